@@ -164,6 +164,7 @@ int main() try {
   wrong += itself("BF16 GEMM 8192, against itself", 11, gemm(largest), within(0.5));
   wrong +=
       itself("the same, on the power cap", 4, gemm(largest), within(0.5, tare::load::sustained));
+  std::this_thread::sleep_for(std::chrono::seconds(1));  // or the first verdict waits for the clock
   const outcome gain =
       trial("spin 100 us, against 1% less", 100, spin(100'000), spin(99'000), verdict::faster);
   autotune(x);

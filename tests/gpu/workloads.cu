@@ -30,7 +30,6 @@ __global__ void read_kernel(const uint4* data, std::size_t count) {
   if (seen == 0x5eed5eedU) sink = seen;
 }
 
-// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `fault` means to
 __global__ void add_kernel(std::int64_t* counter, std::int64_t amount) { *counter += amount; }
 
 template <unsigned N>
@@ -76,7 +75,9 @@ void add(cudaStream_t stream, std::int64_t* counter, std::int64_t amount) {
 
 void bad_launch(cudaStream_t stream) { spin_kernel<<<1, 4096, 0, stream>>>(0); }
 
-void fault(cudaStream_t stream) { add(stream, nullptr, 1); }
+void fault(cudaStream_t stream) {
+  add(stream, reinterpret_cast<std::int64_t*>(std::uintptr_t{8}), 1);
+}
 
 void unloaded_kernel(cudaStream_t stream) {
   static constexpr std::array kernels{late_kernel<0>, late_kernel<1>, late_kernel<2>};

@@ -68,12 +68,16 @@ TARE_DETAIL_COLD inline void require_host_room(std::uint64_t bytes) {
 
 TARE_DETAIL_COLD inline pinned_memory allocate_pinned(std::uint64_t bytes) {
   if (bytes == 0) return {};
-  require_host_room(bytes);
   const call_site site{"cudaHostAlloc", __FILE__, __LINE__, cudaPeekAtLastError(), bytes};
   void* memory = nullptr;
   const cudaError_t status = cudaHostAlloc(&memory, bytes, cudaHostAllocMapped);
   if (status != cudaSuccess) fail(describe(status), site);
   return pinned_memory(memory);
+}
+
+inline pinned_memory allocate_pinned_if_room(std::uint64_t bytes) {
+  require_host_room(bytes);
+  return allocate_pinned(bytes);
 }
 
 /// What the two buffers share.

@@ -37,7 +37,7 @@ class gate {
   static constexpr std::size_t expired = 1;
 
   const kernels& code_;
-  mapped_words<2> flags_;
+  mapped_words flags_;
   std::uint64_t ticket_ = 0;
 };
 

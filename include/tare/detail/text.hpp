@@ -13,7 +13,12 @@
 #define TARE_DETAIL_COLD __attribute__((cold, noinline))
 #define TARE_DETAIL_PRINTF TARE_DETAIL_COLD __attribute__((format(printf, 1, 2)))
 #elif defined(__GNUC__)
-#define TARE_DETAIL_COLD __attribute__((cold, noipa, optimize("Og")))
+#define TARE_DETAIL_COLD                                                                 \
+  __attribute__((                                                                        \
+      cold, noipa,                                                                       \
+      optimize("O1", "no-tree-pta", "no-move-loop-invariants", "no-tree-dominator-opts", \
+               "no-tree-loop-optimize", "no-dse", "no-tree-fre", "no-forward-propagate", \
+               "no-if-conversion", "no-tree-sra", "no-tree-dse")))
 #define TARE_DETAIL_PRINTF TARE_DETAIL_COLD __attribute__((format(printf, 1, 2)))
 #else
 #define TARE_DETAIL_COLD

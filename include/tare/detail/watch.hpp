@@ -42,7 +42,7 @@ class watch {
 
  private:
   const kernels& code_;
-  mapped_words<4> report_;
+  mapped_words report_;
 };
 
 }  // namespace tare::detail
