@@ -1,7 +1,6 @@
-#include <chrono>
-
 #include "baselines.hpp"
 #include "device.cuh"
+#include "host.hpp"
 
 namespace accuracy {
 namespace {
@@ -52,11 +51,10 @@ double baselines::elapsed() {
 
 double baselines::host_clock(const workload& work, bool cold) {
   if (cold) flush_by_writing();
-  const auto began = std::chrono::steady_clock::now();
-  work.enqueue(stream_);
-  stream_.synchronize();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - began)
-      .count();
+  return 1e6 * seconds_of([&] {
+           work.enqueue(stream_);
+           stream_.synchronize();
+         });
 }
 
 double baselines::plain_events(const workload& work, bool cold) {

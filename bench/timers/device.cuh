@@ -10,12 +10,6 @@ __device__ inline unsigned long long nanoseconds() {
   return now;
 }
 
-__device__ inline void spin_for(unsigned long long length) {
-  const unsigned long long start = nanoseconds();
-  while (nanoseconds() - start < length) {
-  }
-}
-
 /// Reads every element, and writes only for a sum that the data doesn't have.
 __device__ inline void read_all(float4* data, std::size_t count) {
   float sum = 0;

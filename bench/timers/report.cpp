@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdio>
 #include <numeric>
+#include <string>
 
 #include "run.hpp"
 
@@ -125,23 +126,36 @@ void print_table(const results& processes, bool cold) {
   std::printf("\n");
 }
 
-bool target(const char* figure, double value, double must) {
-  std::printf("%-72s%8.3f%8.3f  %s\n", figure, value, must, value <= must ? "met" : "MISSED");
+/// The largest value of a figure, and whose it is.
+struct record {
+  double value = 0;
+  std::string holder;
+
+  void offer(double candidate, const row& one) {
+    if (candidate <= value) return;
+    value = candidate;
+    holder = std::string(one.cold ? " (cold " : " (hot ") + one.name.data() + ")";
+  }
+};
+
+bool target(const char* figure, double value, double must, const std::string& remark = "") {
+  std::printf("%-72s%8.3f%8.3f  %s%s\n", figure, value, must, value <= must ? "met" : "MISSED",
+              remark.c_str());
   return value <= must;
 }
 
 bool print_targets(const results& processes) {
-  double worst = 0;
-  double unsteadiest = 0;
+  record worst;
+  record unsteadiest;
   for (std::size_t i = 0; i < processes.front().count; ++i) {
     const group kind = processes.front().rows[i].kind;
     if (kind != group::brief && kind != group::lengthy) continue;
     const double share = 0.005 * median(times(processes, i, by_cupti));
     for (const process_result& p : processes) {
-      worst = std::max(worst, std::abs(error_of(p.rows[i], by_tare)) / std::max(1.0, share));
+      worst.offer(std::abs(error_of(p.rows[i], by_tare)) / std::max(1.0, share), p.rows[i]);
     }
     const double allowed = std::max(deviation(times(processes, i, by_cupti)) + 0.1, share);
-    unsteadiest = std::max(unsteadiest, deviation(times(processes, i, by_tare)) / allowed);
+    unsteadiest.offer(deviation(times(processes, i, by_tare)) / allowed, processes.front().rows[i]);
   }
   const auto most = [&](double process_result::*field) {
     return largest(across(processes, [&](const process_result& p) { return p.*field; }));
@@ -152,9 +166,10 @@ bool print_targets(const results& processes) {
              largest(median_distances(processes, true, by_tare)), 0.15),
       target("Median distance from CUPTI, hot, us",
              largest(median_distances(processes, false, by_tare)), 0.15),
-      target("Worst distance, as a share of 1 us or 0.5%", worst, 1),
+      target("Worst distance, as a share of 1 us or 0.5%", worst.value, 1, worst.holder),
       target("Wall time for all eleven, cold, s", largest(walls(processes, true, by_tare)), 0.4),
-      target("Deviation over processes, as a share of CUPTI's + 0.1 us or 0.5%", unsteadiest, 1),
+      target("Deviation over processes, as a share of CUPTI's + 0.1 us or 0.5%", unsteadiest.value,
+             1, unsteadiest.holder),
       target("Device memory held while measuring, MiB", most(&process_result::held_during),
              2 * processes.front().l2 + 16),
       target("Device memory held afterwards, MiB", most(&process_result::held_after), 0)};

@@ -1,26 +1,17 @@
 #include "run.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <tare/tare.hpp>
 
 #include "baselines.hpp"
+#include "host.hpp"
 #include "referee.hpp"
 
 namespace accuracy {
 namespace {
 
-template <class Code>
-double seconds_of(const Code& code) {
-  const auto began = std::chrono::steady_clock::now();
-  code();
-  return tare::duration(std::chrono::steady_clock::now() - began).count();
-}
-
 int runs_for(const workload& work) { return work.kind == group::lengthy ? 10 : 101; }
-
-double mib(std::uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
 void time_with_tare(const workload& work, row& into, process_result& process) {
   const double before = mib(tare::snapshot_memory().device_used);

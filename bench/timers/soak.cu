@@ -1,7 +1,6 @@
 // Long and heavy use: nothing may grow, and nothing may get slower with it.
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
@@ -9,21 +8,14 @@
 #include <thread>
 #include <vector>
 
-#include "device.cuh"
+#include "host.hpp"
+#include "spin.cuh"
 
 namespace {
 
-__global__ void spin_kernel(unsigned long long length) { accuracy::spin_for(length); }
-
-auto spin(unsigned long long microseconds) {
-  return [=](cudaStream_t s) { spin_kernel<<<1, 1, 0, s>>>(1000 * microseconds); };
-}
-
-double now() { return tare::duration(std::chrono::steady_clock::now().time_since_epoch()).count(); }
-
-double mib(std::uint64_t from, std::uint64_t to) {
-  return (static_cast<double>(to) - static_cast<double>(from)) / (1 << 20);
-}
+using accuracy::mib;
+using accuracy::seconds_of;
+using accuracy::spin;
 
 long thread_count() {
   const std::filesystem::directory_iterator tasks("/proc/self/task");
@@ -50,8 +42,8 @@ bool many_measurements() {
   const long threads = thread_count();
   measure(5000);
   const tare::memory_snapshot after = tare::snapshot_memory();
-  const double device = mib(before.device_used, after.device_used);
-  const double host = mib(before.host_resident, after.host_resident);
+  const double device = mib(after.device_used) - mib(before.device_used);
+  const double host = mib(after.host_resident) - mib(before.host_resident);
   std::printf("5,000 measurements, in all modes: device %+.1f MiB, host %+.1f MiB, threads %+ld.",
               device, host, thread_count() - threads);
   return verdict(device == 0 && host < 4 && thread_count() == threads);
@@ -60,28 +52,27 @@ bool many_measurements() {
 bool many_samples() {
   struct cost {
     double seconds;
-    double mib;
+    double host_mib;
   };
   const auto cost_of = [](std::int64_t samples) {
     tare::options options{tare::mode::hot};
     options.samples = samples;
     const std::uint64_t before = tare::snapshot_memory().host_resident;
-    const double began = now();
-    const tare::result r = tare::measure(spin(0), options);
-    return cost{now() - began, mib(before, r.peak_memory().host_resident)};
+    tare::result r;
+    const double seconds = seconds_of([&] { r = tare::measure(spin(0), options); });
+    return cost{seconds, mib(r.peak_memory().host_resident) - mib(before)};
   };
   const cost few = cost_of(100'000);
   const cost many = cost_of(1'000'000);
   std::printf(
       "100,000 samples: %.1f s and %.0f MiB of host memory. 1,000,000: %.1f s and %.0f MiB.",
-      few.seconds, few.mib, many.seconds, many.mib);
-  return verdict(many.seconds < 13 * few.seconds && many.mib < 13 * few.mib);
+      few.seconds, few.host_mib, many.seconds, many.host_mib);
+  return verdict(many.seconds < 13 * few.seconds && many.host_mib < 13 * few.host_mib);
 }
 
 bool long_kernel() {
-  const double began = now();
-  const tare::result r = tare::measure(spin(5'000'000));
-  const double wall = now() - began;
+  tare::result r;
+  const double wall = seconds_of([&] { r = tare::measure(spin(5'000'000)); });
   std::printf(
       "A 5 s kernel under the 2 s cap: %.6f s from %zu sample, in %.2f s with its first call.",
       r.median().count(), r.samples().size(), wall);

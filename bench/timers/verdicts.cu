@@ -12,26 +12,19 @@
 #include <thread>
 #include <vector>
 
-#include "device.cuh"
+#include "host.hpp"
+#include "spin.cuh"
 
 namespace {
 
 using body = std::function<void(cudaStream_t)>;
+using accuracy::seconds_of;
+using accuracy::spin;
 using tare::verdict;
-
-__global__ void spin_kernel(unsigned long long length) { accuracy::spin_for(length); }
 
 __global__ void negate(unsigned n, float* x) {
   for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
     x[i] = -x[i];
-}
-
-body spin(unsigned long long nanoseconds) {
-  return [=](cudaStream_t s) { spin_kernel<<<1, 1, 0, s>>>(nanoseconds); };
-}
-
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return tare::duration(std::chrono::steady_clock::now() - start).count();
 }
 
 /// Twenty calls of one between two events, then twenty of the other.
@@ -49,8 +42,7 @@ double ratio_one_after_the_other(const body& baseline, const body& candidate) {
   return time(candidate) / first;
 }
 
-verdict by_threshold(double ratio) {
-  const double effect = tare::options{}.min_effect;
+verdict by_threshold(double ratio, double effect) {
   if (ratio < 1 - effect) return verdict::faster;
   return ratio > 1 + effect ? verdict::slower : verdict::same;
 }
@@ -77,10 +69,12 @@ struct outcome {
 outcome trial(const char* name, int times, const body& baseline, const body& candidate,
               verdict truth, const tare::options& options = {}) {
   outcome seen;
+  double effect = 0;  // the other way is judged against the widest threshold that compare used
   for (int i = 0; i < times; ++i) {
-    const auto began = std::chrono::steady_clock::now();
-    const tare::comparison c = tare::compare(baseline, candidate, options);
-    seen.slowest = std::max(seen.slowest, seconds_since(began));
+    tare::comparison c;
+    const double seconds = seconds_of([&] { c = tare::compare(baseline, candidate, options); });
+    seen.slowest = std::max(seen.slowest, seconds);
+    effect = std::max(effect, c.smallest_effect());
     seen.paired.add(c.verdict(), truth, c.ratio());
   }
   tally usual;
@@ -89,7 +83,7 @@ outcome trial(const char* name, int times, const body& baseline, const body& can
     if (options.load == tare::load::burst && times < 40)
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
     const double ratio = ratio_one_after_the_other(baseline, candidate);
-    usual.add(by_threshold(ratio), truth, ratio);
+    usual.add(by_threshold(ratio, effect), truth, ratio);
   }
   std::printf("%-36s%5d |%6d%6d%7d%8.4f%8.4f%8.3f |%6d%8.4f%8.4f\n", name, times, seen.paired.right,
               seen.paired.wrong, times - seen.paired.right - seen.paired.wrong, seen.paired.least,
@@ -113,16 +107,14 @@ void autotune(tare::device_buffer<float>& x) {
   std::vector<body> candidates;
   for (unsigned i = 0; i < 500; ++i)
     candidates.push_back(launch(256 * (1 + i / 10), 128 * (1 + i % 10)));
-  const auto began = std::chrono::steady_clock::now();
-  const std::vector<tare::comparison> all =
-      tare::compare(launch(1024, 256), candidates, within(0.015));
+  std::vector<tare::comparison> all;
+  const double seconds =
+      seconds_of([&] { all = tare::compare(launch(1024, 256), candidates, within(0.015)); });
   const auto count = [&](auto holds) { return std::count_if(all.begin(), all.end(), holds); };
   std::printf(
-      "\n500 launch configurations, 100 of them illegal and at most 15 ms each, took %.1f s: %ld "
-      "verdicts, %ld "
-      "failures.\n",
-      seconds_since(began),
-      count([](const tare::comparison& c) { return c.verdict() != verdict::unsure; }),
+      "\n500 launch configurations, 100 of them illegal and at most 15 ms each, took %.1f s: "
+      "%ld verdicts, %ld failures.\n",
+      seconds, count([](const tare::comparison& c) { return c.verdict() != verdict::unsure; }),
       count([](const tare::comparison& c) { return !c.failure().empty(); }));
 }
 
@@ -158,7 +150,7 @@ int main() try {
                           const tare::options& options = {}) {
     return trial(name, times, work, work, verdict::same, options).paired.wrong;
   };
-  int wrong = itself("spin 2 us, against itself", 85, spin(2000));
+  int wrong = itself("spin 2 us, against itself", 85, spin(2));
   wrong += itself("negate 64 MiB, against itself", 40, stream_through, within(0.1));
   wrong += itself("BF16 GEMM 1024, against itself", 60, gemm(1024), within(0.1));
   wrong += itself("BF16 GEMM 8192, against itself", 11, gemm(largest), within(0.5));
@@ -166,7 +158,7 @@ int main() try {
       itself("the same, on the power cap", 4, gemm(largest), within(0.5, tare::load::sustained));
   std::this_thread::sleep_for(std::chrono::seconds(1));  // or the first verdict waits for the clock
   const outcome gain =
-      trial("spin 100 us, against 1% less", 100, spin(100'000), spin(99'000), verdict::faster);
+      trial("spin 100 us, against 1% less", 100, spin(100), spin(99), verdict::faster);
   autotune(x);
 
   const bool met = wrong <= 1 && gain.paired.right >= 95 && gain.slowest < 0.1;
