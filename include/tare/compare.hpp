@@ -21,12 +21,10 @@ TARE_DETAIL_COLD inline std::vector<comparison> compare_all(const body& baseline
   for (const body& candidate : candidates) validate(candidate, given);
   session shared(given, per_thread);
   std::vector<comparison> all(candidates.size());
-  bool settle_clock = given.load == load::sustained;
   for (std::size_t i = 0; i < all.size(); ++i) {
     duel pair(shared, baseline, candidates[i], all.size());
     try {
-      all[i] = pair.fight(settle_clock);
-      settle_clock = false;
+      all[i] = pair.fight();
     } catch (const context_lost&) {
       throw;
     } catch (const error& failure) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <tare/detail/body.hpp>
+#include <tare/detail/procedure.hpp>
 #include <tare/detail/schedule.hpp>
 #include <tare/detail/session.hpp>
 #include <tare/detail/stopping.hpp>
@@ -15,9 +16,7 @@ namespace tare {
 namespace detail {
 
 TARE_DETAIL_COLD inline stop_reason take_samples(subject& body, const options& given,
-                                                 double deadline) {
-  // Under sustained load the clock swings about its mean, and the samples must span that.
-  const double earliest = host_now() + (given.load == load::sustained ? 0.25 : 0);
+                                                 const sampling_window& window) {
   for (std::size_t look = next_look(0);;) {
     if (body.must_stop()) return stop_reason::finding;
     const std::size_t count = body.count();
@@ -25,30 +24,20 @@ TARE_DETAIL_COLD inline stop_reason take_samples(subject& body, const options& g
       if (count >= static_cast<std::size_t>(*given.samples)) return stop_reason::count;
     } else if (count > 0) {
       if (count >= look) {
-        if (host_now() >= earliest && body.precise()) return stop_reason::precision;
+        if (host_now() >= window.earliest && body.precise()) return stop_reason::precision;
         look = next_look(count);
       }
-      if (host_now() >= deadline) return stop_reason::time;
+      if (host_now() >= window.deadline) return stop_reason::time;
     }
-    body.take_sample(deadline);
+    body.take_sample(window.deadline);
     if (body.count() < count) look = next_look(0);
   }
 }
 
 TARE_DETAIL_COLD inline result run(subject& body, session& shared) {
-  const options& given = shared.settings;
-  if (shared.profiling) {
-    body.profile();
-    return body.finish(stop_reason::count, nullptr);
-  }
-  body.exercise();
-  if (given.load == load::sustained) {
-    load_until_settled([&] { return body.must_stop() ? -1 : body.exercise().clock; });
-  }
-  const double deadline = sampling_deadline(given);
-  const stop_reason why = take_samples(body, given, deadline);
-  body.settle_leak(deadline);
-  return body.finish(why, shared.contention(body.exposed()));
+  return body.finish(follow_procedure(
+      shared, [&](const auto& step) { step(body); },
+      [&](const sampling_window& window) { return take_samples(body, shared.settings, window); }));
 }
 
 TARE_DETAIL_COLD inline result run(const body& code, const options& given, bool per_thread) {

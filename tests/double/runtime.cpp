@@ -39,6 +39,7 @@ const char* cudaGetErrorName(cudaError_t error) {
       {cudaErrorInvalidValue, "cudaErrorInvalidValue"},
       {cudaErrorMemoryAllocation, "cudaErrorMemoryAllocation"},
       {cudaErrorIllegalAddress, "cudaErrorIllegalAddress"},
+      {cudaErrorAssert, "cudaErrorAssert"},
       {cudaErrorUnknown, "cudaErrorUnknown"}};
   const auto found = names.find(error);
   return found == names.end() ? "cudaErrorOther" : found->second;

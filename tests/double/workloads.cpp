@@ -13,6 +13,13 @@ void launch(cudaStream_t stream, const std::function<double(sim::device&, double
   });
 }
 
+void end_context(cudaStream_t stream, cudaError_t cause) {
+  launch(stream, [=](sim::device& on, double) {
+    on.sticky = cause;
+    return 0;
+  });
+}
+
 }  // namespace
 
 void sim::burn(cudaStream_t stream, double microseconds) {
@@ -57,12 +64,9 @@ void bad_launch(cudaStream_t /*stream*/) {
   sim::runtime_call([] { return cudaErrorInvalidValue; });
 }
 
-void fault(cudaStream_t stream) {
-  launch(stream, [](sim::device& on, double) {
-    on.sticky = cudaErrorIllegalAddress;
-    return 0;
-  });
-}
+void fault(cudaStream_t stream) { end_context(stream, cudaErrorIllegalAddress); }
+
+void failed_assertion(cudaStream_t stream) { end_context(stream, cudaErrorAssert); }
 
 void unloaded_kernel(cudaStream_t stream) {
   cudaDeviceSynchronize();  // as lazy loading does

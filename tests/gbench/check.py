@@ -206,6 +206,12 @@ class AnyCard(Case):
         self.assert_cut_short(run, "context_lost", "fatal/fault/n:1")
         self.assertEqual(run.status, 1)
 
+    def test_a_device_side_assertion_loses_no_finished_row(self):
+        run = Run("spin/20|fatal/assertion|last")
+        self.assert_ended(run["fatal/assertion/n:1"], "failed", "cudaErrorAssert")
+        self.assert_cut_short(run, "context_lost", "fatal/assertion/n:1")
+        self.assertEqual(run.status, 1)
+
     def test_ctrl_c_ends_the_row_and_leaves_the_rest_not_run(self):
         run = Run("spin/20|fatal/sigint|last")
         self.assert_ended(run["fatal/sigint/n:1"], "not_run", "interrupted")
@@ -225,6 +231,11 @@ class Flags(Case):
         row = Run("coded")["coded"]
         method = row["tare_mode"], row["tare_calls_per_sample"], row["tare_samples"]
         self.assertEqual(method, ("batch", 4, 17))
+
+    def test_under_a_profiler_every_call_is_plain_in_a_users_loop_too(self):
+        run = Run("spin/20|own_loop", TARE_PROFILE="1")
+        seen = [(row["tare_samples"], row["tare_gated"]) for row in run.rows]
+        self.assertEqual(seen, [(1, False), (42, False)])
 
     def test_mode_load_and_samples_beat_the_code(self):
         row = Run("coded", "--tare_mode=hot", "--tare_load=sustained", "--tare_samples=9")["coded"]

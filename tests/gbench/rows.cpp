@@ -224,6 +224,7 @@ void add_fatal_row(const char* name, Mishap mishap) {
 
 void add_fatal_rows() {
   add_fatal_row("fatal/fault", workload::fault);
+  add_fatal_row("fatal/assertion", workload::failed_assertion);
   add_fatal_row("fatal/sigint", [](cudaStream_t) { std::raise(SIGINT); });
   add_fatal_row("fatal/sigterm", [](cudaStream_t) {
     std::raise(SIGTERM);

@@ -1,4 +1,7 @@
+#undef NDEBUG  // for `assert_kernel`, in any build
+
 #include <array>
+#include <cassert>
 #include <string>
 #include <tare/check.hpp>
 
@@ -31,6 +34,8 @@ __global__ void read_kernel(const uint4* data, std::size_t count) {
 }
 
 __global__ void add_kernel(std::int64_t* counter, std::int64_t amount) { *counter += amount; }
+
+__global__ void assert_kernel(bool holds) { assert(holds); }
 
 template <unsigned N>
 __global__ void late_kernel() {
@@ -78,6 +83,8 @@ void bad_launch(cudaStream_t stream) { spin_kernel<<<1, 4096, 0, stream>>>(0); }
 void fault(cudaStream_t stream) {
   add(stream, reinterpret_cast<std::int64_t*>(std::uintptr_t{8}), 1);
 }
+
+void failed_assertion(cudaStream_t stream) { assert_kernel<<<1, 1, 0, stream>>>(false); }
 
 void unloaded_kernel(cudaStream_t stream) {
   static constexpr std::array kernels{late_kernel<0>, late_kernel<1>, late_kernel<2>};

@@ -225,6 +225,46 @@ GPU_TEST("sustained load is measured at the clock that it settles to") {
   CHECK(r.sm_clock() == near{0.8 * 1980e6, 1e6});
 }
 
+GPU_TEST("a sustained load whose clock never settles says so") {
+  const auto warming = [began = sim::now()](cudaStream_t s) {
+    state().devices[0].top_clock = 1980 - 150 * std::min(4.0, (sim::now() - began) / 1e6);
+    workload::spin(s, 5000);
+  };
+  const tare::result r = tare::measure(warming, {tare::mode::hot, tare::load::sustained});
+  CHECK(pitfalls(r) == "drift");
+  CHECK(finding_of(r, pitfall::drift).evidence == containing{"didn't settle"});
+}
+
+GPU_TEST("one call that outlasts the wait for a steady clock is no sign of drift") {
+  const tare::result r = tare::measure(spinning(5e6), {tare::mode::hot, tare::load::sustained});
+  CHECK_FALSE(r.has(pitfall::drift));
+}
+
+GPU_TEST("a sustained comparison spans the clock's swing, as a measurement does") {
+  const tare::comparison c =
+      tare::compare(burning(1000), burning(2000), {tare::mode::cold, tare::load::sustained});
+  CHECK(c.verdict() == tare::verdict::slower);
+  const auto pairs = static_cast<double>(c.baseline().samples().size());
+  CHECK(pairs * us(c.baseline().median() + c.candidate().median()) > 0.2e6);
+}
+
+GPU_TEST("a candidate that fails its check doesn't cost the next one its sustained load") {
+  const auto checked = [](bool right) {
+    return [right](tare::iteration& it) {
+      it.time(burning(100));
+      it.check(right, "the answer");
+    };
+  };
+  tare::options given = with_samples(10, tare::mode::hot);
+  given.load = tare::load::sustained;
+  std::vector<tare::comparison> all;
+  const double wall = wall_seconds([&] {
+    all = tare::compare(burning(100), std::vector{checked(false), checked(true)}, given);
+  });
+  CHECK(all.back().candidate().valid());
+  CHECK(wall > 0.5);
+}
+
 GPU_TEST("a steady body's scratch is allocated once") {
   const auto mallocs_for = [](std::int64_t samples) {
     const int before = state().mallocs;

@@ -28,6 +28,9 @@ void bad_launch(cudaStream_t stream);
 /// A kernel that faults, and takes the context with it.
 void fault(cudaStream_t stream);
 
+/// A kernel whose `assert` fails, which also takes the context with it.
+void failed_assertion(cudaStream_t stream);
+
 /// A kernel that this process has not loaded yet.
 void unloaded_kernel(cudaStream_t stream);
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <tare/detail/growth.hpp>
 #include <tare/detail/references.hpp>
+#include <tare/detail/schedule.hpp>
 #include <tare/detail/statistics.hpp>
 #include <tare/detail/stopping.hpp>
 #include <tare/detail/text.hpp>
@@ -138,6 +139,15 @@ TARE_DETAIL_COLD inline audit audit_light_load(double busy) {
                       "not that of a loaded card.",
                       100 * busy),
                "Use mode::batch or mode::graph for a call this short.");
+}
+
+TARE_DETAIL_COLD inline audit audit_unsettled(const clock_trend& clock) {
+  if (clock.steady() || clock.before == 0 || clock.latest == 0) return nullptr;
+  return found(pitfall::drift,
+               format("load::sustained didn't settle: when sampling began, the SM clock had just "
+                      "moved from %.0f to %.0f MHz.",
+                      clock.before / 1e6, clock.latest / 1e6),
+               "Measure again while the card is warm, or allow more time and read sm_clock().");
 }
 
 TARE_DETAIL_COLD inline audit audit_above_peak(const result_figures& r, bool cold) {

@@ -6,6 +6,7 @@
 #include <tare/comparison.hpp>
 #include <tare/detail/body.hpp>
 #include <tare/detail/judging.hpp>
+#include <tare/detail/procedure.hpp>
 #include <tare/detail/schedule.hpp>
 #include <tare/detail/session.hpp>
 #include <tare/detail/subject.hpp>
@@ -23,26 +24,12 @@ class duel {
         candidate_(shared, candidate),
         candidates_(candidates) {}
 
-  TARE_DETAIL_COLD comparison fight(bool settle_clock) {
-    const options& given = session_.settings;
-    if (session_.profiling) {
-      each([](subject& side) { side.profile(); });
-      return {baseline_.finish(stop_reason::count, nullptr),
-              candidate_.finish(stop_reason::count, nullptr), judge_now(1)};
-    }
-    each([](subject& side) { side.exercise(); });
-    if (settle_clock) {
-      load_until_settled([&] {
-        double clock = 0;
-        each([&](subject& side) { clock = side.exercise().clock; });
-        return must_stop() ? -1 : clock;
-      });
-    }
-    const double deadline = sampling_deadline(given);
-    const stop_reason why = take_pairs(deadline);
-    each([&](subject& side) { side.settle_leak(deadline); });
-    const audit contention = session_.contention(baseline_.exposed() || candidate_.exposed());
-    return {baseline_.finish(why, contention), candidate_.finish(why, contention), judged_};
+  TARE_DETAIL_COLD comparison fight() {
+    const ending end = follow_procedure(
+        session_, [this](const auto& step) { this->each(step); },
+        [this](const sampling_window& window) { return take_pairs(window); });
+    if (looks_ == 0) judged_ = judge_now(1);  // a profiler's one pair
+    return {baseline_.finish(end), candidate_.finish(end), judged_};
   }
 
   /// Whose code was running when something threw.
@@ -86,15 +73,15 @@ class duel {
     });
   }
 
-  TARE_DETAIL_COLD stop_reason take_pairs(double deadline) {
+  TARE_DETAIL_COLD stop_reason take_pairs(const sampling_window& window) {
     constexpr std::size_t enough_for_each_side = 60;
     const options& given = session_.settings;
     for (std::size_t look = next_look(0);;) {
-      take_pair(deadline);
+      take_pair(window.deadline);
       const std::size_t count = pairs();
       const bool counted = given.samples && count >= static_cast<std::size_t>(*given.samples);
-      const bool last = must_stop() || counted || (count > 0 && host_now() >= deadline);
-      if (!last && (given.samples || count < look)) continue;
+      const bool last = must_stop() || counted || (count > 0 && host_now() >= window.deadline);
+      if (!last && (given.samples || count < look || host_now() < window.earliest)) continue;
       look = next_look(count);
       if (!last && count < enough_for_each_side && !(baseline_.precise() && candidate_.precise()))
         continue;
@@ -108,8 +95,8 @@ class duel {
   }
 
   TARE_DETAIL_COLD judgement judge_now(std::size_t look) {
-    const result before = baseline_.finish(stop_reason::precision, nullptr);
-    const result after = candidate_.finish(stop_reason::precision, nullptr);
+    const result before = baseline_.finish({stop_reason::precision, nullptr});
+    const result after = candidate_.finish({stop_reason::precision, nullptr});
     hopeless_ = !before.valid() || !after.valid();
     if (hopeless_) return {};
 

@@ -3,12 +3,11 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <tare/check.hpp>
 #include <tare/detail/context.hpp>
+#include <tare/detail/ptx_kernel.hpp>
 #include <tare/detail/text.hpp>
 
 namespace tare::detail {
@@ -136,30 +135,17 @@ done:
 
 /// Runs a kernel of `fill_ptx` on an idle device, and waits for it. Its second argument is the
 /// number of scalars.
-TARE_DETAIL_COLD inline void run_fill_kernel(const char* name,
-                                             std::array<std::uint64_t, 7> arguments) {
+TARE_DETAIL_COLD inline void run_fill_kernel(const char* name, const kernel_arguments& arguments) {
   if (arguments[1] == 0) return;
   if (arguments[0] == 0) misuse("the data to fill or scan is a null pointer.");
   const context_scope scope(nullptr, std::nullopt);
   const driver& api = scope.api();
   TARE_CHECK(cudaDeviceSynchronize());
-  static void* const library = [&] {
-    void* loaded = nullptr;
-    TARE_CHECK(api.cuLibraryLoadData(&loaded, fill_ptx, nullptr, nullptr, 0, nullptr, nullptr, 0));
-    return loaded;
-  }();
-  void* kernel = nullptr;
-  void* function = nullptr;
-  TARE_CHECK(api.cuLibraryGetKernel(&kernel, library, name));
-  TARE_CHECK(api.cuKernelGetFunction(&function, kernel));
-
+  static void* const library = load_library(api, fill_ptx);
   constexpr unsigned threads = 256;
   const auto blocks =
       static_cast<unsigned>(std::min<std::uint64_t>(arguments[1] / threads + 1, 4096));
-  std::array<void*, 7> pointers{};
-  for (std::size_t i = 0; i < pointers.size(); ++i) pointers[i] = &arguments[i];
-  TARE_CHECK(api.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, cudaStreamLegacy,
-                                pointers.data(), nullptr));
+  ptx_kernel(api, library, name).launch(cudaStreamLegacy, arguments, blocks, threads);
   TARE_CHECK(cudaDeviceSynchronize());
 }
 

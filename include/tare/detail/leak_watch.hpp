@@ -8,37 +8,12 @@
 #include <cstdint>
 #include <tare/detail/growth.hpp>
 #include <tare/detail/handle.hpp>
+#include <tare/detail/memory_meter.hpp>
 #include <tare/detail/pacer.hpp>
 #include <tare/duration.hpp>
-#include <tare/memory.hpp>
 #include <utility>
 
 namespace tare::detail {
-
-/// The change in device memory from one look to the next. Pages that a pool holds but doesn't use
-/// are not counted, and what it uses is counted to the byte.
-class memory_meter {
- public:
-  memory_meter() : last_(snapshot_device()) {}
-
-  TARE_DETAIL_COLD std::int64_t change() {
-    const std::int64_t before = in_use();
-    last_ = snapshot_device();
-    return in_use() - before;
-  }
-
-  [[nodiscard]] const memory_snapshot& last() const noexcept { return last_; }
-
-  /// What the bodies so far are known to have leaked.
-  std::int64_t lost = 0;
-
- private:
-  [[nodiscard]] std::int64_t in_use() const noexcept {
-    return static_cast<std::int64_t>(last_.device_used + last_.pool_used - last_.pool_reserved);
-  }
-
-  memory_snapshot last_;
-};
 
 /// Where the allocator would put small blocks now. It moves with leaks far below a page, so it says
 /// when waiting for a page to fill is worth the calls. It is never evidence by itself.
@@ -94,12 +69,11 @@ class leak_watch {
 
   /// Decides on what there is, when no more calls can be made.
   TARE_DETAIL_COLD void conclude() {
-    if (leaks()) {
-      meter_.lost += growth_.bytes();
-    } else if (growth_.steps() >= 3 && growth_.current()) {
+    if (!leaks() && growth_.steps() >= 3 && growth_.current()) {
       run_control();
       no_more_calls_ = true;
     }
+    if (leaks()) meter_.lost += growth_.bytes();
   }
 
   [[nodiscard]] const growth& seen() const noexcept { return growth_; }

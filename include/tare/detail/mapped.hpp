@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <tare/check.hpp>
 #include <tare/detail/allocation.hpp>
-#include <tare/detail/kernels.hpp>
+#include <tare/detail/ptx_kernel.hpp>
 
 namespace tare::detail {
 

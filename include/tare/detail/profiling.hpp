@@ -17,17 +17,17 @@ TARE_DETAIL_COLD inline bool profiling() noexcept {
   return value != nullptr && *value != '\0' && std::strcmp(value, "0") != 0;
 }
 
-/// A named NVTX range while profiling, and nothing otherwise. It uses the toolkit's NVTX library,
+/// A named NVTX range. It uses the toolkit's NVTX library,
 /// since the NVTX header would add a fifth to every user's compile time.
 class profile_range {
  public:
-  TARE_DETAIL_COLD profile_range(const char* name, bool wanted) : open_(wanted && available()) {
-    if (open_) function<int(const char*)>("nvtxRangePushA")(name);
+  TARE_DETAIL_COLD explicit profile_range(const char* name) {
+    if (available()) function<int(const char*)>("nvtxRangePushA")(name);
   }
   profile_range(const profile_range&) = delete;
   profile_range& operator=(const profile_range&) = delete;
   TARE_DETAIL_COLD ~profile_range() {
-    if (open_) function<int()>("nvtxRangePop")();
+    if (available()) function<int()>("nvtxRangePop")();
   }
 
   [[nodiscard]] static bool available() noexcept { return symbol("nvtxRangePop") != nullptr; }
@@ -50,8 +50,6 @@ class profile_range {
 #endif
     return nullptr;
   }
-
-  bool open_;
 };
 
 }  // namespace tare::detail

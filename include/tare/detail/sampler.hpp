@@ -10,6 +10,7 @@
 #include <string_view>
 #include <tare/detail/function_ref.hpp>
 #include <tare/detail/leak_watch.hpp>
+#include <tare/detail/memory_meter.hpp>
 #include <tare/detail/scratch.hpp>
 #include <tare/detail/session.hpp>
 #include <tare/detail/summary.hpp>
@@ -33,12 +34,15 @@ enum class purpose {
   stray_audit,
   /// Just runs.
   exercise,
+  /// For a profiler: a sample with no gate, no audit and no kernel of tare's.
+  profile,
 };
 
 /// Runs one body's iterations, and keeps what they read.
 class sampler {
  public:
-  explicit sampler(session& shared) : session_(shared), leak_(shared.memory) {}
+  explicit sampler(session& shared)
+      : session_(shared), leak_(shared.memory), memory_(shared.memory) {}
 
   // The loop's side.
 
@@ -47,14 +51,13 @@ class sampler {
     aim_ = aim;
     spoiled_ = false;
     timed_any_ = false;
-    warming_up_ = index_ == 0 && !session_.profiling;
+    warming_up_ = index_ == 0;
     exertion_ = {};
     body();
     session_.scale.drain("the body's untimed code");
     scratch_.take_back();
-    if (!session_.profiling) leak_.observe();
-    note_peak(peak_due() ? snapshot_memory() : session_.memory.last());
-    if (index_ == 0) used_after_first_ = session_.memory.last().device_used;
+    if (aim != purpose::profile) leak_.observe();
+    memory_.after(index_);
     settle_iteration();
     return exertion_;
   }
@@ -66,7 +69,7 @@ class sampler {
   [[nodiscard]] const audit& wrong_result() const noexcept { return wrong_result_; }
   [[nodiscard]] const indices& iterations() const noexcept { return iterations_; }
   [[nodiscard]] std::int64_t dropped() const noexcept { return dropped_; }
-  [[nodiscard]] const memory_snapshot& peak() const noexcept { return peak_; }
+  [[nodiscard]] const memory_peak& memory() const noexcept { return memory_; }
   [[nodiscard]] bool cold() const noexcept { return cold_; }
 
   [[nodiscard]] TARE_DETAIL_COLD bool audit_due() const noexcept {
@@ -76,11 +79,6 @@ class sampler {
       if (phase.gated() && phase.strays.audit_due()) return true;
     }
     return false;
-  }
-
-  /// After the second call: the device memory that it took, for good or for a while.
-  [[nodiscard]] std::uint64_t appetite() const noexcept {
-    return peak_.device_used - used_after_first_;
   }
 
   /// From now on a sample is a batch that takes the host about `host` seconds to enqueue.
@@ -110,19 +108,23 @@ class sampler {
     timed_any_ = true;
     track& phase = enter(name, amount, on_host);
     const position_scope here({&phase.name, index_});
-    const profile_range range(name.empty() ? "timed" : phase.name.c_str(), session_.profiling);
     const bool warming_up = phase.warm_ups_left > 0;
     warming_up_ = warming_up_ || warming_up;
 
-    const reading read = on_host ? time_on_host(timed) : time_on_gpu(phase, timed, warming_up);
+    const reading read = aim_ == purpose::profile ? time_for_profiler(phase, timed)
+                         : on_host                ? time_on_host(timed)
+                                                  : time_on_gpu(phase, timed, warming_up);
     if (phase.first_iteration == index_) phase.first_call += read.stream;
     if (aim_ != purpose::stray_audit) phase.latest = read.stream;
-    if (peak_due()) note_peak(snapshot_memory());  // while the iteration's temporaries live
-    if (aim_ == purpose::sample && !warming_up_) record(phase, read);
+    memory_.during(index_);
+    if (sampling()) record(phase, read);
   }
 
  private:
   [[nodiscard]] bool lockstep() const noexcept { return session_.settings.lockstep; }
+  [[nodiscard]] bool sampling() const noexcept {
+    return aim_ == purpose::profile || (aim_ == purpose::sample && !warming_up_);
+  }
 
   TARE_DETAIL_COLD track& enter(std::string_view name, const work& amount, bool on_host) {
     constexpr std::size_t most_phases = 256;
@@ -138,8 +140,7 @@ class sampler {
       phase->name = name;
       phase->on_host = on_host;
       phase->first_iteration = index_;
-      if (session_.container.launches_block() || session_.profiling) phase->gate.give_up();
-      if (session_.profiling) phase->warm_ups_left = 0;
+      if (session_.container.launches_block()) phase->gate.give_up();
     }
     if (phase->on_host != on_host) {
       misuse(format("phase \"%s\" is timed by both time and time_host.", phase->name.c_str()));
@@ -162,12 +163,20 @@ class sampler {
     return read;
   }
 
+  TARE_DETAIL_COLD reading time_for_profiler(track& phase, stream_work timed) {
+    const profile_range range(phase.name.empty() ? "timed" : phase.name.c_str());
+    if (phase.on_host) return time_on_host(timed);
+    phase.gate.give_up();
+    bracket how;
+    how.reads_clock = false;
+    return session_.scale.weigh(timed, how, "the timed call");
+  }
+
   TARE_DETAIL_COLD reading time_on_gpu(track& phase, stream_work timed, bool warming_up) {
     const references& known = session_.container.early();
     const bool auditing = aim_ == purpose::stray_audit;
     bracket how;
-    how.reads_clock = !session_.profiling;
-    if (aim_ != purpose::exercise && !warming_up && !session_.profiling) {
+    if (aim_ != purpose::exercise && !warming_up) {
       // Without a gate, only a wide bracket keeps other streams from starting before the clock.
       how = {phase.gate.timeout(), cold_, auditing || phase.strays.wide() || !phase.gated(),
              !known.is_less_than_a_kernel(phase.latest)};
@@ -215,7 +224,7 @@ class sampler {
   TARE_DETAIL_COLD void settle_iteration() {
     // In lockstep a dropped sample would cost one rank a call that the others don't make.
     const bool restart = std::exchange(restart_, false) && !lockstep();
-    const bool wanted = aim_ == purpose::sample && !warming_up_;
+    const bool wanted = sampling();
     const bool keep = wanted && timed_any_ && (!spoiled_ || lockstep());
     if (wanted) idle_run_ = timed_any_ ? 0 : idle_run_ + 1;
     if (wanted && !timed_any_ && lockstep()) ++idle_turns_;
@@ -236,19 +245,9 @@ class sampler {
     }
   }
 
-  [[nodiscard]] bool peak_due() const noexcept { return index_ < 3 || index_ % 32 == 0; }
-
-  TARE_DETAIL_COLD void note_peak(const memory_snapshot& now) noexcept {
-    peak_.device_total = now.device_total;
-    peak_.device_used = std::max(peak_.device_used, now.device_used);
-    peak_.device_free = peak_.device_total - peak_.device_used;
-    peak_.pool_reserved = std::max(peak_.pool_reserved, now.pool_reserved);
-    peak_.pool_used = std::max(peak_.pool_used, now.pool_used);
-    peak_.host_resident = std::max(peak_.host_resident, now.host_resident);
-  }
-
   session& session_;
   leak_watch leak_;
+  memory_peak memory_;
   scratch_pool scratch_;
   std::list<track> tracks_;
   indices iterations_;
@@ -256,8 +255,6 @@ class sampler {
   /// Iterations that timed nothing: in a row, and those that used up a turn in lockstep.
   std::size_t idle_run_ = 0;
   std::size_t idle_turns_ = 0;
-  std::uint64_t used_after_first_ = 0;
-  memory_snapshot peak_;
   audit wrong_result_;
   bool cold_ = session_.settings.mode == mode::cold;
 

@@ -5,10 +5,11 @@
 #include <optional>
 #include <tare/detail/audits.hpp>
 #include <tare/detail/calibration.hpp>
-#include <tare/detail/leak_watch.hpp>
+#include <tare/detail/memory_meter.hpp>
 #include <tare/detail/pacer.hpp>
 #include <tare/detail/profiling.hpp>
 #include <tare/detail/rig.hpp>
+#include <tare/detail/schedule.hpp>
 #include <tare/detail/tracer.hpp>
 #include <tare/detail/validation.hpp>
 #include <tare/memory.hpp>
@@ -38,6 +39,13 @@ struct session {
     return look() ? look() : nullptr;  // one interruption could be anything
   }
 
+  /// Whether sustained load did what it is for.
+  [[nodiscard]] TARE_DETAIL_COLD audit load_audit() const {
+    if (settings.load != load::sustained || profiling) return nullptr;
+    const audit light = audit_light_load(busy / (host_now() - began));
+    return light || !loaded ? light : audit_unsettled(*loaded);
+  }
+
   TARE_DETAIL_COLD double peak_bandwidth() {
     if (bandwidth == 0) bandwidth = rated_bandwidth();
     return bandwidth;
@@ -53,6 +61,8 @@ struct session {
   /// Since when, and for how many seconds, the bodies have kept the GPU busy.
   const double began = host_now();
   double busy = 0;
+  /// How the clock stood once sustained load had run its course.
+  std::optional<clock_trend> loaded;
   /// Times the samples in place of the events, if set.
   tracer* trace = nullptr;
 

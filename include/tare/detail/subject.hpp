@@ -18,6 +18,12 @@
 
 namespace tare::detail {
 
+/// How sampling ended, for all subjects alike.
+struct ending {
+  stop_reason why;
+  audit contention;
+};
+
 /// One body under measurement, in any mode: from its first call to its result.
 class subject {
  public:
@@ -27,7 +33,7 @@ class subject {
   /// and otherwise aims to be a sample.
   TARE_DETAIL_COLD void advance(double deadline) {
     const exertion effort = iterate(sampler_.audit_due() ? purpose::stray_audit : purpose::sample);
-    if (!session_.profiling) session_.container.keep_up();
+    session_.container.keep_up();
     if (session_.rests) session_.rests->pace(effort.clock, effort.busy, deadline);
   }
 
@@ -38,10 +44,10 @@ class subject {
     } while (!must_stop() && sampler_.audit_due());
   }
 
-  /// For a profiler: the only call.
+  /// For a profiler: one plain call.
   TARE_DETAIL_COLD void profile() {
-    const profile_range range("tare", true);
-    iterate(purpose::sample);
+    const profile_range range("tare");
+    iterate(purpose::profile);
   }
 
   /// One iteration that is no sample.
@@ -91,17 +97,15 @@ class subject {
     return false;
   }
 
-  [[nodiscard]] TARE_DETAIL_COLD result finish(stop_reason why, const audit& contention) {
+  [[nodiscard]] TARE_DETAIL_COLD result finish(const ending& end) {
     const options& settings = session_.settings;
     const leak_watch& leak = sampler_.leak();
     conditions run{{},
                    {sampler_.wrong_result(),
-                    audit_leak(leak.leaks(), leak.seen(), calls_, leak.free()), contention,
+                    audit_leak(leak.leaks(), leak.seen(), calls_, leak.free()), end.contention,
                     session_.profiling ? report_profiling(profile_range::available())
                                        : audit_degraded(session_.scale.sees_context()),
-                    settings.load == load::sustained && !session_.profiling
-                        ? audit_light_load(session_.busy / (host_now() - session_.began))
-                        : nullptr},
+                    session_.load_audit()},
                    session_.container.values(),
                    settings.precision,
                    session_.rests ? session_.rests->reference() : 0,
@@ -112,9 +116,9 @@ class subject {
     shared.amount = {settings.bytes, settings.flops, settings.items};
     shared.how = {settings.mode, settings.load,
                   session_.trace != nullptr ? timer::cupti : timer::events, true, calls_};
-    shared.stop = why;
+    shared.stop = end.why;
     shared.dropped = sampler_.dropped();
-    shared.peak = sampler_.peak();
+    shared.peak = sampler_.memory().peak();
     const std::list<track>& tracks = sampler_.tracks();
     bool moves_bytes = settings.bytes > 0;
     for (const track& phase : tracks) moves_bytes = moves_bytes || phase.amount.bytes > 0;
@@ -156,7 +160,7 @@ class subject {
     const options& settings = session_.settings;
     const double single = sampler_.tracks().front().latest;
     const double affordable = static_cast<double>(sampler_.leak().free()) / 64 /
-                              static_cast<double>(sampler_.appetite() + 1);
+                              static_cast<double>(sampler_.memory().appetite() + 1);
     const auto fitting =
         static_cast<std::int64_t>(std::clamp(std::min(1e-3 / single, affordable), 2.0, 256.0));
     calls_ = settings.batch_size.value_or(settings.lockstep ? 16 : fitting);

@@ -46,6 +46,7 @@ class stepper {
     }
     target_ = code;
     ++steps_;
+    if (session_.profiling) return subject_.profile();
     subject_.advance(HUGE_VAL);
   }
 
@@ -53,7 +54,7 @@ class stepper {
 
   TARE_DETAIL_COLD result finish() {
     subject_.settle_leak(0);  // the body may not be called again
-    return subject_.finish(stop_reason::count, session_.contention(subject_.exposed()));
+    return subject_.finish({stop_reason::count, session_.contention(subject_.exposed())});
   }
 
  private:
