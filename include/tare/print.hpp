@@ -27,6 +27,16 @@ TARE_DETAIL_COLD inline std::string headline(const result& r) {
                 time_text(r.spread().count()).c_str());
 }
 
+inline const char* label_of(const result& phase) noexcept {
+  return phase.name().empty() ? "(unnamed)" : phase.name().c_str();
+}
+
+/// For the only kind of phase that is invalid in a valid result.
+TARE_DETAIL_COLD inline std::string warm_up_line(const result& phase) {
+  return format("%s: only in the warm-up; first call %s", label_of(phase),
+                time_text(phase.first_call().count()).c_str());
+}
+
 TARE_DETAIL_COLD inline std::string rates(const result& r, const char* before) {
   std::string text;
   if (!r.valid()) return text;
@@ -84,12 +94,10 @@ TARE_DETAIL_COLD inline std::string to_string(const result& r) {
   }
   for (const result& phase : r.phases()) {
     if (r.valid() && !phase.valid()) {
-      text += format("\n  %s: only in the warm-up; first call %s", phase.name().c_str(),
-                     time_text(phase.first_call().count()).c_str());
+      text += format("\n  %s", detail::warm_up_line(phase).c_str());
       continue;
     }
-    text += format("\n  %s: %s%s%s", phase.name().empty() ? "(unnamed)" : phase.name().c_str(),
-                   detail::headline(phase).c_str(),
+    text += format("\n  %s: %s%s%s", detail::label_of(phase), detail::headline(phase).c_str(),
                    phase.method().timer == timer::host_clock ? ", on the host" : "",
                    detail::rates(phase, ", ").c_str());
   }

@@ -119,6 +119,12 @@ void add_sound_rows() {
   add("run_time", [length = std::make_unique<double>(85)](State& s) { spin_for(s, *length); });
   add("own_loop", own_loop)->Iterations(42);
   add("phases", phases);
+  add("set_up_once", [](State& state) {
+    measure(state, [](tare::iteration& it) {
+      if (it.index() == 0) it.time("load", spinning(300));
+      it.time("run", spinning(20));
+    });
+  });
   add("finding", [](State& state) {
     tare::options given;
     given.samples = 3;

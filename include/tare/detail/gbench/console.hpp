@@ -159,8 +159,11 @@ class console_writer final : public writer {
 
   void print_phases(const result& r, benchmark::TimeUnit unit) {
     for (const result& phase : r.phases()) {
-      line cells{"  " + (phase.name().empty() ? "(unnamed)" : phase.name()),
-                 in_unit(phase.median().count(), unit)};
+      if (!phase.valid()) {
+        write_wrapped(out_, 2, warm_up_line(phase));
+        continue;
+      }
+      line cells{std::string("  ") + label_of(phase), in_unit(phase.median().count(), unit)};
       fill(cells, phase);
       if (const auto rate = phase.flops_per_second()) cells.flops = rate_text(*rate, "").c_str();
       if (const auto rate = phase.bytes_per_second()) cells.bytes = rate_text(*rate, "").c_str();

@@ -7,6 +7,7 @@
 #include <string>
 #include <tare/detail/gbench/row_fields.hpp>
 #include <tare/detail/gbench/writer.hpp>
+#include <tare/print.hpp>
 
 namespace tare::detail::gbench {
 
@@ -66,9 +67,7 @@ TARE_DETAIL_COLD inline void write_samples(std::ostream& out, const std::string&
     }
   };
   write("", r);
-  for (const result& phase : r.phases()) {
-    write(phase.name().empty() ? "(unnamed)" : phase.name(), phase);
-  }
+  for (const result& phase : r.phases()) write(label_of(phase), phase);
 }
 
 }  // namespace tare::detail::gbench

@@ -39,9 +39,15 @@ TARE_DETAIL_COLD inline void add_figures(fields& out, const std::string& prefix,
 
 TARE_DETAIL_COLD inline void add_phases(fields& out, const result& r) {
   std::vector<std::string> phases;
+  std::vector<std::string> warm_up_phases;
   for (const result& phase : r.phases()) {
     fields entry;
     entry.text("name", phase.name());
+    if (!phase.valid()) {
+      entry.number("first_call", phase.first_call().count());
+      warm_up_phases.push_back(entry.json());
+      continue;
+    }
     add_figures(entry, "", phase);
     const std::array rates{phase.bytes_per_second(), phase.flops_per_second(),
                            phase.items_per_second()};
@@ -51,6 +57,7 @@ TARE_DETAIL_COLD inline void add_phases(fields& out, const result& r) {
     phases.push_back(entry.json());
   }
   out.list("tare_phases", phases);
+  if (!warm_up_phases.empty()) out.list("tare_warm_up_phases", warm_up_phases);
 }
 
 TARE_DETAIL_COLD inline void add_findings(fields& out, const row_report& row) {
