@@ -2,6 +2,7 @@
 
 #include <iosfwd>
 #include <string>
+#include <tare/detail/judgement.hpp>
 #include <tare/detail/text.hpp>
 #include <tare/error.hpp>
 #include <tare/print.hpp>
@@ -9,20 +10,6 @@
 #include <utility>
 
 namespace tare {
-
-/// Said of the candidate. `same` is a difference that is known to be too small to matter.
-enum class verdict { same, faster, slower, unsure };
-
-namespace detail {
-
-struct judgement {
-  tare::verdict verdict = tare::verdict::unsure;
-  double ratio = 0;
-  bounds<double> interval;
-  double smallest_effect = 0;
-};
-
-}  // namespace detail
 
 /// Two bodies, sampled in pairs.
 class comparison {
@@ -64,20 +51,6 @@ class comparison {
   detail::judgement judged_;
   std::string failure_;
 };
-
-inline const char* to_string(verdict value) noexcept {
-  switch (value) {
-    case verdict::same:
-      return "same";
-    case verdict::faster:
-      return "faster";
-    case verdict::slower:
-      return "slower";
-    case verdict::unsure:
-      return "unsure";
-  }
-  return "unknown";
-}
 
 /// The verdict, then each side's time and findings.
 TARE_DETAIL_COLD inline std::string to_string(const comparison& c) {

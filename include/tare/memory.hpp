@@ -6,31 +6,13 @@
 #include <cstdint>
 #include <tare/buffer.hpp>
 #include <tare/check.hpp>
+#include <tare/detail/device.hpp>
 #include <tare/detail/host_memory.hpp>
 #include <tare/detail/text.hpp>
 #include <tare/memory_snapshot.hpp>
 
 namespace tare {
 namespace detail {
-
-TARE_DETAIL_COLD inline int current_device() {
-  int device = 0;
-  TARE_CHECK(cudaGetDevice(&device));
-  return device;
-}
-
-TARE_DETAIL_COLD inline int device_attribute(cudaDeviceAttr which) {
-  int value = 0;
-  TARE_CHECK(cudaDeviceGetAttribute(&value, which, current_device()));
-  return value;
-}
-
-/// In bytes a second. Asking takes most of a millisecond.
-TARE_DETAIL_COLD inline double rated_bandwidth() {
-  constexpr double transfers_a_cycle = 2;
-  return transfers_a_cycle * 1e3 * device_attribute(cudaDevAttrMemoryClockRate) *
-         device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
-}
 
 /// Leaves out the host's figure, which costs more than the rest together.
 TARE_DETAIL_COLD inline memory_snapshot snapshot_device() {

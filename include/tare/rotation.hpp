@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <tare/buffer.hpp>
 #include <tare/check.hpp>
-#include <tare/detail/scrub.hpp>
+#include <tare/detail/device.hpp>
 #include <tare/error.hpp>
 
 namespace tare {

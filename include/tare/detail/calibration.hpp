@@ -15,13 +15,12 @@
 namespace tare::detail {
 
 /// Weighs the container: the same bracket as the body's, around nothing and around an empty kernel.
+/// It needs no scrub, since a finished one leaves these readings as they were.
 class calibration {
  public:
   /// Without `wanted`, it launches nothing and the tare is 0.
-  TARE_DETAIL_COLD calibration(rig& scale, bool cold, bool wanted)
-      : rig_(scale), how_{timeout, cold} {
+  TARE_DETAIL_COLD calibration(rig& scale, bool wanted) : rig_(scale) {
     if (!wanted) return;
-    if (cold) rig_.prepare_scrub();
     // If a launch doesn't return until its kernel ends, the gate's own launch waits out the gate.
     int timeouts = 0;
     while (timeouts < 3 && weigh_kernel(how_).timed_out) ++timeouts;
@@ -102,8 +101,7 @@ class calibration {
     if (chain_ == 0) how_.timeout *= 2;
   }
 
-  /// Each further kernel in a graph adds its own duration and little else. This is done hot: after
-  /// a scrub the launches themselves miss the cache.
+  /// Each further kernel in a graph adds its own duration and little else.
   TARE_DETAIL_COLD double weigh_chain() {
     const stream side(cudaStreamNonBlocking);
     const auto chain = [&](cudaStream_t on) {
@@ -112,12 +110,12 @@ class calibration {
     const executable ready = instantiate(capture(side, chain), rig_.stream());
     const auto replay = [&](cudaStream_t on) { launch(ready, on); };
     std::vector<double> readings(3);
-    for (double& each : readings) each = rig_.weigh(replay, {how_.timeout}, who).stream;
+    for (double& each : readings) each = rig_.weigh(replay, how_, who).stream;
     return distribution(readings).median();
   }
 
   rig& rig_;
-  bracket how_;
+  bracket how_{timeout};
   std::vector<double> empty_;
   std::vector<double> kernel_;
   std::vector<double> host_tail_;

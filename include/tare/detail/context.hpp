@@ -7,10 +7,10 @@
 #include <mutex>
 #include <optional>
 #include <tare/check.hpp>
+#include <tare/detail/device.hpp>
 #include <tare/detail/driver.hpp>
 #include <tare/detail/text.hpp>
 #include <tare/error.hpp>
-#include <tare/memory.hpp>
 
 namespace tare::detail {
 
@@ -62,12 +62,7 @@ class context_scope {
 
   TARE_DETAIL_COLD static driver usable_driver(std::optional<int> device) {
     disown("tare, before it had run anything,", cudaGetLastError());
-    int count = 0;
-    TARE_CHECK(cudaGetDeviceCount(&count));
-    if (device.value_or(0) >= count) {
-      misuse(format("options.device is %d, but this program sees %d GPU%s, numbered from 0.",
-                    device.value_or(0), count, count == 1 ? "" : "s"));
-    }
+    require_device(device.value_or(0), "options.device");
     return {};
   }
 

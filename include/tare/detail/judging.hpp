@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <tare/comparison.hpp>
+#include <tare/detail/judgement.hpp>
 #include <tare/detail/statistics.hpp>
 #include <tare/detail/text.hpp>
 #include <vector>

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <tare/detail/device.hpp>
 #include <tare/detail/rig.hpp>
 #include <tare/duration.hpp>
-#include <tare/memory.hpp>
 #include <thread>
 
 namespace tare::detail {

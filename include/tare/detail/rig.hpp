@@ -74,6 +74,8 @@ class rig {
   TARE_DETAIL_COLD reading weigh(stream_work work, const bracket& how, const char* who) {
     if (how.cold) scrubber_->enqueue();
     if (how.timeout > 0) pad(how.cold);
+    // The GPU prepares launches ahead, and a scrub that is still running would evict that from L2.
+    if (how.cold && how.timeout > 0) blame("tare's scrub", cudaStreamSynchronize(stream_));
     reading read;
     try {
       const auto shut = gate_.close(stream_, how.timeout);
@@ -122,12 +124,12 @@ class rig {
 
   /// A launch's overhead depends on its place in the driver's ring of launch descriptors, with a
   /// period of eight. A random number of empty kernels keeps the body and the tare from each
-  /// locking onto a place of its own. After a scrub, one launch in eight takes 1 µs longer, and a
-  /// full turn of the ring makes it one of these.
+  /// locking onto a place of its own. The first launches after a scrub take 1 µs longer, so there
+  /// are at least two.
   TARE_DETAIL_COLD void pad(bool cold) {
     constexpr unsigned period = 8;
     random_ = random_ * 1664525U + 1013904223U;
-    for (unsigned i = (random_ >> 16U) * period / 65536U + (cold ? period : 0); i > 0; --i) {
+    for (unsigned i = (random_ >> 16U) * period / 65536U + (cold ? 2 : 0); i > 0; --i) {
       code_.launch(kernel::empty, stream_);
     }
   }

@@ -5,15 +5,11 @@
 #include <cstdint>
 #include <tare/check.hpp>
 #include <tare/detail/allocation.hpp>
+#include <tare/detail/device.hpp>
 #include <tare/detail/kernels.hpp>
 #include <tare/detail/text.hpp>
-#include <tare/memory.hpp>
 
 namespace tare::detail {
-
-inline std::uint64_t twice_l2_bytes() {
-  return 2 * static_cast<std::uint64_t>(device_attribute(cudaDevAttrL2CacheSize));
-}
 
 /// Empties L2 by reading a buffer twice its size. Writing one would leave dirty lines, and the body
 /// would pay to write them back.

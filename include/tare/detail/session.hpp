@@ -5,6 +5,7 @@
 #include <optional>
 #include <tare/detail/audits.hpp>
 #include <tare/detail/calibration.hpp>
+#include <tare/detail/device.hpp>
 #include <tare/detail/memory_meter.hpp>
 #include <tare/detail/pacer.hpp>
 #include <tare/detail/profiling.hpp>
@@ -12,7 +13,6 @@
 #include <tare/detail/schedule.hpp>
 #include <tare/detail/tracer.hpp>
 #include <tare/detail/validation.hpp>
-#include <tare/memory.hpp>
 #include <tare/options.hpp>
 #include <tare/stream.hpp>
 
@@ -25,7 +25,9 @@ struct session {
       : settings(validated(given)),
         scale(given.stream ? explicit_stream(*given.stream, per_thread) : nullptr, given.device),
         rests(given.load == load::burst && !profiling ? std::optional<pacer>(scale) : std::nullopt),
-        container(scale, given.mode == mode::cold, !profiling) {}
+        container(scale, !profiling) {
+    if (given.mode == mode::cold && !profiling) scale.prepare_scrub();
+  }
 
   /// Looks for another process's time slices. That takes longer than a short measurement does, so
   /// it is for `exposed` samples, or for when tare's own kernels had to wait for the GPU.

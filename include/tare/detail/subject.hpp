@@ -134,7 +134,8 @@ class subject {
 
  private:
   TARE_DETAIL_COLD exertion iterate(purpose aim) {
-    if (repeats_calls(session_.settings.mode) && sampler_.index() == 1) prepare_batches();
+    if (repeats_calls(session_.settings.mode) && sampler_.index() + 1 == warm_ups)
+      prepare_batches();
     const exertion effort = sampler_.iterate([this] { run_body(); }, aim);
     session_.busy += effort.busy;
     return effort;
@@ -167,7 +168,7 @@ class subject {
     const double host = static_cast<double>(calls_) * sampler_.tracks().front().gate.expected();
     const bool rotates = rotation_turns() != turns_before_;
     if (settings.mode == mode::graph) {
-      const position_scope here({nullptr, 2});
+      const position_scope here({nullptr, warm_ups});
       const auto batch = [this](cudaStream_t stream) { enqueue(stream, calls_, in_graph_); };
       const graph captured = recorder(session_.scale).record_whole(batch, host);
       graph_is_empty_ = node_count(captured) == 0;

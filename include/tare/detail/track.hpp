@@ -11,6 +11,9 @@
 
 namespace tare::detail {
 
+/// Calls that run ungated, and are no samples, before the first that is.
+inline constexpr int warm_ups = 2;
+
 /// What one iteration spent in one phase, in seconds.
 struct sample {
   std::int64_t iteration = 0;
@@ -31,8 +34,7 @@ struct track {
   std::vector<sample> samples;
   gate_policy gate;
   stray_policy strays;
-  /// Iterations that run it ungated and are no sample.
-  int warm_ups_left = 2;
+  int warm_ups_left = warm_ups;
   std::int64_t last_iteration = -1;
   std::int64_t first_iteration = -1;
   double first_call = 0;

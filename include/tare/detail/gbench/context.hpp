@@ -14,6 +14,7 @@
 #include <optional>
 #include <string>
 #include <tare/check.hpp>
+#include <tare/detail/device.hpp>
 #include <tare/detail/gbench/fields.hpp>
 #include <tare/memory.hpp>
 #include <tare/version.hpp>
@@ -25,12 +26,7 @@ inline constexpr int format_version = 1;
 
 /// Makes the flag's device current, or else the one that is, and returns its ordinal.
 TARE_DETAIL_COLD inline int select_device(std::optional<int> wanted) {
-  int count = 0;
-  TARE_CHECK(cudaGetDeviceCount(&count));
-  if (wanted.value_or(0) >= count) {
-    misuse(format("--tare_device is %d, but this program sees %d GPU%s, numbered from 0.",
-                  wanted.value_or(0), count, count == 1 ? "" : "s"));
-  }
+  require_device(wanted.value_or(0), "--tare_device");
   const int device = wanted ? *wanted : current_device();
   TARE_CHECK(cudaSetDevice(device));
   return device;

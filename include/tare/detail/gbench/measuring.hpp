@@ -127,7 +127,6 @@ TARE_DETAIL_COLD inline void measure_step(benchmark::State& state, const body& c
     misuse("time_iteration was called more often than once an iteration, or after measure.");
   }
   if (!row->steps) {
-    constexpr std::int64_t warm_ups = 2;
     if (state.max_iterations <= warm_ups) {
       misuse(
           "time_iteration takes one sample an iteration, after two of warm-up. Register this "
