@@ -1,5 +1,6 @@
 # Shapes, names and references: no GPU is needed to run or test these.
-add_library(suites_host STATIC cases.cpp reference_blas.cpp reference_fft.cpp shapes.cpp text.cpp)
+add_library(suites_host STATIC
+  cases.cpp columns.cpp reference_blas.cpp reference_fft.cpp shapes.cpp text.cpp)
 target_include_directories(suites_host PUBLIC .. "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(suites_host PUBLIC CUDA::toolkit)
 # The references sum millions of terms, which is too slow unoptimized even in a test.

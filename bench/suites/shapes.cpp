@@ -6,23 +6,15 @@
 #include <stdexcept>
 #include <utility>
 
+#include "columns.hpp"
 #include "text.hpp"
 
 namespace suites {
 namespace {
 
-using fields = std::vector<std::string>;
-
 constexpr std::size_t most_shapes = 1000;
 
-[[noreturn]] void refuse(const std::string& cause) { throw std::invalid_argument(cause); }
-
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-bool looks_numeric(const std::string& field) {
-  const std::size_t first = field.find_first_not_of("+-.(");
-  return first != std::string::npos && is_digit(field[first]);
-}
 
 std::int64_t size_of(family of, const std::string& field) {
   if (field.empty()) refuse("a size is missing");
@@ -80,87 +72,49 @@ shape shape_of(family of, fields sizes, std::optional<std::string> batch = {}) {
   return read;
 }
 
-/// One kind of separator a line, so that 16,384;512 is an error and not three sizes.
-fields fields_of(const std::string& line) {
-  for (const char* separator : {"\t", ";", ",", "|"}) {
-    fields found = split(line, separator);
-    if (found.size() > 1) return found;
-  }
-  const fields whole = split(line, "\t;,|");
-  if (whole.empty()) return {};
-  const std::string& only = whole.front();
-  const bool crossed = looks_numeric(only) && only.find('x') != std::string::npos;
-  return split(only, crossed ? "x" : " ");
+/// What a header of one column names; unknown for any other line.
+role lone_role(family of, const std::string& line) {
+  const fields names = split(line, "\t;,|");
+  return names.size() == 1 ? role_of(of, names.front()) : role::unknown;
 }
 
-/// What a column holds. The first three are places in `shape::sizes`.
-enum class role { first, second, third, whole, batch, label, unknown };
-
-role role_of(family of, std::string name) {
-  name.erase(std::remove_if(name.begin(), name.end(), [](char c) { return c == ' ' || c == '_'; }),
-             name.end());
-  const auto among = [&](std::initializer_list<std::string_view> names) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-  };
-  const bool gemm = of == family::gemm;
-  if (gemm ? name == "m" : among({"n", "nx", "x", "length"})) return role::first;
-  if (gemm ? name == "n" : among({"ny", "y"})) return role::second;
-  if (gemm ? name == "k" : among({"nz", "z"})) return role::third;
-  if (among({"size", "shape"})) return role::whole;
-  if (among({"batch", "batches", "batchsize", "batchcount", "b"})) return role::batch;
-  const bool label = among({"", "id", "index", "name", "label", "layer", "model", "note", "notes",
-                            "comment", "comments", "remarks", "description"});
-  return label ? role::label : role::unknown;
+/// Refuses 16,384 or 16 384 where the `heading` gives reason to take it for one number.
+void check_thousands(family of, const std::string& heading, const header& columns,
+                     const std::string& line) {
+  const fields groups = fields_of(line.substr(0, line.find(':')));
+  const std::string separator = separator_of(line);
+  if (groups.size() < 2 || (separator != "," && separator != " ")) return;
+  if (line.find('x') != std::string::npos || groups.front().size() > 3) return;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    if (!looks_numeric(groups[i]) || (i > 0 && groups[i].size() != 3)) return;
+  }
+  const role lone = lone_role(of, heading);
+  // No GEMM of a million a side is within the limits, so its whole size in three groups is m, n, k.
+  const bool one_column = lone <= role::third || (lone == role::whole && of == family::fft);
+  const bool one_side = of == family::fft && !columns.roles.empty() &&
+                        std::count(columns.roles.begin(), columns.roles.end(), role::second) == 0;
+  if (one_column ||
+      (one_side && separator == "," && columns.separator != "," && columns.separator != " ")) {
+    refuse(excerpt(line) + " may be one size or several; leave out thousands separators, and put " +
+           "x between sides");
+  }
 }
 
-/// The columns' roles; or none for a title, and for a header whose names say nothing.
-std::vector<role> header_of(family of, const std::string& line) {
-  const auto roles_of = [of](const fields& names) {
-    std::vector<role> roles;
-    for (const std::string& name : names) roles.push_back(role_of(of, name));
-    return roles;
-  };
-  const auto all_known = [](const std::vector<role>& roles) {
-    return std::find(roles.begin(), roles.end(), role::unknown) == roles.end();
-  };
-  const fields names = fields_of(line);
-  std::vector<role> roles = roles_of(names);
-  const bool table = split(line, "\t;,|").size() > 1;
-  if (!table && (!all_known(roles) || of == family::gemm)) {
-    const std::vector<role> crossed = roles_of(split(line, "x"));  // m x n x k
-    if (crossed.size() > 1 && all_known(crossed)) roles = crossed;
-    if (!all_known(roles)) return {};
-  }
-  if (std::none_of(roles.begin(), roles.end(), [](role r) { return r <= role::batch; })) return {};
-  for (std::size_t i = 0; i < roles.size(); ++i) {
-    if (roles[i] == role::unknown) {
-      refuse("the column " + excerpt(names[i]) + " is not one of " +
-             (of == family::gemm ? "m, n, k" : "nx, ny, nz") + ", size, batch, name and notes");
-    }
-    if (roles[i] != role::label && std::count(roles.begin(), roles.end(), roles[i]) > 1) {
-      refuse("the header names a column twice");
-    }
-  }
-  // A lone name, such as n or size, says nothing about the order.
-  return roles.size() > 1 ? roles : std::vector<role>();
-}
-
-shape shape_under(const std::vector<role>& header, family of, const std::string& line) {
+shape shape_under(const std::vector<role>& roles, family of, const std::string& line) {
   fields row = fields_of(line);
-  if (header.empty()) return shape_of(of, row);
-  if (std::count(header.begin(), header.end(), role::whole) > 0 &&
-      split(line, "\t;,|").size() == 1) {
+  if (roles.empty()) return shape_of(of, row);
+  if (std::count(roles.begin(), roles.end(), role::whole) > 0 && split(line, "\t;,|").size() == 1) {
     row = split(split(line, "\t;,|").front(), " ");  // the x's are inside the size
   }
-  if (row.size() > header.size()) refuse("there are more fields than the header has columns");
+  if (row.size() > roles.size()) refuse("there are more fields than the header has columns");
   for (const std::string& field : row) {
     if (field == "total" || field == "totals" || field == "sum")
       refuse("a row of totals is no shape");
   }
-  row.resize(header.size());
+  row.resize(roles.size());
   std::array<std::optional<std::string>, 7> cells;
   for (std::size_t i = 0; i < row.size(); ++i)
-    cells.at(static_cast<std::size_t>(header[i])) = row[i];
+    cells.at(static_cast<std::size_t>(roles[i])) = row[i];
   fields sizes;
   for (std::size_t i = 0; i < 3; ++i) {
     if (cells.at(i)) sizes.push_back(*cells.at(i));
@@ -184,6 +138,27 @@ bool is_data(const std::string& line) {
   return 2 * static_cast<std::size_t>(numbers) >= row.size() || (table && numbers > 1);
 }
 
+/// Whether `line` stands where the first size should, below a lone n: NaN is no title there.
+bool is_first_cell(family of, const std::string& heading, const std::string& line) {
+  if (lone_role(of, heading) > role::whole || lone_role(of, line) != role::unknown) return false;
+  const fields words = split(line, "\t;,| ");
+  return words.size() == 1 || (words.size() == 2 && looks_numeric(words.back()));
+}
+
+bool is_blank(const std::string& line) {
+  return line.find_first_not_of(" \t;,|\"-=:") == std::string::npos || fields_of(line).empty();
+}
+
+/// Whether line `i` is a header with a column of row numbers, and no comment.
+bool is_numbered_header(family of, const std::vector<std::string>& lines, std::size_t i) {
+  // A few lines are enough, and keep a file of nothing but comments quick to read.
+  for (std::size_t below = i + 1; below < std::min(lines.size(), i + 20); ++below) {
+    const std::string row = without_comment({}, lines[below]);
+    if (!is_blank(row)) return is_data(row) && numbers_its_rows(of, lines[i], row);
+  }
+  return false;
+}
+
 template <class Read>
 auto at(const std::string& place, const Read& read) {
   try {
@@ -200,7 +175,7 @@ std::vector<shape> shapes_of_flag(family of, std::string_view value, const std::
     const std::vector<std::string> lines = lines_of(value);
     if (lines.size() > 1) refuse("shapes go between commas, on one line");
     std::vector<shape> shapes;
-    for (const std::string& item : split(lines.front(), ",")) {
+    for (const std::string& item : split(lines[0].substr(0, comment_mark(lines[0])), ",")) {
       if (item.empty() || item.back() == 'x') refuse("a size is missing");
       shapes.push_back(shape_of(of, split(item, "x")));
     }
@@ -214,32 +189,44 @@ std::vector<shape> shapes_of_file(family of, std::string_view bytes, const std::
   const std::vector<std::string> lines = lines_of(bytes);
   const auto place = [&](std::size_t i) { return source + ", line " + std::to_string(i + 1); };
   std::vector<shape> shapes;
-  std::vector<role> header;
-  std::optional<std::size_t> heading;  // the last line of words above the shapes
+  header columns;
+  std::vector<std::pair<std::size_t, std::string>> headings;  // the lines of words above the shapes
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (lines[i].find('\0') != std::string::npos) {
+    const bool above = shapes.empty() && columns.roles.empty();
+    if (!above && !headings.empty() && lines[i] == lines[headings.back().first]) continue;
+    const bool numbered = above && is_numbered_header(of, lines, i);
+    const std::string line =
+        numbered ? lines[i] : at(place(i), [&] { return without_comment(columns, lines[i]); });
+    if (line.find('\0') != std::string::npos) {
       refuse(place(i) + ": this is not text; save it as CSV in UTF-8.");
     }
-    if (lines[i].find_first_not_of(" \t;,|\"-=:") == std::string::npos) continue;
-    if (fields_of(lines[i]).empty()) continue;
-    if (shapes.empty()) {
-      if (header.empty() && !is_data(lines[i])) {
-        heading = i;
-        // A title may hold a known word, so only the line above the first shape has to be sound.
-        try {
-          header = header_of(of, lines[i]);
-        } catch (const std::invalid_argument&) {
-        }
-        continue;
+    if (is_blank(line)) continue;
+    if (above && !is_data(line) &&
+        (headings.empty() || !is_first_cell(of, headings.back().second, line))) {
+      headings.emplace_back(i, line);
+      // A title may hold a known word, so only the line above the first shape has to be sound.
+      try {
+        columns = header_of(of, line);
+      } catch (const std::invalid_argument&) {
       }
-      if (heading) header = at(place(*heading), [&] { return header_of(of, lines[*heading]); });
+      continue;
     }
-    if (heading && lines[i] == lines[*heading]) continue;  // files that were joined
+    if (above && !headings.empty()) {
+      at(place(headings.back().first), [&] { header_of(of, headings.back().second); });
+      for (const auto& title : headings) {
+        at(place(title.first), [&] { check_title(of, title.second, line); });
+      }
+    }
+    if (!headings.empty() && line == headings.back().second) continue;  // files that were joined
     if (shapes.size() == most_shapes) refuse(place(i) + ": the limit is 1000 shapes.");
-    shapes.push_back(at(place(i), [&] { return shape_under(header, of, lines[i]); }));
+    shapes.push_back(at(place(i), [&] {
+      if (!headings.empty()) check_thousands(of, headings.back().second, columns, line);
+      return shape_under(columns.roles, of, line);
+    }));
   }
-  if (shapes.empty() && heading) {
-    refuse(place(*heading) + ": there is no shape in or after " + excerpt(lines[*heading]) + ".");
+  if (shapes.empty() && !headings.empty()) {
+    const auto& [i, line] = headings.back();
+    refuse(place(i) + ": there is no shape in or after " + excerpt(line) + ".");
   }
   if (shapes.empty()) refuse(source + ": there is no shape in it.");
   return shapes;

@@ -30,7 +30,7 @@ std::string decoded(std::string_view bytes) {
 
 /// A spreadsheet's error begins with # too, and must not make its row vanish.
 bool starts_comment(std::string_view text) {
-  for (const char* error : {"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"}) {
+  for (const char* error : {"#n/a", "#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!"}) {
     if (starts_with(text, error)) return false;
   }
   return starts_with(text, "#") || starts_with(text, "//");
@@ -44,6 +44,8 @@ std::string trimmed(std::string_view field) {
 }
 
 }  // namespace
+
+void refuse(const std::string& cause) { throw std::invalid_argument(cause); }
 
 std::string read_file(const std::string& path) {
   constexpr std::streamsize limit = 1 << 20;
@@ -61,7 +63,6 @@ std::string read_file(const std::string& path) {
 std::vector<std::string> lines_of(std::string_view bytes) {
   const std::string text = decoded(bytes);
   std::vector<std::string> lines(1);
-  bool comment = false;
   for (std::string_view rest = text; !rest.empty();) {
     const auto take = [&](std::string_view start) {
       const bool found = starts_with(rest, start);
@@ -71,11 +72,9 @@ std::vector<std::string> lines_of(std::string_view bytes) {
     char next = rest.front();
     if (take("\r\r\n") || take("\r\n") || take("\n") || take("\r")) {
       lines.emplace_back();
-      comment = false;
       continue;
     }
     if (take("\xef\xbb\xbf") || take("\x1a")) continue;  // a byte-order mark; DOS's end of file
-    if (!comment && (next == '#' || next == '/')) comment = starts_comment(rest);
     if (take("\xc3\x97") || take("\xd7")) {
       next = 'x';
     } else if (take("\xc2\xa0") || take("\xa0")) {
@@ -84,24 +83,53 @@ std::vector<std::string> lines_of(std::string_view bytes) {
       rest.remove_prefix(1);
     }
     if (next >= 'A' && next <= 'Z') next = static_cast<char>(next - 'A' + 'a');
-    if (!comment) lines.back() += next;
+    lines.back() += next;
   }
   return lines;
 }
 
-std::vector<std::string> split(std::string_view line, std::string_view separators) {
-  std::vector<std::string> fields;
+std::size_t comment_mark(std::string_view line, std::size_t from) {
+  for (std::size_t i = from; i < line.size(); ++i) {
+    if (starts_comment(line.substr(i))) return i;
+  }
+  return std::string_view::npos;
+}
+
+fields split(std::string_view line, std::string_view separators) {
+  fields found;
   bool in_quotes = false;
   for (std::size_t i = 0, start = 0; i <= line.size(); ++i) {
     if (i < line.size() && line[i] == '"') in_quotes = !in_quotes;
     if (i < line.size() && (in_quotes || separators.find(line[i]) == std::string_view::npos))
       continue;
-    fields.push_back(trimmed(line.substr(start, i - start)));
-    if (fields.back().empty() && separators == " ") fields.pop_back();
+    found.push_back(trimmed(line.substr(start, i - start)));
+    if (found.back().empty() && separators == " ") found.pop_back();
     start = i + 1;
   }
-  while (!fields.empty() && fields.back().empty()) fields.pop_back();
-  return fields;
+  while (!found.empty() && found.back().empty()) found.pop_back();
+  return found;
+}
+
+std::string separator_of(std::string_view line) {
+  for (const char* separator : {"\t", ";", ",", "|"}) {
+    if (split(line, separator).size() > 1) return separator;
+  }
+  return " ";
+}
+
+fields fields_of(std::string_view line) {
+  const std::string separator = separator_of(line);
+  if (separator != " ") return split(line, separator);
+  const fields whole = split(line, "\t;,|");
+  if (whole.empty()) return {};
+  const std::string& only = whole.front();
+  const bool crossed = looks_numeric(only) && only.find('x') != std::string::npos;
+  return split(only, crossed ? "x" : " ");
+}
+
+bool looks_numeric(const std::string& field) {
+  const std::size_t first = field.find_first_not_of("+-.(");
+  return first != std::string::npos && field[first] >= '0' && field[first] <= '9';
 }
 
 std::string excerpt(std::string_view text) {

@@ -37,6 +37,11 @@ std::string utf16(const std::string& text) {
   return bytes;
 }
 
+void says(const std::string& message, const std::string& part) {
+  CAPTURE(message, part);
+  CHECK(message.find(part) != std::string::npos);
+}
+
 }  // namespace
 
 TEST_CASE("a file as people save it reads like a clean one") {
@@ -76,10 +81,6 @@ TEST_CASE("anything else is refused with its line and cause") {
   CHECK(gemms("8,,8") == "f, line 1: a size is missing.");
   CHECK(gemms("2147483648") == "f, line 1: \"2147483648\" is past the limit of 2147483647.");
   CHECK(gemms("") == "f: there is no shape in it.");
-  const auto says = [](const std::string& message, const std::string& part) {
-    CAPTURE(message, part);
-    CHECK(message.find(part) != std::string::npos);
-  };
   says(gemms("99999999999999999999999"), "past the limit");
   says(gemms("2000000000,2000000000,2000000000"), "overflows");
   says(gemms("8,8"), "there are 2 sizes");
@@ -102,6 +103,98 @@ TEST_CASE("anything else is refused with its line and cause") {
   std::string many;
   for (int i = 0; i < 1001; ++i) many += "8\n";
   says(ffts(many), "line 1001: the limit is 1000 shapes");
+}
+
+TEST_CASE("a # or // in a label or a header cuts off no size") {
+  for (const char* text : {
+           "#,m,n,k,batch\n1,16,32,48,5",
+           "\"#\";\"m\";\"n\";\"k\";\"b\"\n\n1;16;32;48;5",
+           "#\tm\tn\tk\tbatch\n1\t16\t32\t48\t5",
+           "layer #,m,n,k,batch\n1,16,32,48,5\nlayer #,m,n,k,batch",
+           "| # | m | n | k | b |\n|---|---|---|---|---|\n| 1 | 16 | 32 | 48 | 5 |",
+           "m,n,k,name,batch\n16,32,48,\"attn #1\",5",
+           "m,n,k,name,batch\n16,32,48,\"attn # 1\",5 # note",
+           "m,n,k,name,batch\n16,32,48,attn #1,5 # note; 2",
+           "m,n,k,name,batch\n16,32,48,#1,5",
+           "m,n,k,notes,batch\n16,32,48,file://a,5",
+           "m n k name batch\n16 32 48 attn#1 5",
+           "name,m,n,k,batch\n\"head #1\",16,32,48,5",
+           "name,m,n,k,batch\nhead #1,16,32,48,5",
+           "name,m,n,k,batch\n\"#1\",16,32,48,5",
+       }) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "16x32x48:5 ");
+  }
+  says(gemms("m,n,k,name,batch\n8,8,8,attn # 1,5"), "line 2: \"# 1,5\" may be a comment");
+  says(gemms("m n k name batch\n8 8 8 attn #1 5"), "line 2: there are more fields");
+  says(gemms("#,rows,columns,inner\n1,8,8,8"), "looks like a header");
+}
+
+TEST_CASE("a comment stays a comment") {
+  for (const char* text : {
+           "# k,n,m\n16,32,48#8,8",
+           "#\tm\tn\tk\n16\t32\t48",
+           "#,m,n,k\nm,n,k\n16,32,48",
+           "#,,\n#,8,8,8\n16,32,48,# 5",
+           "\"# one, two\",,\n16,32,\"48 # three, four\"",
+           "m,n,k # or m,n,k,batch\n16,32,48",
+           "name,m,n,k\n#up,8,8,8\n\"# one, 2\",,,\ndown,16,32,48 // 1, 2",
+           "m,n,k,name,batch\n16,32,48 # was 8,16",
+           "m,n,k,name,batch\n16,32,48,up # slow, too",
+           "name m n k\nup 16 32 48 # 1, 2",
+       }) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "16x32x48:1 ");
+  }
+}
+
+TEST_CASE("under a header of one size, thousands are not taken for sides") {
+  for (const char* text : {"n\n16,384", "size\n16 384", "FFT size,\n16,384:2", "n;batch\n16,384"}) {
+    says(ffts(text), "thousands separators");
+  }
+  says(gemms("n\n1,234,567"), "line 2: \"1,234,567\" may be one size");
+  CHECK(ffts("size\n16384\n16x384\n64,64\n1080,1920") == "16384:1 16x384:1 64x64:1 1080x1920:1 ");
+  CHECK(ffts("n,batch\n16,384") == "16:384 ");
+  CHECK(ffts("16,384") == "16x384:1 ");
+  CHECK(gemms("shape\n128,256,512") == "128x256x512:1 ");
+}
+
+TEST_CASE("a header or a shape is not passed over as a title") {
+  says(ffts("n\n#DIV/0!\n128"), "line 2: \"#div/0!\" is not a whole number");
+  says(ffts("size\nabout 64\n128"), "line 2: \"about\" is not a whole number");
+  CHECK(ffts("fft_size,howmany\n4096,16") == "4096:16 ");
+  for (const char* text :
+       {"batch m n k (fp16)\n8 128 256 512", "k n m dtype\n1 2 3", "m n k reps\n8 8 8 100",
+        "k,n,m,dtype\nAttention\n1,2,3", "dim_k,dim_n,dim_m\n1,2,3", "idx,r,c,inner\n1,8,8,8"}) {
+    says(gemms(text), "looks like a header");
+  }
+  for (const char* text : {"n batch (fp32)\n4096 16", "len,count\n4096,16", "points batch\n4096 16",
+                           "nfft;num_batches\n4096;16", "nz ny nx type\n2 4 8"}) {
+    says(ffts(text), "looks like a header");
+  }
+  for (const char* first : {"m=64,n=64,k=32", "up: M=64 N=64 K=32", "n=64", "l6x32x48"}) {
+    says(gemms(first + "\n128,128,128"s), "looks like a shape");
+  }
+  for (const char* first : {"n=4096", "size: 8x8, batch: 2", "[8x8]"}) {
+    says(ffts(first + "\n128"s), "looks like a shape");
+  }
+}
+
+TEST_CASE("a title is passed over, though it holds a column's name") {
+  for (const char* title :
+       {"Shapes as m n k", "m n k dtype", "Small batch GEMMs", "Large k GEMMs", "k=4096 sweep",
+        "Sweep k with m and n fixed", "Llama 3, batch 8, fp16", "Mixtral 8x7B", "batch=8",
+        "Shape list: m x n x k", "dim_m,dim_n,dim_k"}) {
+    CAPTURE(title);
+    CHECK(gemms(title + "\n16,32,48"s) == "16x32x48:1 ");
+  }
+  for (const char* title :
+       {"height,width", "row_count,column_count", "Image size", "FFTs of size 64",
+        "Batch sizes, as exported", "Batch size sweep", "Sizes as nx x ny"}) {
+    CAPTURE(title);
+    CHECK(ffts(title + "\n48,64"s) == "48x64:1 ");
+  }
+  CHECK(gemms("From m=1 n=2 k=3 upward\nk,n,m\n48,32,16") == "16x32x48:1 ");
 }
 
 TEST_CASE("in a flag, commas part the shapes") {
