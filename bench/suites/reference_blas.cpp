@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "reference.hpp"
@@ -16,7 +17,9 @@ double sum_tolerance(type element, double k) {
   if (element == type::fp64 || element == type::fp32) return rounded;
   // Eight roundings to a 16-bit output allow for split-K, which stores partial sums in that type.
   // TF32 has the mantissa of FP16, and FP8's output is BF16.
-  return accumulated + 8 * (element == type::tf32 || element == type::fp16 ? 0x1p-11 : 0x1p-8);
+  const double stored = 8 * (element == type::tf32 || element == type::fp16 ? 0x1p-11 : 0x1p-8);
+  // Past a few million products the worst case would admit any output, even zeros.
+  return std::min(accumulated + stored, 0.125);
 }
 
 void compare_update(verdict& seen, type element, std::uint64_t at, double before, double added,

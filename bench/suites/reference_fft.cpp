@@ -126,17 +126,20 @@ double fft_tolerance(const fft_case& fft) {
 
 verdict check_fft(const fft_case& fft, const scalars& in, const scalars& out) {
   const layout shape(fft);
-  // A pass reads a whole transform, so a large one gets only one.
-  const std::uint64_t passes = std::clamp<std::uint64_t>((1U << 21U) / fft.points(), 1, 8);
-  const auto transforms = sample_of(static_cast<std::uint64_t>(fft.batch), passes);
+  // A pass reads a whole transform, so large ones get only one for each end of the batch.
+  const auto batch = static_cast<std::uint64_t>(fft.batch);
+  const auto passes = std::clamp<std::uint64_t>((1U << 21U) / fft.points(), batch > 1 ? 2 : 1, 8);
+  const auto transforms = sample_of(batch, passes);
   const auto outputs = sample_of(shape.rows * shape.out.columns, passes * lanes);
   const double share = fft_tolerance(fft);
   verdict seen;
   for (std::uint64_t pass = 0; pass < passes; ++pass) {
-    const std::uint64_t transform = transforms[pass % transforms.size()];
+    const bool last = pass + 1 == passes;
+    const std::uint64_t transform = last ? batch - 1 : transforms[pass % transforms.size()];
     std::array<std::uint64_t, lanes> wanted{};
     for (std::size_t i = 0; i < lanes; ++i)
       wanted[i] = outputs[(pass * lanes + i) % outputs.size()];
+    if (last) wanted.back() = outputs.back();
     const sums exact = direct_sums(shape, fft.kind == kind::c2r, in, transform, wanted);
     for (std::size_t i = 0; i < lanes; ++i) {
       const std::uint64_t row = transform * shape.rows + wanted[i] / shape.out.columns;

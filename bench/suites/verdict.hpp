@@ -14,6 +14,7 @@ namespace suites {
 using scalars = std::function<double(std::uint64_t)>;
 
 /// Indices below `count` to check: all of a few, or both ends and a fixed random choice of many.
+/// Both ends take two `samples`.
 inline std::vector<std::uint64_t> sample_of(std::uint64_t count, std::uint64_t samples = 64) {
   std::vector<std::uint64_t> chosen;
   std::mt19937_64 random(count);

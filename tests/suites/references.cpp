@@ -137,6 +137,15 @@ TEST_CASE("each type's tolerance admits its own rounding, and not the next type'
   CHECK(share(type::bf16, scaled(brain, 1.1)) > 1);
 }
 
+TEST_CASE("no sum is so long that a grossly wrong one passes") {
+  const gemm_case gemm{type::fp16, 1, 1, 1 << 25};
+  const scalars one = [](std::uint64_t) { return 1.0; };
+  const auto passes = [&](double c) { return check_gemm(gemm, one, one, in({c})).passed(); };
+  CHECK(passes(0.9 * gemm.k));
+  CHECK_FALSE(passes(0.8 * gemm.k));
+  CHECK_FALSE(passes(0));
+}
+
 TEST_CASE("a failed check gives the error and the tolerance, and no NaN passes") {
   const auto seen = [](double c) {
     return check_gemm({type::fp32, 1, 1, 1}, in({2}), in({3}), in({c}));
@@ -181,6 +190,24 @@ TEST_CASE("a transform of any kind passes, and fails when it is slightly off") {
   CHECK(output.size() * sizeof(double) == fft.output_bytes());
   CHECK(check_fft(fft, in(input), in(output)).share() < 0.3);
   CHECK_FALSE(check_fft(fft, in(input), in(scaled(output, 1 + 1e-9))).passed());
+}
+
+TEST_CASE("a batch of transforms fails if only its first or its last value is wrong") {
+  const std::int64_t batch = GENERATE(1, 3, 5, 100);
+  const std::int64_t n = GENERATE(3, 12, 4096, (1 << 20) + 2);
+  if (n > 4096 && batch > 3) return;  // slow, and no different
+  const fft_case fft{{n}, kind::c2c, precision::fp32, placement::out_of_place, batch};
+  CAPTURE(n, batch);
+  const auto pitch = static_cast<std::uint64_t>(2 * n);
+  const std::uint64_t end = pitch * static_cast<std::uint64_t>(batch);
+  const auto passes = [&](std::uint64_t wrong) {
+    const scalars impulses = [&](std::uint64_t i) { return i % pitch == 0 ? 1.0 : 0.0; };
+    const scalars flat = [&](std::uint64_t i) { return i == wrong ? 2.0 : i % 2 == 0 ? 1.0 : 0.0; };
+    return check_fft(fft, impulses, flat).passed();
+  };
+  CHECK(passes(end));
+  CHECK_FALSE(passes(0));
+  CHECK_FALSE(passes(end - 1));
 }
 
 TEST_CASE("the wrong direction fails, though its round trip would be right") {
