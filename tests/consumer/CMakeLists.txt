@@ -1,6 +1,7 @@
 # A user's project, which gets tare in the way that WAY names. .ci/packaging builds it.
 cmake_minimum_required(VERSION 3.25)
-project(consumer LANGUAGES CXX)
+set(LANGUAGE CXX CACHE STRING "The project's only language")
+project(consumer LANGUAGES ${LANGUAGE})
 
 if(WAY STREQUAL "package")
   find_package(tare 0.1 REQUIRED COMPONENTS cublas ${ALSO})
