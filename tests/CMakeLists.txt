@@ -29,7 +29,7 @@ target_link_options(runtime_double INTERFACE
   LINKER:--wrap=nanosleep LINKER:--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)
 
 add_executable(simulated_tests ${contract_sources}
-  simulated/faults.cpp simulated/machines.cpp unit/statistics.cpp unit/values.cpp)
+  simulated/busy_bus.cpp simulated/faults.cpp simulated/machines.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
 
 add_executable(neighbour gpu/neighbour.cpp gpu/workloads.cu)
@@ -50,7 +50,7 @@ if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
   list(APPEND gpu_files collectives)
 endif()
 
-set(simulated_files ${contracts} faults machines statistics values)
+set(simulated_files ${contracts} busy_bus faults machines statistics values)
 if(TARGET tare::cupti)
   target_sources(simulated_tests PRIVATE simulated/cupti.cpp)
   target_include_directories(simulated_tests SYSTEM PRIVATE "${TARE_CUPTI_INCLUDE_DIR}")

@@ -1,5 +1,6 @@
 // Work around the clock: phases, clean-up and scratch memory.
 
+#include <algorithm>
 #include <memory>
 #include <set>
 #include <vector>
@@ -101,8 +102,12 @@ GPU_TEST("a download doesn't pay for the calls before it, on any stream") {
         it.time("download", download);
       },
       with_samples(30));
-  const double alone = us(r.phase("alone").median());
-  CHECK(us(r.phase("download").median()) == near{alone, 0.02 * alone});
+  // Traffic on the bus slows some samples. Paying for the calls would slow them all.
+  const auto fastest = [&](const char* phase) {
+    const std::vector<tare::duration>& samples = r.phase(phase).samples();
+    return us(*std::min_element(samples.begin(), samples.end()));
+  };
+  CHECK(fastest("download") == near{fastest("alone"), 0.02 * fastest("alone")});
   CHECK_FALSE(r.has(tare::pitfall::stray_work));
 }
 

@@ -134,6 +134,7 @@ status context_record(void* context, cudaEvent_t event) {
       // The way back from a copy engine, if that copy is recent.
       if (stream->ends_in_copy && stream->tail->end < 0) length = 7.5;
     }
+    length += on.bus_delay();
     on.watcher = event->mark;
     event->mark->run = [length](double) { return length; };
     return cudaSuccess;

@@ -196,8 +196,11 @@ class sampler {
       restart_ = restart_ || !phase.gate.gated();
     } else if (read.gated) {
       phase.gate.passed();
-      if (auditing && !phase.strays.wide())
-        restart_ = phase.strays.audited(read, known) || restart_;
+      if (phase.strays.wide()) {
+        restart_ = phase.strays.retracts(read, known) || restart_;
+      } else if (auditing) {
+        restart_ = phase.strays.audited(read, known, lockstep()) || restart_;
+      }
     }
     exertion_.busy += std::max(read.stream, read.context);
     if (exertion_.clock == 0 || (read.clock > 0 && read.clock < exertion_.clock)) {
