@@ -92,10 +92,12 @@ task watch(device& on, std::uint64_t* report, double length) {
 }
 
 task scrub(device& on, std::size_t bytes) {
-  return [&on, bytes](double) {
+  return [&on, bytes](double start) {
+    constexpr double length = 35;
     ++state().scrubs;
     on.bytes_read += bytes;
-    return 35;
+    on.scrub_ends = start + length;
+    return length;
   };
 }
 

@@ -94,6 +94,8 @@ struct device {
   /// For each buffer in L2, how many bytes had been read when it last was.
   std::map<const void*, std::size_t> cached;
   std::size_t bytes_read = 0;
+  /// A launch that is queued before this is slower, as the scrub evicts what was prepared for it.
+  double scrub_ends = 0;
 
   /// Recent work that draws power; the clock falls while there is much of it.
   double heat = 0;

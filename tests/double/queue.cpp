@@ -91,8 +91,8 @@ cudaError_t enqueue(CUstream_st& stream, const task& run_it, const operation_ptr
 cudaError_t launch_kernel(CUstream_st& stream, const task& run_it) {
   const bool in_graph = stream.capture != nullptr;
   const double jitter = std::uniform_real_distribution(-0.1, 0.1)(state().random);
-  const double gap = in_graph ? 0 : launch_gap + jitter;
   device& on = *stream.owner;
+  const double gap = in_graph ? 0 : launch_gap + jitter + (now() < on.scrub_ends ? 1 : 0);
   const cudaError_t status = enqueue(stream, [run_it, gap, &on](double start) {
     constexpr double slice = 2000;
     const double length = empty_kernel + run_it(start + gap);

@@ -75,6 +75,14 @@ GPU_TEST("every cold sample demotes persisting lines and scrubs, and no hot one 
   CHECK(state().persisting_resets == state().scrubs);
 }
 
+GPU_TEST("a cold body's launches don't pay for the scrub before them") {
+  const auto three = [](cudaStream_t s) {
+    for (int i = 0; i < 3; ++i) workload::spin(s, 2);
+  };
+  const double hot = us(tare::measure(three, {tare::mode::hot}).median());
+  CHECK(us(tare::measure(three).median()) == near{hot, 0.1});
+}
+
 GPU_TEST("a late module load drops exactly one sample") {
   const tare::result r = tare::measure(
       [](tare::iteration& it) {
