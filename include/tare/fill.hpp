@@ -8,6 +8,7 @@
 #include <tare/detail/element.hpp>
 #include <tare/detail/fill_kernels.hpp>
 #include <tare/detail/ptx_kernel.hpp>
+#include <tare/memory.hpp>
 #include <vector>
 
 // The functions that touch memory take the current device's, or pinned memory. They wait for the

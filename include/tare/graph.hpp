@@ -11,6 +11,7 @@
 #include <tare/detail/function_ref.hpp>
 #include <tare/detail/kept.hpp>
 #include <tare/detail/rig.hpp>
+#include <tare/memory.hpp>
 #include <tare/scope_guard.hpp>
 #include <tare/stream.hpp>
 

@@ -9,6 +9,7 @@
 #include <tare/check.hpp>
 #include <tare/detail/device.hpp>
 #include <tare/error.hpp>
+#include <tare/memory.hpp>
 
 namespace tare {
 namespace detail {

@@ -8,6 +8,7 @@
 #include <tare/duration.hpp>
 #include <tare/error.hpp>
 #include <tare/event.hpp>
+#include <tare/memory.hpp>
 #include <tare/stream.hpp>
 
 namespace tare {

@@ -1,6 +1,7 @@
 // Traffic on the PCIe bus makes events late, as stray work does.
 
 #include <random>
+#include <string>
 
 #include "double/machine.hpp"
 #include "support/testing.hpp"
@@ -51,4 +52,53 @@ GPU_TEST("stray work is still found on a busy bus") {
     });
     CHECK(r.has(tare::pitfall::stray_work));
   }
+}
+
+GPU_TEST("many phases on a busy bus still get their samples, and no finding") {
+  delay_a_fifth_of_all_records();
+  int calls = 0;
+  const tare::result r = tare::measure(
+      [&](tare::iteration& it) {
+        ++calls;
+        for (int i = 0; i < 64; ++i) it.time(std::to_string(i), spinning(10));
+      },
+      with_samples(6));
+  CHECK(calls < 30);
+  CHECK_FALSE(r.has(tare::pitfall::stray_work));
+}
+
+GPU_TEST("on a quiet bus, faint stray work is found in part of a phase, or of the iterations") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const auto work = [&](bool strays) {
+    return [&, strays](cudaStream_t s) {
+      workload::spin(s, 10);
+      if (strays) workload::spin(side, 18);
+    };
+  };
+  const bool first = GENERATE(false, true);
+  const bool one_phase = GENERATE(false, true);
+  const tare::result r = tare::measure(
+      [&](tare::iteration& it) {
+        const bool now = one_phase ? first : (it.index() % 2 == 0) == first;
+        it.time("a", work(now));
+        it.time(one_phase ? "a" : "b", work(!now));
+      },
+      with_samples(20));
+  for (const tare::result& phase : r.phases()) CHECK(phase.has(tare::pitfall::stray_work));
+}
+
+GPU_TEST("phases that stray in turn can't keep the audits going") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const tare::result r = tare::measure(
+      [&](tare::iteration& it) {
+        REQUIRE(it.index() < 200);
+        for (int i = 0; i < 6; ++i) {
+          it.time(std::to_string(i), [&](cudaStream_t s) {
+            workload::spin(s, 10);
+            if (it.index() % 6 == i) workload::spin(side, 100);
+          });
+        }
+      },
+      with_samples(6));
+  CHECK(r.samples().size() == 6);
 }

@@ -31,9 +31,9 @@ class calibration {
       take_empty();
     }
     chain_ = weigh_chain();
-    std::vector<double> tails(3);
-    for (double& each : tails) each = weigh_kernel({how_.timeout, false, true}).tail;
-    tail_ = distribution(tails).median();
+    std::vector<double> tails(5);
+    for (double& each : tails) each = weigh_tail();
+    tail_ = distribution(tails).quantile(0.25);  // a busy bus only adds to it
     tick_ = rig_.look(watch::glance).tick;
     early_ = values();
   }
@@ -53,6 +53,15 @@ class calibration {
     ++turns_;
     if (turns_ <= plenty || turns_ % 16 == 0) take_kernel();
     if (turns_ <= plenty && turns_ % 8 == 0) take_empty();
+  }
+
+  /// Whether events now come late with no stray work at all, as they do on a busy PCIe bus.
+  TARE_DETAIL_COLD bool events_run_late() {
+    constexpr int tries = 32;
+    for (int i = 0; i < tries; ++i) {
+      if (early_.is_late(weigh_tail())) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] TARE_DETAIL_COLD references values() const {
@@ -77,6 +86,8 @@ class calibration {
   TARE_DETAIL_COLD reading weigh_kernel(const bracket& how) {
     return rig_.weigh([&](cudaStream_t on) { rig_.code().launch(kernel::empty, on); }, how, who);
   }
+
+  double weigh_tail() { return weigh_kernel({how_.timeout, false, true}).tail; }
 
   TARE_DETAIL_COLD void take_kernel() {
     const double began = host_now();

@@ -21,6 +21,9 @@ struct references {
     return share(gross) < 0.6;
   }
 
+  /// For the `reading::tail` of a gated bracket.
+  [[nodiscard]] bool is_late(double seen) const noexcept { return seen - tail > 1e-6 + 2 * tick; }
+
   /// What to take off. Only the events' own cost is known for a body that launches no kernel, and
   /// for an ungated one, whose time thus stays an upper bound.
   [[nodiscard]] double tare_for(double gross, bool gated) const noexcept {

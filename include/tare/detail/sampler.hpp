@@ -49,6 +49,8 @@ class sampler {
   TARE_DETAIL_COLD exertion iterate(function_ref<> body, purpose aim) {
     const position_scope here({nullptr, ++index_});
     aim_ = aim;
+    if (aim != purpose::exercise)
+      audits_in_a_row_ = aim == purpose::stray_audit ? audits_in_a_row_ + 1 : 0;
     spoiled_ = false;
     timed_any_ = false;
     warming_up_ = index_ == 0;
@@ -74,7 +76,8 @@ class sampler {
 
   [[nodiscard]] TARE_DETAIL_COLD bool audit_due() const noexcept {
     if (lockstep()) return index_ == 1 || index_ == 2;  // the two calls after the warm-up
-    if (!session_.scale.sees_context()) return false;
+    constexpr int most_in_a_row = 16;  // or many phases could take turns in asking for one
+    if (!session_.scale.sees_context() || audits_in_a_row_ >= most_in_a_row) return false;
     for (const track& phase : tracks_) {
       if (phase.gated() && phase.strays.audit_due()) return true;
     }
@@ -197,9 +200,11 @@ class sampler {
     } else if (read.gated) {
       phase.gate.passed();
       if (phase.strays.wide()) {
-        restart_ = phase.strays.retracts(read, known) || restart_;
+        if (!lockstep() && phase.strays.retracts(read, known)) restart_ = true;
       } else if (auditing) {
-        restart_ = phase.strays.audited(read, known, lockstep()) || restart_;
+        const bool doubtful =
+            stray_policy::is_faint(read, known) && session_.container.events_run_late();
+        if (phase.strays.audited(read, known, doubtful)) restart_ = true;
       }
     }
     exertion_.busy += std::max(read.stream, read.context);
@@ -255,6 +260,7 @@ class sampler {
   std::list<track> tracks_;
   indices iterations_;
   std::int64_t dropped_ = 0;
+  int audits_in_a_row_ = 0;
   /// Iterations that timed nothing: in a row, and those that used up a turn in lockstep.
   std::size_t idle_run_ = 0;
   std::size_t idle_turns_ = 0;

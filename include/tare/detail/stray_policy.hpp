@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <tare/detail/reading.hpp>
 #include <tare/detail/references.hpp>
@@ -15,12 +14,12 @@ namespace tare::detail {
 /// found something. Samples get the host's coarser check, which disturbs nothing.
 ///
 /// Traffic on the PCIe bus delays events by some microseconds, and that looks like a faint overrun.
-/// Two clear overruns are proof. Faint ones must outnumber clean readings two to one, and keep it
-/// up.
+/// Two overruns are proof, but a faint one counts only if tare's own events come on time. If they
+/// don't, it takes an unbroken run of them.
 class stray_policy {
  public:
   /// Whether samples bracket the whole context.
-  [[nodiscard]] bool wide() const noexcept { return strikes_ >= 2 || convinced_; }
+  [[nodiscard]] bool wide() const noexcept { return strikes_ >= 2; }
   [[nodiscard]] bool audit_due() const noexcept { return audits_due_ > 0 && !wide(); }
 
   /// The seconds to add to a sample's reading for other streams. It may make an audit due.
@@ -35,30 +34,39 @@ class stray_policy {
     return seen;
   }
 
-  /// True if the samples so far have turned out to be wrong. With `hasty`, there will be only two
-  /// audits, so a faint overrun counts in full.
-  TARE_DETAIL_COLD bool audited(const reading& read, const references& known, bool hasty) noexcept {
+  /// An overrun that a busy bus would explain.
+  [[nodiscard]] static bool is_faint(const reading& read, const references& known) noexcept {
+    return by_events(read, known) > 0 && read.tail - known.tail <= bus_noise;
+  }
+
+  /// True if the samples so far have turned out to be wrong. `doubtful` is for a faint overrun on a
+  /// busy bus, which neither uses up an audit nor earns more.
+  TARE_DETAIL_COLD bool audited(const reading& read, const references& known,
+                                bool doubtful) noexcept {
+    constexpr int convincing_run = 8;
     const bool seen = by_events(read, known) > 0;
-    const bool clear = seen && (hasty || read.tail - known.tail > bus_noise);
-    tally(seen && trust_faint_);
-    convinced_ = score_ >= convincing;
-    audits_due_ = clear ? 4 : std::max(audits_due_ - 1, score_ > 0 ? 1 : 0);
-    if (clear) ++strikes_;
-    if (audits_due_ == 0) strikes_ = 0;
+    run_ = seen ? run_ + 1 : 0;
+    if (!doubtful) audits_due_ = seen ? 4 : audits_due_ - 1;
+    if (audits_due_ <= 0) strikes_ = 0;
+    if (seen && !doubtful) ++strikes_;
+    if (run_ >= convincing_run) strikes_ = 2;
+    certain_ = certain_ || (seen && !is_faint(read, known));
     // The events see nothing, so something else makes this body's synchronizations slow.
     const bool refuted = trust_host_ && !seen && by_host(read, known) > 0;
     trust_host_ = trust_host_ && !refuted;
     return wide() || refuted;
   }
 
-  /// For each reading once the bracket is wide. True if the faint overruns have not kept up, so
-  /// that the samples so far were disturbed for nothing.
+  /// For each reading once the bracket is wide. True if faint overruns have become too rare for a
+  /// finding, so that the samples so far were disturbed for nothing. That happens only once.
   TARE_DETAIL_COLD bool retracts(const reading& read, const references& known) noexcept {
-    if (read.tail - known.tail > bus_noise && strikes_ < 2) ++strikes_;
-    tally(by_events(read, known) > 0);
-    if (strikes_ >= 2 || score_ > 0) return false;
-    convinced_ = trust_faint_ = false;
-    strikes_ = audits_due_ = 0;
+    constexpr std::size_t clean_run = 24;
+    const bool seen = by_events(read, known) > 0;
+    certain_ = certain_ || (seen && !is_faint(read, known));
+    clean_ = seen ? 0 : clean_ + 1;
+    if (certain_ || clean_ < clean_run) return false;
+    strikes_ = audits_due_ = run_ = 0;
+    certain_ = true;
     return true;
   }
 
@@ -67,15 +75,11 @@ class stray_policy {
  private:
   static constexpr double host_noise = 20e-6;
   static constexpr double bus_noise = 12e-6;
-  static constexpr int convincing = 8;
-
-  void tally(bool seen) noexcept {
-    score_ = std::clamp(score_ + (seen ? 1 : -2), 0, 2 * convincing);
-  }
 
   static double by_events(const reading& read, const references& known) noexcept {
-    const double noise = (read.gated ? 1e-6 : host_noise) + 2 * known.tick;
-    return read.tail - known.tail > noise ? read.context - known.tail - read.stream : 0;
+    const bool late = read.gated ? known.is_late(read.tail)
+                                 : read.tail - known.tail > host_noise + 2 * known.tick;
+    return late ? read.context - known.tail - read.stream : 0;
   }
 
   static double by_host(const reading& read, const references& known) noexcept {
@@ -85,9 +89,11 @@ class stray_policy {
   std::size_t samples_ = 0;
   int strikes_ = 0;
   int audits_due_ = 0;
-  int score_ = 0;
-  bool convinced_ = false;
-  bool trust_faint_ = true;
+  /// Audits in a row with an overrun, and wide readings in a row without one.
+  int run_ = 0;
+  std::size_t clean_ = 0;
+  /// A wide bracket stays wide.
+  bool certain_ = false;
   bool trust_host_ = true;
 };
 
