@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
+#include <cstdlib>
 
 #include "text.hpp"
 
@@ -21,34 +21,32 @@ bool any_numeric(const fields& cells) {
   return std::any_of(cells.begin(), cells.end(), looks_numeric);
 }
 
-/// The cells after the one that holds the character `at`.
-fields cells_after(const std::string& line, std::size_t at, std::string_view separators) {
-  fields cells = split(line, separators);
-  const std::size_t passed = split(line.substr(0, at + 1), separators).size();
-  cells.erase(cells.begin(), cells.begin() + static_cast<std::ptrdiff_t>(passed));
-  return cells;
+/// The place of the cell that holds the character `at`.
+std::size_t column_at(const std::string& line, std::size_t at, const std::string& separator) {
+  return split(line.substr(0, at + 1), separator).size() - 1;
 }
 
-/// Whether an unquoted `mark` is part of a label that has a size after it.
+/// Whether `mark` is plainly part of a label that has a size after it.
 bool is_in_label(const header& columns, const std::string& line, std::size_t mark) {
-  std::string separator = separator_of(line.substr(0, mark));
-  if (separator == " " && !columns.roles.empty()) separator = columns.separator;
-  const bool spaced = separator == " ";
+  const std::string before = line.substr(0, mark);
+  if (columns.roles.empty() || is_blank(before)) return false;
+  std::string separator = separator_of(before);
+  if (separator == " ") separator = columns.separator;
   const std::vector<role>& roles = columns.roles;
-  std::size_t column = split(line.substr(0, mark + 1), separator).size() - 1;
-  if (column >= roles.size()) return false;
-  if (spaced && column > 0 && roles[column] != role::label && line[mark - 1] == ' ') --column;
-  const fields later = cells_after(line, mark, separator);
-  if (roles[column] != role::label || later.empty() ||
-      std::none_of(roles.begin() + static_cast<std::ptrdiff_t>(column), roles.end(), is_size)) {
-    return false;
-  }
-  const bool apart = line[mark - 1] == ' ' && line[line.find_first_not_of("#/", mark)] == ' ';
-  if (spaced) return !apart && any_numeric(later);
-  if (apart && any_numeric(later)) {
-    refuse(excerpt(line.substr(mark)) + " may be a comment or hold a size; quote the label");
-  }
-  return !apart;
+  const fields cells = split(line, separator);
+  const std::size_t column = column_at(line, mark, separator);
+  std::size_t next = column;
+  while (next < roles.size() && roles[next] == role::label) ++next;
+  if (next == column || next >= std::min(roles.size(), cells.size())) return false;
+  const bool quoted = std::count(before.begin(), before.end(), '"') % 2 == 1;
+  const auto first_size = std::find_if(roles.begin(), roles.end(), is_size) - roles.begin();
+  if (quoted || next == static_cast<std::size_t>(first_size)) return true;
+  // The line is a shape without the rest, so "attn #1,32" must be told from "up #was 3,4".
+  if (separator == " " && before.back() == ' ') return false;
+  const fields tail = split(split(line.substr(mark), separator).front(), " ");
+  const fields size = split(cells[next].substr(0, comment_mark(cells[next])), " ");
+  const bool tag = line[mark] == '#' ? looks_numeric(tail.front().substr(1)) : before.back() == ':';
+  return tag && !any_numeric(tail) && size.size() == 1 && looks_numeric(size.front());
 }
 
 /// The runs of letters and the runs of digits.
@@ -65,75 +63,67 @@ fields words_of(const std::string& line) {
   return words;
 }
 
-/// As in "m=64, n=64, k=32", "n: 4096" and "up 64x64x32".
-bool spells_shape(family of, const fields& words) {
-  std::set<role> given;
-  std::size_t crosses = 0;
-  std::size_t others = 0;
+/// Whether `title` is nothing but sizes with their names, as in "m=64, n=64, k=32".
+bool spells_shape(family of, const std::string& title) {
+  const fields words = words_of(title);
+  if (title.find('=') == npos || words.size() < (of == family::gemm ? 6 : 4)) return false;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    if (looks_numeric(words[i])) continue;
-    const bool valued = i + 1 < words.size() && looks_numeric(words[i + 1]);
-    if (valued && words[i] == "x" && i > 0 && looks_numeric(words[i - 1])) {
-      ++crosses;
-    } else if (valued && is_size(role_of(of, words[i]))) {
-      given.insert(role_of(of, words[i]));
-    } else {
-      ++others;
-    }
+    if (i % 2 == 0 ? !is_size(role_of(of, words[i])) : !looks_numeric(words[i])) return false;
   }
-  const auto has = [&](role r) { return given.count(r) > 0; };
-  if (has(role::first) && has(role::second) && (of == family::fft || has(role::third))) return true;
-  if (others <= 1 && crosses >= (of == family::gemm ? 2 : 1)) return true;
-  if (others > 0) return false;
-  return has(role::whole) ||
-         (of == family::fft ? has(role::first) : given == std::set{role::second});
+  return true;
 }
 
-/// Whether names in a row, as in "k n m dtype", ask for another reading than the plain one.
-bool lists_other_columns(family of, const fields& words, std::size_t sizes) {
+/// Whether `words` begin by naming all the row's `sizes` out of their order, as in "k n m dtype".
+bool reorders(family of, const fields& words, std::size_t sizes) {
   const bool gemm = of == family::gemm;
-  std::vector<role> plain{role::first, role::second, role::third};
-  if (gemm) plain.push_back(role::batch);
-  std::vector<role> run;
-  for (std::size_t i = 0; i <= words.size(); ++i) {
-    const std::string word = i < words.size() ? words[i] : "";
-    const std::string next = i + 1 < words.size() ? words[i + 1] : "";
-    if (word == "x" && (gemm || among(next, {"n", "ny", "nz"}))) continue;  // m x n x k
-    if (word == "size" && i > 0 && words[i - 1] == "batch") continue;
-    const role named = role_of(of, word);
-    if (gemm && named == role::whole) continue;  // "shape: m n k"
-    if (is_size(named) && !looks_numeric(next)) {
-      if (!run.empty() && run.back() == role::whole && named == role::first) run.pop_back();
-      run.push_back(named);
-      continue;
-    }
-    const bool list = std::set(run.begin(), run.end()).size() >= (gemm ? 3 : 2);
-    const bool in_order =
-        run.size() <= plain.size() && std::equal(run.begin(), run.end(), plain.begin());
-    if (list && (!in_order || sizes > run.size())) return true;
-    run.clear();
+  std::vector<role> named;
+  for (std::size_t i = 0; i < words.size() && named.size() < sizes; ++i) {
+    if (words[i] == "x" && gemm) continue;  // m x n x k
+    if (words[i] == "size" && i > 0 && words[i - 1] == "batch") continue;
+    if (i + 1 < words.size() && looks_numeric(words[i + 1])) return false;  // batch 8
+    const role r = role_of(of, words[i]);
+    named.push_back(r == role::whole && !gemm ? role::first : r);
   }
-  return false;
+  std::vector<role> plain{role::first, role::second, role::third, role::batch};
+  plain.resize(sizes);
+  // An FFT's sides may be listed from the slowest, as in "z y x", so only a batch is out of place.
+  if (!gemm) plain.back() = role::batch;
+  return (!gemm || named != plain) &&
+         std::is_permutation(named.begin(), named.end(), plain.begin(), plain.end());
 }
 
-/// Whether the `name` above a field, such as num_batches or dim_k, denies that it is in its
-/// `place`.
-bool denies_place(family of, const std::string& name, std::size_t place) {
-  if (name == "#") return true;
-  const bool batch_is_due = of == family::gemm && place == 3;
-  for (const std::string& word : words_of(name)) {
-    if (among(word, {"id", "idx", "index", "no", "nr", "reps", "repeats", "iters", "iterations",
-                     "runs"})) {
-      return true;
-    }
-    const bool batch = word.find("batch") != npos || among(word, {"howmany", "transforms"}) ||
-                       among(name, {"count", "cnt", "bs"});
-    if (batch && !batch_is_due) return true;
-    const role named = role_of(of, word);
-    if (of == family::gemm && named <= role::third && named != static_cast<role>(place))
-      return true;
+/// Whether the `name` above a field, such as idx or num_batches, denies that it is a size.
+bool denies_size(const std::string& name, bool batch_is_misread) {
+  const bool batch = (name.find("batch") != npos && name.find("batched") == npos) ||
+                     among(name, {"howmany", "transforms", "count", "cnt", "bs"});
+  if (batch) return batch_is_misread;
+  return (!name.empty() && name.back() == '#') ||
+         among(name,
+               {"id", "idx", "index", "no.", "reps", "repeats", "iters", "iterations", "runs"});
+}
+
+/// Whether `title` names columns that `row` would be misread without.
+bool names_other_columns(family of, const std::string& title, const std::string& row) {
+  const std::size_t sizes = fields_of(row).size();
+  if (sizes < 2 || sizes > 4 || row.find_first_of(of == family::fft ? ":x" : ":") != npos)
+    return false;
+  for (const std::string& part : split(title, ":(")) {
+    if (reorders(of, words_of(part), sizes)) return true;
   }
-  return false;
+  const fields names = fields_of(title);
+  if (names.size() != sizes || any_numeric(names)) return false;
+  fields sides = words_of(title);
+  const auto no_side = [of](const std::string& word) { return role_of(of, word) > role::third; };
+  sides.erase(std::remove_if(sides.begin(), sides.end(), no_side), sides.end());
+  // Words between spaces, or after ", " where the row has none, are prose unless they name sides.
+  const bool prose =
+      separator_of(title) == " " || (title.find(", ") != npos && row.find(", ") == npos);
+  if (prose && sides.size() + 1 != sizes) return false;
+  for (std::size_t i = 0; i < sizes; ++i) {
+    // Among three sizes of a GEMM, a batch is what a layer calls its m or n.
+    if (denies_size(names[i], of == family::fft || (sizes == 4 && i != 3))) return true;
+  }
+  return reorders(of, sides, sizes);  // dim_k,dim_n,dim_m
 }
 
 std::string known_columns(family of) {
@@ -150,11 +140,8 @@ role role_of(family of, std::string name) {
   if (gemm ? name == "m" : among(name, {"n", "nx", "x", "length"})) return role::first;
   if (gemm ? name == "n" : among(name, {"ny", "y"})) return role::second;
   if (gemm ? name == "k" : among(name, {"nz", "z"})) return role::third;
-  if (among(name, {"size", "shape"}) || (!gemm && name == "fftsize")) return role::whole;
-  if (among(name, {"batch", "batches", "batchsize", "batchcount", "b"}) ||
-      (!gemm && name == "howmany")) {
-    return role::batch;
-  }
+  if (among(name, {"size", "shape"})) return role::whole;
+  if (among(name, {"batch", "batches", "batchsize", "batchcount", "b"})) return role::batch;
   const bool label = among(name, {"", "id", "index", "name", "label", "layer", "model", "note",
                                   "notes", "comment", "comments", "remarks", "description"});
   return label ? role::label : role::unknown;
@@ -190,55 +177,59 @@ header header_of(family of, const std::string& line) {
   return roles.size() > 1 ? header{roles, separator} : header{};
 }
 
-bool numbers_its_rows(family of, const std::string& line, const std::string& row) {
+bool numbers_its_rows(family of, const std::vector<std::string>& lines, std::size_t at) {
+  const std::string& line = lines[at];
   const std::size_t mark = comment_mark(line);
   const std::string separator = separator_of(line);
-  if (mark == npos || line[mark] != '#' || separator == " ") return false;
-  if (line.find_first_not_of(" \"", mark + 1) != line.find(separator, mark)) return false;
-  const fields later = cells_after(line, mark, separator);
-  if (later.empty() || any_numeric(later)) return false;
-  const bool named = std::any_of(later.begin(), later.end(),
-                                 [of](const std::string& n) { return is_size(role_of(of, n)); });
-  const bool fits = fields_of(row).size() >= fields_of(line).size();
-  // A tab may merely indent a comment that names the columns.
-  return separator == "\t" && mark == 0 ? named && fits : named || fits;
+  if (mark == npos || separator == " ") return false;
+  const fields names = split(line, separator);
+  const std::size_t column = column_at(line, mark, separator);
+  if (names[column].find('#') != names[column].size() - 1 || any_numeric(names)) return false;
+  const auto width = [&](const std::string& text) { return split(text + '.', separator).size(); };
+  const bool may_end_empty = role_of(of, names.back()) >= role::batch;
+  bool begun = false;
+  long least = 0;
+  long most = 1;
+  // A few lines are enough to find the first row, and keep a file of comments quick to read.
+  for (std::size_t i = at + 1; i < lines.size() && (begun || i < at + 20); ++i) {
+    const std::string row = without_comment({}, lines[i]);
+    if (lines[i] == line) {  // files that were joined
+      least = 0;
+      continue;
+    }
+    if (is_blank(row)) {
+      if (begun && row != lines[i]) ++most;  // perhaps a row that was commented out
+      continue;
+    }
+    const fields cells = split(row, separator);
+    const bool cut_in_label = row != lines[i] && width(row) > column + 1 &&
+                              width(row) <= names.size() &&
+                              role_of(of, names[width(row) - 1]) == role::label;
+    const bool fits = cells.size() == names.size() || cut_in_label ||
+                      (may_end_empty && row == lines[i] && width(row) == width(line));
+    if ((!begun && !fits) || column >= cells.size() || !looks_numeric(cells[column])) return false;
+    const long number = std::strtol(cells[column].c_str(), nullptr, 10);
+    if (number < least || number > most) return false;
+    least = most = number + 1;
+    begun = true;
+  }
+  return begun;
 }
 
 std::string without_comment(const header& columns, const std::string& line) {
   std::size_t mark = comment_mark(line);
-  for (int seen = 0; mark != npos; mark = comment_mark(line, mark + (line[mark] == '/' ? 2 : 1))) {
-    if (++seen > 100) refuse("there are more than 100 of # and // in the labels");
-    const std::string before = line.substr(0, mark);
-    const bool leading = before.find_first_not_of(" \t\"'") == npos;
-    if (std::count(before.begin(), before.end(), '"') % 2 == 0) {
-      if (leading || !is_in_label(columns, line, mark)) break;
-      continue;
-    }
-    // A spreadsheet puts quotes around a comment too, if it holds a comma.
-    const fields later = cells_after(line, mark, "\t;,| ");
-    const bool labelled = !columns.roles.empty() && columns.roles.front() == role::label;
-    if (leading ? !labelled || !any_numeric(later) : later.empty()) break;
+  for (int seen = 1; mark != npos && is_in_label(columns, line, mark); ++seen) {
+    if (seen > 100) refuse("there are more than 100 of # and // in the labels");
+    mark = comment_mark(line, mark + (line[mark] == '/' ? 2 : 1));
   }
   return line.substr(0, mark);
 }
 
 void check_title(family of, const std::string& title, const std::string& row) {
-  const fields words = words_of(title);
-  if (spells_shape(of, words)) {
+  if (spells_shape(of, title)) {
     refuse(excerpt(title) + " looks like a shape; write only its sizes, or put # before a title");
   }
-  const std::size_t sizes = fields_of(row).size();
-  if (sizes < 2 || row.find(':') != npos) return;  // then nothing can be taken for another column
-  bool misread = lists_other_columns(of, words, sizes);
-  // One name a field. Prose has spaces after its commas, and seldom just two words.
-  const fields names = fields_of(title);
-  const bool prose = separator_of(title) == " "
-                         ? names.size() > 2
-                         : title.find(", ") != npos && row.find(", ") == npos;
-  if (names.size() == sizes && !prose && !any_numeric(names)) {
-    for (std::size_t i = 0; i < sizes; ++i) misread = misread || denies_place(of, names[i], i);
-  }
-  if (misread) {
+  if (names_other_columns(of, title, row)) {
     refuse(excerpt(title) + " looks like a header, but has names other than " + known_columns(of) +
            "; use those, or put # before a title");
   }

@@ -23,10 +23,11 @@ role role_of(family of, std::string name);
 
 header header_of(family of, const std::string& line);
 
-/// Whether a # in `line` is the name of a column, as in "#,m,n,k", given the `row` below it.
-bool numbers_its_rows(family of, const std::string& line, const std::string& row);
+/// Whether the # in line `at` names a column, as in "#,m,n,k": the first row has as many fields,
+/// and that column counts up from 0 or 1.
+bool numbers_its_rows(family of, const std::vector<std::string>& lines, std::size_t at);
 
-/// `line` up to its comment. A # or // in a label begins none if it would cut off a size.
+/// `line` up to its comment. A # or // that is plainly in a label, before a size, begins none.
 std::string without_comment(const header& columns, const std::string& line);
 
 /// Refuses a would-be title that is a shape, or a header that `row` would be misread without.

@@ -78,26 +78,17 @@ role lone_role(family of, const std::string& line) {
   return names.size() == 1 ? role_of(of, names.front()) : role::unknown;
 }
 
-/// Refuses 16,384 or 16 384 where the `heading` gives reason to take it for one number.
-void check_thousands(family of, const std::string& heading, const header& columns,
-                     const std::string& line) {
+/// Refuses 16,384 or 16 384 under the name of one side. 512,512 is taken for a square.
+void check_thousands(family of, const std::string& heading, const std::string& line) {
+  if (of != family::fft || lone_role(of, heading) > role::third) return;
+  if (line.find_first_of("x\t;|") != std::string::npos) return;
   const fields groups = fields_of(line.substr(0, line.find(':')));
-  const std::string separator = separator_of(line);
-  if (groups.size() < 2 || (separator != "," && separator != " ")) return;
-  if (line.find('x') != std::string::npos || groups.front().size() > 3) return;
+  if (groups.empty() || groups.front().size() > 3 || groups.front() == groups.back()) return;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     if (!looks_numeric(groups[i]) || (i > 0 && groups[i].size() != 3)) return;
   }
-  const role lone = lone_role(of, heading);
-  // No GEMM of a million a side is within the limits, so its whole size in three groups is m, n, k.
-  const bool one_column = lone <= role::third || (lone == role::whole && of == family::fft);
-  const bool one_side = of == family::fft && !columns.roles.empty() &&
-                        std::count(columns.roles.begin(), columns.roles.end(), role::second) == 0;
-  if (one_column ||
-      (one_side && separator == "," && columns.separator != "," && columns.separator != " ")) {
-    refuse(excerpt(line) + " may be one size or several; leave out thousands separators, and put " +
-           "x between sides");
-  }
+  refuse(excerpt(line) + " may be one size or several; leave out thousands separators, and put " +
+         "x between sides");
 }
 
 shape shape_under(const std::vector<role>& roles, family of, const std::string& line) {
@@ -138,25 +129,12 @@ bool is_data(const std::string& line) {
   return 2 * static_cast<std::size_t>(numbers) >= row.size() || (table && numbers > 1);
 }
 
-/// Whether `line` stands where the first size should, below a lone n: NaN is no title there.
-bool is_first_cell(family of, const std::string& heading, const std::string& line) {
-  if (lone_role(of, heading) > role::whole || lone_role(of, line) != role::unknown) return false;
+/// Whether `line` is what a program writes for a missing value, below a lone n: no title there.
+bool is_missing_size(family of, const std::string& heading, const std::string& line) {
   const fields words = split(line, "\t;,| ");
-  return words.size() == 1 || (words.size() == 2 && looks_numeric(words.back()));
-}
-
-bool is_blank(const std::string& line) {
-  return line.find_first_not_of(" \t;,|\"-=:") == std::string::npos || fields_of(line).empty();
-}
-
-/// Whether line `i` is a header with a column of row numbers, and no comment.
-bool is_numbered_header(family of, const std::vector<std::string>& lines, std::size_t i) {
-  // A few lines are enough, and keep a file of nothing but comments quick to read.
-  for (std::size_t below = i + 1; below < std::min(lines.size(), i + 20); ++below) {
-    const std::string row = without_comment({}, lines[below]);
-    if (!is_blank(row)) return is_data(row) && numbers_its_rows(of, lines[i], row);
-  }
-  return false;
+  if (lone_role(of, heading) > role::whole || words.size() != 1) return false;
+  const std::string& word = words.front();
+  return word == "nan" || word == "inf" || word == "null" || word == "n/a" || word.front() == '#';
 }
 
 template <class Read>
@@ -194,7 +172,7 @@ std::vector<shape> shapes_of_file(family of, std::string_view bytes, const std::
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const bool above = shapes.empty() && columns.roles.empty();
     if (!above && !headings.empty() && lines[i] == lines[headings.back().first]) continue;
-    const bool numbered = above && is_numbered_header(of, lines, i);
+    const bool numbered = above && numbers_its_rows(of, lines, i);
     const std::string line =
         numbered ? lines[i] : at(place(i), [&] { return without_comment(columns, lines[i]); });
     if (line.find('\0') != std::string::npos) {
@@ -202,7 +180,7 @@ std::vector<shape> shapes_of_file(family of, std::string_view bytes, const std::
     }
     if (is_blank(line)) continue;
     if (above && !is_data(line) &&
-        (headings.empty() || !is_first_cell(of, headings.back().second, line))) {
+        (headings.empty() || !is_missing_size(of, headings.back().second, line))) {
       headings.emplace_back(i, line);
       // A title may hold a known word, so only the line above the first shape has to be sound.
       try {
@@ -220,7 +198,7 @@ std::vector<shape> shapes_of_file(family of, std::string_view bytes, const std::
     if (!headings.empty() && line == headings.back().second) continue;  // files that were joined
     if (shapes.size() == most_shapes) refuse(place(i) + ": the limit is 1000 shapes.");
     shapes.push_back(at(place(i), [&] {
-      if (!headings.empty()) check_thousands(of, headings.back().second, columns, line);
+      if (!headings.empty()) check_thousands(of, headings.back().second, line);
       return shape_under(columns.roles, of, line);
     }));
   }

@@ -28,12 +28,12 @@ std::string decoded(std::string_view bytes) {
   return std::string(bytes);
 }
 
-/// A spreadsheet's error begins with # too, and must not make its row vanish.
-bool starts_comment(std::string_view text) {
-  for (const char* error : {"#n/a", "#ref!", "#div/0!", "#value!", "#name?", "#num!", "#null!"}) {
-    if (starts_with(text, error)) return false;
+/// The spreadsheet's error that `text` begins with, if any. It must not make its row vanish.
+std::string_view error_at(std::string_view text) {
+  for (const char* error : {"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"}) {
+    if (starts_with(text, error)) return error;
   }
-  return starts_with(text, "#") || starts_with(text, "//");
+  return {};
 }
 
 std::string trimmed(std::string_view field) {
@@ -75,6 +75,10 @@ std::vector<std::string> lines_of(std::string_view bytes) {
       continue;
     }
     if (take("\xef\xbb\xbf") || take("\x1a")) continue;  // a byte-order mark; DOS's end of file
+    if (const std::string_view error = error_at(rest); !error.empty() && take(error)) {
+      lines.back() += error;
+      continue;
+    }
     if (take("\xc3\x97") || take("\xd7")) {
       next = 'x';
     } else if (take("\xc2\xa0") || take("\xa0")) {
@@ -90,7 +94,8 @@ std::vector<std::string> lines_of(std::string_view bytes) {
 
 std::size_t comment_mark(std::string_view line, std::size_t from) {
   for (std::size_t i = from; i < line.size(); ++i) {
-    if (starts_comment(line.substr(i))) return i;
+    const std::string_view rest = line.substr(i);
+    if (starts_with(rest, "//") || (line[i] == '#' && error_at(rest).empty())) return i;
   }
   return std::string_view::npos;
 }
@@ -130,6 +135,10 @@ fields fields_of(std::string_view line) {
 bool looks_numeric(const std::string& field) {
   const std::size_t first = field.find_first_not_of("+-.(");
   return first != std::string::npos && field[first] >= '0' && field[first] <= '9';
+}
+
+bool is_blank(std::string_view line) {
+  return line.find_first_not_of(" \t;,|\"-=:") == std::string_view::npos || fields_of(line).empty();
 }
 
 std::string excerpt(std::string_view text) {

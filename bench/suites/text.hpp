@@ -15,8 +15,8 @@ using fields = std::vector<std::string>;
 /// Refuses a file of more than 1 MiB.
 std::string read_file(const std::string& path);
 
-/// The lines, in any ending, of UTF-8 or of UTF-16 with a byte-order mark. They come in lower case,
-/// with × as x and a no-break space as a space.
+/// The lines, in any ending, of UTF-8 or of UTF-16 with a byte-order mark. They come in lower case
+/// but for a spreadsheet's errors, such as #N/A, with × as x and a no-break space as a space.
 std::vector<std::string> lines_of(std::string_view bytes);
 
 /// The next # or // that may begin a comment, or npos.
@@ -33,6 +33,9 @@ std::string separator_of(std::string_view line);
 fields fields_of(std::string_view line);
 
 bool looks_numeric(const std::string& field);
+
+/// Empty, or only a rule or separators.
+bool is_blank(std::string_view line);
 
 /// Short and printable, for a message.
 std::string excerpt(std::string_view text);

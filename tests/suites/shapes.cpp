@@ -88,7 +88,7 @@ TEST_CASE("anything else is refused with its line and cause") {
   says(gemms("l6 32 48\n8 8 8"), "line 1: \"l6\" is not a whole number");
   says(gemms("8,8,8\ntotal"), "line 2");
   says(gemms("name,m,n,k\na,8,8,8\nTotal,8,8,8"), "line 3: a row of totals");
-  says(gemms("#REF!,8,8\n8,8,8"), "line 1: \"#ref!\" is not a whole number");
+  says(gemms("#REF!,8,8\n8,8,8"), "line 1: \"#REF!\" is not a whole number");
   says(gemms("8.5;8;8"), "not a whole number");
   says(gemms("1.000;8;8"), "not a whole number");
   says(gemms("16,384;8;8"), "not a whole number");
@@ -120,14 +120,43 @@ TEST_CASE("a # or // in a label or a header cuts off no size") {
            "m n k name batch\n16 32 48 attn#1 5",
            "name,m,n,k,batch\n\"head #1\",16,32,48,5",
            "name,m,n,k,batch\nhead #1,16,32,48,5",
-           "name,m,n,k,batch\n\"#1\",16,32,48,5",
+           "#,name,m,n,k,batch\n1,head #1,16,32,48,5",
+           "name,m,n,k,batch\nc# port,16,32,48,5",
+           "m,n,k,name,batch\n16,32,48,attn #1 fwd,5",
        }) {
     CAPTURE(text);
     CHECK(gemms(text) == "16x32x48:5 ");
   }
-  says(gemms("m,n,k,name,batch\n8,8,8,attn # 1,5"), "line 2: \"# 1,5\" may be a comment");
-  says(gemms("m n k name batch\n8 8 8 attn #1 5"), "line 2: there are more fields");
+  CHECK(gemms("m,n,k,name,batch\n64,64,64,attn #1,32") == "64x64x64:32 ");
+  CHECK(gemms("name,m,n,k\n\"head #1\",64,64,64") == "64x64x64:1 ");
   says(gemms("#,rows,columns,inner\n1,8,8,8"), "looks like a header");
+}
+
+TEST_CASE("# is a column only if it fits the row and counts up from 0 or 1") {
+  CHECK(gemms("#,m,n,k\n1,512,256,128") == "512x256x128:1 ");
+  for (const char* text : {
+           "#,m,n,k\n0,8,8,8\n1,9,9,9",
+           "#,m,n,k\n1,8,8,8\n#2,4,4,4\n3,9,9,9",
+           "#,m,n,k\n1,8,8,8\n#,m,n,k\n1,9,9,9",
+           "#,m,n,k,notes\n1,8,8,8,\n2,9,9,9,odd",
+       }) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "8x8x8:1 9x9x9:1 ");
+  }
+  for (const char* text :
+       {"#,m,n,k,batch\n16,32,48,5", "#,m,n,k\n16,32,48,5", "#\tm\tn\tk\n16\t32\t48\t5"}) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "16x32x48:5 ");
+  }
+  for (const char* text :
+       {"#,m,n,k,batch\n1,8,8,5", "#,m,n,k,batch\n1,8,8,5 # a, b", "#,m,n,k\n1 8 8 5",
+        "#;m;n;k\n1,8,8,5", "#,m,n,k,batch\n1,8,8,5,# note"}) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "1x8x8:5 ");
+  }
+  CHECK(gemms("#,m,n,k\n1,8,8,5\n16,8,8,5") == "1x8x8:5 16x8x8:5 ");
+  CHECK(gemms("#,m,n,k\n1,8,8,") == "1x8x8:1 ");
+  CHECK(ffts("#,nx,ny\n64,128") == "64x128:1 ");
 }
 
 TEST_CASE("a comment stays a comment") {
@@ -142,17 +171,35 @@ TEST_CASE("a comment stays a comment") {
            "m,n,k,name,batch\n16,32,48 # was 8,16",
            "m,n,k,name,batch\n16,32,48,up # slow, too",
            "name m n k\nup 16 32 48 # 1, 2",
+           "#,m,n,k\n16,32,48",
+           "# | m | n | k\n16 32 48",
+           "m n k name batch\n16 32 48 #was 4",
+           "m n k name batch\n16 32 48 #2 4",
+           "m,n,k,name,batch\n16,32,48,up #was 3,4",
+           "m,n,k,name,batch\n16,32,48,up #2 was 3,4",
+           "m,n,k,name,batch\n16,32,48,up # 3,4",
+           "m,n,k,name,batch\n16,32,48,#old,4",
+           "| name | m | n | k |\n| up | 16 | 32 | 48 |\n| #old | 4 | 5 | 6 |",
+           "name,m,n,k\nup,16,32,48\n\"#old\",4,5,6\n\"#1\",4,5,6\n-- # old,4,5,6",
+           "16,32,48,\"# note\",more",
+           "16,32,48 #n/a on h100",
+           "m,n,k\n#n/a for now\n16,32,48",
        }) {
     CAPTURE(text);
     CHECK(gemms(text) == "16x32x48:1 ");
   }
 }
 
-TEST_CASE("under a header of one size, thousands are not taken for sides") {
-  for (const char* text : {"n\n16,384", "size\n16 384", "FFT size,\n16,384:2", "n;batch\n16,384"}) {
+TEST_CASE("under the name of one side, thousands are not taken for sides") {
+  for (const char* text : {"n\n16,384", "length\n16 384", "N,\n16,384:2"}) {
     says(ffts(text), "thousands separators");
   }
-  says(gemms("n\n1,234,567"), "line 2: \"1,234,567\" may be one size");
+  CHECK(ffts("size\n128,128\n256,256") == "128x128:1 256x256:1 ");
+  CHECK(ffts("shape\n512 512") == "512x512:1 ");
+  CHECK(ffts("shape\n128,128,128") == "128x128x128:1 ");
+  CHECK(ffts("size\n128,256") == "128x256:1 ");
+  CHECK(ffts("n\n512,512") == "512x512:1 ");
+  CHECK(gemms("n\n128,256,512") == "128x256x512:1 ");
   CHECK(ffts("size\n16384\n16x384\n64,64\n1080,1920") == "16384:1 16x384:1 64x64:1 1080x1920:1 ");
   CHECK(ffts("n,batch\n16,384") == "16:384 ");
   CHECK(ffts("16,384") == "16x384:1 ");
@@ -160,40 +207,50 @@ TEST_CASE("under a header of one size, thousands are not taken for sides") {
 }
 
 TEST_CASE("a header or a shape is not passed over as a title") {
-  says(ffts("n\n#DIV/0!\n128"), "line 2: \"#div/0!\" is not a whole number");
-  says(ffts("size\nabout 64\n128"), "line 2: \"about\" is not a whole number");
-  CHECK(ffts("fft_size,howmany\n4096,16") == "4096:16 ");
+  says(ffts("n\n#DIV/0!\n128"), "line 2: \"#DIV/0!\" is not a whole number");
+  says(ffts("n\nNaN\n1024"), "line 2: \"nan\" is not a whole number");
   for (const char* text :
        {"batch m n k (fp16)\n8 128 256 512", "k n m dtype\n1 2 3", "m n k reps\n8 8 8 100",
-        "k,n,m,dtype\nAttention\n1,2,3", "dim_k,dim_n,dim_m\n1,2,3", "idx,r,c,inner\n1,8,8,8"}) {
+        "k,n,m,dtype\nAttention\n1,2,3", "dim_k,dim_n,dim_m\n1,2,3", "idx,r,c,inner\n1,8,8,8",
+        "Shapes (batch m n k)\n8,16,32,48"}) {
     says(gemms(text), "looks like a header");
   }
-  for (const char* text : {"n batch (fp32)\n4096 16", "len,count\n4096,16", "points batch\n4096 16",
-                           "nfft;num_batches\n4096;16", "nz ny nx type\n2 4 8"}) {
+  for (const char* text : {"n batch (fp32)\n4096 16", "len,count\n4096,16",
+                           "fft_size,howmany\n4096,16", "nfft;num_batches\n4096;16"}) {
     says(ffts(text), "looks like a header");
   }
-  for (const char* first : {"m=64,n=64,k=32", "up: M=64 N=64 K=32", "n=64", "l6x32x48"}) {
-    says(gemms(first + "\n128,128,128"s), "looks like a shape");
-  }
-  for (const char* first : {"n=4096", "size: 8x8, batch: 2", "[8x8]"}) {
-    says(ffts(first + "\n128"s), "looks like a shape");
-  }
+  says(gemms("m=64,n=64,k=32\n128,128,128"), "looks like a shape");
+  says(ffts("nx=8 ny=8\n128"), "looks like a shape");
 }
 
 TEST_CASE("a title is passed over, though it holds a column's name") {
   for (const char* title :
        {"Shapes as m n k", "m n k dtype", "Small batch GEMMs", "Large k GEMMs", "k=4096 sweep",
         "Sweep k with m and n fixed", "Llama 3, batch 8, fp16", "Mixtral 8x7B", "batch=8",
-        "Shape list: m x n x k", "dim_m,dim_n,dim_k"}) {
+        "Shape list: m x n x k", "dim_m,dim_n,dim_k", "C[m,n] = A[m,k] B[k,n]", "Tile 128x128x32",
+        "Tile m=128 n=128 k=32", "Shape 1", "Sorted by k n m", "n_rows,n_cols,n_inner",
+        "bs,hidden,ffn"}) {
     CAPTURE(title);
     CHECK(gemms(title + "\n16,32,48"s) == "16x32x48:1 ");
   }
   for (const char* title :
        {"height,width", "row_count,column_count", "Image size", "FFTs of size 64",
-        "Batch sizes, as exported", "Batch size sweep", "Sizes as nx x ny"}) {
+        "Batch sizes, as exported", "Batch size sweep", "Sizes as nx x ny", "nr,nc", "Small batch",
+        "dim_y,dim_x", "FFT size, single precision", "Batch size n=8"}) {
     CAPTURE(title);
     CHECK(ffts(title + "\n48,64"s) == "48x64:1 ");
   }
+  for (const char* title :
+       {"Batched FFTs", "Image transforms", "Benchmark runs", "FFT 512x512", "Shape 1"}) {
+    CAPTURE(title);
+    CHECK(ffts(title + "\n64x64"s) == "64x64:1 ");
+  }
+  for (const char* title : {"GEMM shapes (m n k)", "m n k (optional batch)"}) {
+    CAPTURE(title);
+    CHECK(gemms(title + "\n16 32 48 5"s) == "16x32x48:5 ");
+  }
+  CHECK(ffts("N\n(points)\n1024") == "1024:1 ");
+  CHECK(ffts("Length\nsamples\n1024") == "1024:1 ");
   CHECK(gemms("From m=1 n=2 k=3 upward\nk,n,m\n48,32,16") == "16x32x48:1 ");
 }
 
