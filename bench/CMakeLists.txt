@@ -2,16 +2,19 @@ if(NOT TARGET suites)  # the tests may have added it
   add_subdirectory(suites)
 endif()
 
-add_executable(verdicts timers/verdicts.cu)
-target_link_libraries(verdicts PRIVATE tare::cublas)
+add_library(spin STATIC timers/spin.cu)
+target_link_libraries(spin PUBLIC tare::tare)
 
-add_executable(soak timers/soak.cu)
-target_link_libraries(soak PRIVATE tare::tare)
+add_executable(verdicts timers/verdicts.cu)
+target_link_libraries(verdicts PRIVATE spin tare::cublas)
+
+add_executable(soak timers/soak.cpp)
+target_link_libraries(soak PRIVATE spin)
 
 if(TARGET tare::cupti)
   add_executable(accuracy timers/baselines.cu timers/main.cpp timers/referee.cpp timers/report.cpp
     timers/run.cpp timers/workloads.cu timers/held_out.cu timers/cub.cu)
-  target_link_libraries(accuracy PRIVATE tare::cublas tare::cufft tare::cupti CUDA::cusparse)
+  target_link_libraries(accuracy PRIVATE spin tare::cublas tare::cufft tare::cupti CUDA::cusparse)
 else()
   add_custom_target(accuracy
     COMMAND "${CMAKE_COMMAND}" -E echo "bench/accuracy needs CUPTI, which this CUDA toolkit lacks."

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "host.hpp"
-#include "spin.cuh"
+#include "spin.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <tare/tare.hpp>
 
 #include "device.cuh"
-#include "spin.cuh"
+#include "spin.hpp"
 #include "workloads.hpp"
 
 namespace accuracy {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "host.hpp"
-#include "spin.cuh"
+#include "spin.hpp"
 
 namespace {
 
