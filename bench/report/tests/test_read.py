@@ -92,7 +92,9 @@ def test_a_plain_benchmark_has_its_own_timer_and_unit(tmp_path):
     assert (timing.time.value, timing.timer) == (pytest.approx(5e-6), "google_benchmark")
 
 
-@pytest.mark.parametrize("file", ["bench/report/tests/released/format-1.json", "docs/results/h100.json"])
+@pytest.mark.parametrize(
+    "file", ["bench/report/tests/released/format-1.json", "docs/results/h100.json"]
+)
 def test_a_real_file_of_format_1_opens_whole(file):
     run = read_run(Path(__file__).parents[3] / file)
     assert run.context["tare_format"] == 1
