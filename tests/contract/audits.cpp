@@ -25,7 +25,21 @@ GPU_TEST("work on another stream that outlasts the stream's own is timed in full
 
 GPU_TEST("a tiny kernel on the wrong stream is stray work, not a lack of work") {
   const tare::stream side(cudaStreamNonBlocking);
-  CHECK(pitfalls(tare::measure([&](cudaStream_t) { workload::spin(side, 2); })) == "stray_work");
+  for (int i = 0; i < 4; ++i) {  // the wide bracket is slower on every other stream
+    const tare::result r = tare::measure([&](cudaStream_t) { workload::spin(side, 2); });
+    CHECK(pitfalls(r) == containing{"stray_work"});
+    CHECK(us(r.median()) > 1.5);
+  }
+}
+
+GPU_TEST("stray work in the first calls alone is flagged, since it changed the bracket") {
+  const tare::stream side(cudaStreamNonBlocking);
+  int calls = 0;
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    workload::spin(s, 10);
+    if (++calls <= 5) workload::spin(side, 100);
+  });
+  CHECK(r.has(pitfall::stray_work));
 }
 
 GPU_TEST("stray work in some calls only is flagged in those samples") {

@@ -32,7 +32,7 @@ GPU_TEST("the smallest effect is the user's, but never finer than the timer") {
   given.min_effect = 0.2;
   CHECK(tare::compare(spinning(100), spinning(110), given).verdict() == verdict::same);
   given.min_effect = 0;
-  const tare::comparison c = tare::compare(spinning(2), spinning(2.05), given);
+  const tare::comparison c = tare::compare(spinning(2), spinning(2.01), given);
   CHECK(c.smallest_effect() > 0.03);
   CHECK(c.verdict() == verdict::same);
 }

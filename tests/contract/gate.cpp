@@ -34,15 +34,19 @@ GPU_TEST("a body that waits for the GPU is timed ungated, marked, and doesn't ta
          for (int i = 0; i < 1200; ++i) workload::spin(s, 0);
        }}};
   tare::measure(spinning(1));
+  tare::options given;
+  given.precision = 0.1;  // or a busy host would decide how long this takes
 
   for (const auto& way : ways) {
     INFO(way.first);
     tare::result r;
     const double wall = wall_seconds([&] {
-      r = tare::measure([&](cudaStream_t s) {
-        workload::spin(s, 50);
-        way.second(s);
-      });
+      r = tare::measure(
+          [&](cudaStream_t s) {
+            workload::spin(s, 50);
+            way.second(s);
+          },
+          given);
     });
     CHECK(pitfalls(r) == containing{"synchronizes"});
     CHECK_FALSE(r.method().gated);

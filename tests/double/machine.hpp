@@ -102,6 +102,8 @@ struct device {
   double heat_time = 0;
   double top_clock = 1980;
   bool time_sliced = false;
+  /// What a busy host adds to each wait for the whole device.
+  double slow_wait = 0;
   /// How late traffic on the bus makes a record of the whole context.
   std::function<double()> bus_delay = [] { return 0; };
   /// The clock reads low for a moment after any kernel.

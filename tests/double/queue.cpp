@@ -116,6 +116,7 @@ cudaError_t drain(device& on) {
   wait_for(on.barrier);
   wait_for(on.watcher);
   wait_for(on.orphans);
+  if (on.slow_wait > 0) pass(on.slow_wait);
   on.queued = 0;
   return on.sticky;
 }

@@ -294,6 +294,17 @@ GPU_TEST("a sustained load that leaves the card idle says so") {
         containing{"busy only"});
 }
 
+GPU_TEST("a host that is slow to wait is no stray work, and costs no sample") {
+  int calls = 0;
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    if (++calls == 20) state().devices[0].slow_wait = 100;
+    workload::spin(s, 10);
+  });
+  CHECK(pitfalls(r).empty());
+  CHECK(r.dropped_samples() == 0);
+  CHECK(us(*std::max_element(r.samples().begin(), r.samples().end())) == spin_of(10));
+}
+
 GPU_TEST("two unrelated stalls don't cost the gate") {
   const tare::result r = tare::measure([](tare::iteration& it) {
     it.time([&](cudaStream_t s) {

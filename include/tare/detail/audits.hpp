@@ -80,13 +80,16 @@ TARE_DETAIL_COLD inline audit audit_stray_work(const std::vector<double>& overru
   const std::size_t n = overruns.size();
   // Without the gate, a preempted host looks the same.
   const std::size_t enough = std::max(std::min<std::size_t>(3, n / 2 + 1), gated ? n / 25 : n / 3);
-  if (which.size() < enough) return nullptr;
-  const std::string evidence = format(
-      "in %zu of %zu samples the GPU ran about %s past the end of the stream that tare "
-      "passed in. The time covers all streams and is good to %s.",
-      which.size(), n, time_text(median_of(overruns, which)).c_str(),
-      wide ? "about 3 µs" : "some tens of µs");
-  return found(pitfall::stray_work, evidence,
+  // A wide bracket slows the body's launches, so it never goes unmentioned.
+  if (which.size() < enough && !wide) return nullptr;
+  const std::string seen = which.empty()
+                               ? std::string("in extra calls, though in no sample, the GPU ran")
+                               : format("in %zu of %zu samples the GPU ran about %s", which.size(),
+                                        n, time_text(median_of(overruns, which)).c_str());
+  return found(pitfall::stray_work,
+               format("%s past the end of the stream that tare passed in. The time covers all "
+                      "streams and is good to %s.",
+                      seen.c_str(), wide ? "about 3 µs" : "some tens of µs"),
                "Launch on that stream, or join yours to it with an event.", &which);
 }
 

@@ -118,7 +118,7 @@ class sampler {
                          : on_host                ? time_on_host(timed)
                                                   : time_on_gpu(phase, timed, warming_up);
     if (phase.first_iteration == index_) phase.first_call += read.stream;
-    if (aim_ != purpose::stray_audit) phase.latest = read.stream;
+    if (aim_ != purpose::stray_audit && !phase.strays.wide()) phase.latest = read.stream;
     memory_.during(index_);
     if (sampling()) record(phase, read);
   }
@@ -204,7 +204,11 @@ class sampler {
       } else if (auditing) {
         const bool doubtful =
             stray_policy::is_faint(read, known) && session_.container.events_run_late();
-        if (phase.strays.audited(read, known, doubtful)) restart_ = true;
+        const bool trusted_host = phase.strays.trusts_host();
+        phase.strays.audited(read, known, doubtful);
+        if (trusted_host && !phase.strays.trusts_host())
+          phase.forget_overruns(session_.trace == nullptr);
+        restart_ = restart_ || phase.strays.wide();
       }
     }
     exertion_.busy += std::max(read.stream, read.context);

@@ -21,6 +21,7 @@ class stray_policy {
   /// Whether samples bracket the whole context.
   [[nodiscard]] bool wide() const noexcept { return strikes_ >= 2; }
   [[nodiscard]] bool audit_due() const noexcept { return audits_due_ > 0 && !wide(); }
+  [[nodiscard]] bool trusts_host() const noexcept { return trust_host_; }
 
   /// The seconds to add to a sample's reading for other streams. It may make an audit due.
   double overrun(const reading& read, const references& known) noexcept {
@@ -39,9 +40,9 @@ class stray_policy {
     return by_events(read, known) > 0 && read.tail - known.tail <= bus_noise;
   }
 
-  /// True if the samples so far have turned out to be wrong. `doubtful` is for a faint overrun on a
-  /// busy bus, which neither uses up an audit nor earns more.
-  TARE_DETAIL_COLD bool audited(const reading& read, const references& known,
+  /// `doubtful` is for a faint overrun on a busy bus, which neither uses up an audit nor earns
+  /// more.
+  TARE_DETAIL_COLD void audited(const reading& read, const references& known,
                                 bool doubtful) noexcept {
     constexpr int convincing_run = 8;
     const bool seen = by_events(read, known) > 0;
@@ -52,9 +53,7 @@ class stray_policy {
     if (run_ >= convincing_run) strikes_ = 2;
     certain_ = certain_ || (seen && !is_faint(read, known));
     // The events see nothing, so something else makes this body's synchronizations slow.
-    const bool refuted = trust_host_ && !seen && by_host(read, known) > 0;
-    trust_host_ = trust_host_ && !refuted;
-    return wide() || refuted;
+    if (!seen && by_host(read, known) > 0) trust_host_ = false;
   }
 
   /// For each reading once the bracket is wide. True if faint overruns have become too rare for a

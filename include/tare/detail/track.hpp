@@ -38,13 +38,21 @@ struct track {
   std::int64_t last_iteration = -1;
   std::int64_t first_iteration = -1;
   double first_call = 0;
-  /// The stream's reading in the latest call.
+  /// The stream's reading in the latest call that no search for stray work disturbed.
   double latest = 0;
 
   [[nodiscard]] TARE_DETAIL_COLD std::vector<double> column(double sample::*field) const {
     std::vector<double> values(samples.size());
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = samples[i].*field;
     return values;
+  }
+
+  /// They were `added` to the gross times unless a tracer gave those.
+  TARE_DETAIL_COLD void forget_overruns(bool added) noexcept {
+    for (sample& each : samples) {
+      if (added) each.gross -= each.overrun;
+      each.overrun = 0;
+    }
   }
 
   [[nodiscard]] bool gated() const noexcept { return !on_host && gate.gated(); }
