@@ -74,8 +74,9 @@ bool long_kernel() {
   tare::result r;
   const double wall = seconds_of([&] { r = tare::measure(spin(5'000'000)); });
   std::printf(
-      "A 5 s kernel under the 2 s cap: %.6f s from %zu sample, in %.2f s with its first call.",
-      r.median().count(), r.samples().size(), wall);
+      "A 5 s kernel under the 2 s cap: %.6f s from %zu sample (%lld dropped), in %.2f s with its "
+      "first call.",
+      r.median().count(), r.samples().size(), static_cast<long long>(r.dropped_samples()), wall);
   return verdict(wall < 10.5);
 }
 

@@ -305,6 +305,29 @@ GPU_TEST("a host that is slow to wait is no stray work, and costs no sample") {
   CHECK(us(*std::max_element(r.samples().begin(), r.samples().end())) == spin_of(10));
 }
 
+GPU_TEST("a call that outlasts the time cap runs twice, though the host is slow to wake") {
+  int calls = 0;
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    ++calls;
+    state().devices[0].slow_wait = 300;
+    workload::spin(s, 5e6);
+  });
+  CHECK(calls == 2);
+  CHECK(pitfalls(r) == "imprecise");
+}
+
+GPU_TEST("long stray work is flagged and timed without audits beyond the time cap") {
+  const tare::stream side(cudaStreamNonBlocking);
+  int calls = 0;
+  const tare::result r = tare::measure([&](cudaStream_t) {
+    ++calls;
+    workload::spin(side, 5e6);
+  });
+  CHECK(calls == 3);
+  CHECK(r.has(pitfall::stray_work));
+  CHECK(us(r.median()) == spin_of(5e6, 100));
+}
+
 GPU_TEST("two unrelated stalls don't cost the gate") {
   const tare::result r = tare::measure([](tare::iteration& it) {
     it.time([&](cudaStream_t s) {

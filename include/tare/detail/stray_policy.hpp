@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <tare/detail/reading.hpp>
 #include <tare/detail/references.hpp>
@@ -82,7 +83,9 @@ class stray_policy {
   }
 
   static double by_host(const reading& read, const references& known) noexcept {
-    return read.host_tail > 2 * known.host_tail + host_noise ? read.host_tail : 0;
+    // After a long wait the host is slow to wake, and an audit would cost a whole call.
+    const double noise = std::max(host_noise, 1e-3 * read.stream);
+    return read.host_tail > 2 * known.host_tail + noise ? read.host_tail : 0;
   }
 
   std::size_t samples_ = 0;

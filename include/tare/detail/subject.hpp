@@ -37,10 +37,14 @@ class subject {
     if (session_.rests) session_.rests->pace(effort.clock, effort.busy, deadline);
   }
 
-  /// Aims at one more sample, and makes the audits that it calls for.
+  /// Aims at one more sample, and makes the audits that it calls for: short ones even if time is
+  /// up.
   TARE_DETAIL_COLD void take_sample(double deadline) {
+    constexpr double long_call = 0.1;
     do {
+      const double began = host_now();
       advance(deadline);
+      if (host_now() >= std::max(deadline, began + long_call)) return;
     } while (!must_stop() && sampler_.audit_due());
   }
 
