@@ -25,6 +25,7 @@ GPU_TEST("work on another stream that outlasts the stream's own is timed in full
 
 GPU_TEST("a tiny kernel on the wrong stream is stray work, not a lack of work") {
   const tare::stream side(cudaStreamNonBlocking);
+  CHECK(pitfalls(tare::measure([&](cudaStream_t) { workload::spin(side, 2); })) == "stray_work");
   for (int i = 0; i < 4; ++i) {  // the wide bracket is slower on every other stream
     const tare::result r = tare::measure([&](cudaStream_t) { workload::spin(side, 2); });
     CHECK(pitfalls(r) == containing{"stray_work"});

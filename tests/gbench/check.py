@@ -232,18 +232,6 @@ class Flags(Case):
         method = row["tare_mode"], row["tare_calls_per_sample"], row["tare_samples"]
         self.assertEqual(method, ("batch", 4, 17))
 
-    def test_a_phase_of_the_warm_up_alone_has_only_its_first_call(self):
-        run = Run("set_up_once|last")
-        row = run["set_up_once"]
-        self.assertEqual((run.status, run["last"]["tare_status"]), (0, "ok"))
-        self.assertEqual([phase["name"] for phase in row["tare_phases"]], ["run"])
-        [load] = row["tare_warm_up_phases"]
-        self.assertEqual(load["name"], "load")
-        self.assertAlmostEqual(load["first_call"], 305e-6, delta=10e-6)
-        self.assertIn("load: only in the warm-up; first call 3", run.console)
-        [line] = read_csv(launch("--benchmark_filter=^set_up_once", "--benchmark_format=csv").stdout)
-        self.assertEqual(line["tare_status"], "ok")
-
     def test_under_a_profiler_every_call_is_plain_in_a_users_loop_too(self):
         run = Run("spin/20|own_loop", TARE_PROFILE="1")
         seen = [(row["tare_samples"], row["tare_gated"]) for row in run.rows]
@@ -389,6 +377,18 @@ class Failures(Case):
 
 
 class Formats(Case):
+    def test_a_phase_of_the_warm_up_alone_has_only_its_first_call(self):
+        run = Run("set_up_once|last")
+        row = run["set_up_once"]
+        self.assertEqual((run.status, run["last"]["tare_status"]), (0, "ok"))
+        self.assertEqual([phase["name"] for phase in row["tare_phases"]], ["run"])
+        [load] = row["tare_warm_up_phases"]
+        self.assertEqual(load["name"], "load")
+        self.assertAlmostEqual(load["first_call"], 305e-6, delta=10e-6)
+        self.assertIn("load: only in the warm-up; first call 3", run.console)
+        [line] = read_csv(launch("--benchmark_filter=^set_up_once", "--benchmark_format=csv").stdout)
+        self.assertEqual(line["tare_status"], "ok")
+
     def test_text_stays_text_in_json_and_on_the_console(self):
         run = Run("text")
         row, thrown = run.rows
