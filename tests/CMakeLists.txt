@@ -93,3 +93,4 @@ endforeach()
 
 add_subdirectory(suites)
 add_subdirectory(gbench)
+add_subdirectory(released)

@@ -1,0 +1,31 @@
+# A project that uses every target and component: of the source tree that FROM names, or else of an
+# installed package. Its programs need no card.
+cmake_minimum_required(VERSION 3.25)
+project(released_consumer LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 14)  # the targets raise it
+
+set(components cublas cufft cupti gbench)
+if(FROM)
+  add_subdirectory("${FROM}" tare)
+else()
+  find_package(tare 0.1.0 REQUIRED COMPONENTS ${components} OPTIONAL_COMPONENTS unknown)
+  foreach(component IN LISTS components)
+    if(NOT tare_${component}_FOUND)
+      message(FATAL_ERROR "tare_${component}_FOUND is not set")
+    endif()
+  endforeach()
+  if(NOT tare_FOUND OR tare_VERSION VERSION_LESS 0.1.0 OR tare_unknown_FOUND)
+    message(FATAL_ERROR "The package's variables are wrong")
+  endif()
+endif()
+
+enable_testing()
+foreach(name tare ${components})
+  if(NOT TARGET tare::${name})
+    message(FATAL_ERROR "There is no target tare::${name}")
+  endif()
+  add_executable(with_${name} main.cpp)
+  target_compile_definitions(with_${name} PRIVATE WITH_${name})
+  target_link_libraries(with_${name} PRIVATE tare::${name})
+  add_test(NAME ${name} COMMAND with_${name})
+endforeach()
