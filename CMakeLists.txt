@@ -23,8 +23,9 @@ if(TARE_INSTALL)
   write_basic_package_version_file(tare-config-version.cmake
     COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
   install(DIRECTORY include/tare TYPE INCLUDE)
-  install(FILES .cmake/targets.cmake "${PROJECT_BINARY_DIR}/tare-config.cmake"
-    "${PROJECT_BINARY_DIR}/tare-config-version.cmake" DESTINATION "${package_dir}")
+  install(FILES .cmake/targets.cmake .cmake/gbench.cmake
+    "${PROJECT_BINARY_DIR}/tare-config.cmake" "${PROJECT_BINARY_DIR}/tare-config-version.cmake"
+    DESTINATION "${package_dir}")
   if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_GENERATOR TGZ)
     set(CPACK_PACKAGE_FILE_NAME tare-${PROJECT_VERSION})

@@ -1,10 +1,15 @@
 # Defines tare::tare, and a target for each opt-in header whose dependency is there. The source tree
 # and an installed package both use this, so that the targets are the same either way.
 # The caller has found CUDAToolkit and Threads, and set tare_include_dir.
+cmake_policy(VERSION 3.18...3.25)
 
 function(tare_add_target name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GLOBAL" "" "LINK;INCLUDE;SYSTEM_INCLUDE")
   if(TARGET tare::${name})
     return()
+  elseif(arg_GLOBAL)
+    set(target tare::${name})
+    add_library(${target} INTERFACE IMPORTED GLOBAL)
   elseif(tare_is_installed)
     set(target tare::${name})
     add_library(${target} INTERFACE IMPORTED)
@@ -13,7 +18,6 @@ function(tare_add_target name)
     add_library(${target} INTERFACE)
     add_library(tare::${name} ALIAS ${target})
   endif()
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK;INCLUDE;SYSTEM_INCLUDE")
   target_link_libraries(${target} INTERFACE ${arg_LINK})
   target_include_directories(${target} INTERFACE ${arg_INCLUDE})
   target_include_directories(${target} SYSTEM INTERFACE ${arg_SYSTEM_INCLUDE})
@@ -39,13 +43,7 @@ foreach(tare_library cublas cufft)
   endif()
 endforeach()
 
-if(NOT TARGET benchmark::benchmark)
-  find_package(benchmark 1.7.1 QUIET)
-endif()
-# In a source tree, the parent project may still go on to define Google Benchmark.
-if(TARGET benchmark::benchmark OR NOT tare_is_installed)
-  tare_add_target(gbench LINK tare::tare benchmark::benchmark)
-endif()
+include("${CMAKE_CURRENT_LIST_DIR}/gbench.cmake")
 
 # Toolkits keep CUPTI in either of two places, and CMake 3.25 doesn't always find it.
 find_library(TARE_CUPTI_LIBRARY cupti

@@ -1,5 +1,8 @@
 # Defines benchmark::benchmark for the project's own programs where none is installed: a pinned
 # Google Benchmark, from upstream or through a package manager's own client.
+if(NOT TARGET benchmark::benchmark)
+  find_package(benchmark 1.7.1 QUIET)
+endif()
 if(TARGET benchmark::benchmark)
   message(STATUS "Google Benchmark ${benchmark_VERSION}: ${benchmark_DIR}")
   return()

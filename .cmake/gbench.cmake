@@ -1,0 +1,163 @@
+# Defines tare::gbench. A project may add its own Google Benchmark at any time, and a loaded copy
+# would then be in its way. So an installed one is only located now. It is loaded when the whole
+# project has been read, if something links it and the project has none.
+
+# No copy has this version, so each is considered and none is loaded.
+function(tare_locate_benchmark result)
+  file(TO_CMAKE_PATH "$ENV{benchmark_ROOT}" roots)
+  set(tare_benchmark_ROOT ${benchmark_DIR} ${benchmark_ROOT} ${roots})
+  find_package(tare_benchmark 999999 EXACT QUIET NAMES benchmark HINTS $ENV{benchmark_DIR})
+  unset(tare_benchmark_DIR CACHE)
+  foreach(config version IN ZIP_LISTS tare_benchmark_CONSIDERED_CONFIGS tare_benchmark_CONSIDERED_VERSIONS)
+    if(version VERSION_GREATER_EQUAL 1.7.1 AND NOT version MATCHES "bit")  # as in "1.8.0 (32bit)"
+      get_filename_component(folder "${config}" DIRECTORY)
+      set(${result} "${folder}" PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
+# Sets `directories` to `top` and all below it. CMake names them by their source folder, so one that
+# was added twice hides its twin, and `ambiguous` is then set.
+function(tare_list_directories top)
+  set(waiting "${top}")
+  set(found "")
+  set(ambiguous FALSE PARENT_SCOPE)
+  while(waiting)
+    list(POP_FRONT waiting directory)
+    if(directory IN_LIST found)
+      set(ambiguous TRUE PARENT_SCOPE)
+    else()
+      list(APPEND found "${directory}")
+      get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+      list(APPEND waiting ${children})
+    endif()
+  endwhile()
+  set(directories "${found}" PARENT_SCOPE)
+endfunction()
+
+function(tare_note_benchmark_use directory)
+  get_property(built DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(imported DIRECTORY "${directory}" PROPERTY IMPORTED_TARGETS)
+  set(wanted "tare(::|_)gbench")
+  if("benchmark::benchmark" IN_LIST imported)
+    # No other directory can see these targets, but the same copy can be loaded again.
+    get_directory_property(folder DIRECTORY "${directory}" DEFINITION benchmark_DIR)
+    if(folder)
+      set_property(GLOBAL PROPERTY TARE_BENCHMARK_DIR "${folder}")
+    endif()
+  else()
+    string(APPEND wanted "|benchmark::")
+  endif()
+
+  foreach(target IN LISTS built imported)
+    if(NOT TARGET ${target} OR target MATCHES "^(tare::|tare_gbench$|benchmark::)")
+      continue()
+    endif()
+    foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES INCLUDE_DIRECTORIES)
+      get_property(items TARGET ${target} PROPERTY ${property})
+      foreach(item IN LISTS items)
+        if(TARGET "${item}")
+          get_property(aliased TARGET "${item}" PROPERTY ALIASED_TARGET)
+          string(APPEND item " ${aliased}")
+        endif()
+        if(item MATCHES "${wanted}")
+          set_property(GLOBAL PROPERTY TARE_BENCHMARK_USED TRUE)
+        endif()
+      endforeach()
+    endforeach()
+  endforeach()
+endfunction()
+
+macro(tare_note_benchmark_use_below)
+  tare_list_directories("${CMAKE_CURRENT_BINARY_DIR}")
+  foreach(directory IN LISTS directories)
+    tare_note_benchmark_use("${directory}")
+  endforeach()
+endmacro()
+
+# Lends the Google Benchmark that this directory sees to those that don't see it.
+function(tare_share_benchmark)
+  tare_add_target(detail::benchmark GLOBAL LINK benchmark::benchmark)
+  if(TARGET benchmark::benchmark AND TARGET tare::detail::gbench)
+    tare_add_target(gbench GLOBAL LINK tare::detail::gbench)
+  endif()
+endfunction()
+
+function(tare_load_benchmark)
+  if(NOT TARGET benchmark::benchmark)
+    tare_note_benchmark_use_below()
+    get_property(used GLOBAL PROPERTY TARE_BENCHMARK_USED)
+    get_property(benchmark_DIR GLOBAL PROPERTY TARE_BENCHMARK_DIR)
+    if((used OR ambiguous) AND benchmark_DIR)
+      # FindThreads wants C or C++, which can't be enabled this late. Its answers are in the cache.
+      if(NOT CMAKE_C_COMPILER_LOADED)
+        set(CMAKE_CXX_COMPILER_LOADED TRUE)
+      endif()
+      find_package(benchmark 1.7.1 QUIET GLOBAL)
+    endif()
+  endif()
+  tare_share_benchmark()
+endfunction()
+
+# Runs at the end of the directory that asked for tare, and then of each one above it, since an
+# imported target can't be seen from further up.
+function(tare_settle_benchmark)
+  get_property(parent DIRECTORY PROPERTY PARENT_DIRECTORY)
+  if(TARGET benchmark::benchmark)
+    tare_share_benchmark()
+  elseif(parent)
+    tare_note_benchmark_use_below()
+    if(NOT parent STREQUAL CMAKE_SOURCE_DIR)
+      tare_list_directories("${CMAKE_BINARY_DIR}")
+    endif()
+    if(ambiguous)
+      set(parent "${CMAKE_BINARY_DIR}")
+    endif()
+    tare_settle_benchmark_after("${parent}")
+  else()
+    cmake_language(DEFER CALL tare_load_benchmark)  # after the project's own deferred calls
+  endif()
+endfunction()
+
+function(tare_settle_benchmark_after directory)
+  cmake_language(DEFER DIRECTORY "${directory}" CANCEL_CALL tare_benchmark)
+  cmake_language(DEFER DIRECTORY "${directory}" ID tare_benchmark CALL tare_settle_benchmark)
+endfunction()
+
+function(tare_add_gbench)
+  set(installed "")
+  if(NOT TARGET benchmark::benchmark)
+    # These may answer find_package by adding a directory, which a deferred call can't do.
+    get_property(overridden GLOBAL PROPERTY _FetchContent_benchmark_override_find_package DEFINED)
+    if(NOT overridden AND NOT CMAKE_PROJECT_TOP_LEVEL_INCLUDES AND NOT CMAKE_DISABLE_FIND_PACKAGE_benchmark
+       AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.24)
+      tare_locate_benchmark(installed)
+    endif()
+    if(installed)
+      set_property(GLOBAL PROPERTY TARE_BENCHMARK_DIR "${installed}")
+    else()
+      find_package(benchmark 1.7.1 QUIET)  # what this finds, the project has arranged for
+    endif()
+  endif()
+
+  if(TARGET benchmark::benchmark)
+    tare_add_target(gbench LINK tare::tare benchmark::benchmark)
+    return()
+  elseif(CMAKE_VERSION VERSION_LESS 3.24)  # it can't load a package for all directories
+    return()
+  endif()
+  set(links tare::tare
+    "$<IF:$<TARGET_EXISTS:benchmark::benchmark>,benchmark::benchmark,tare::detail::benchmark>")
+  if(installed OR NOT tare_is_installed)
+    tare_add_target(gbench LINK ${links})
+  else()
+    tare_add_target(detail::gbench GLOBAL LINK ${links})  # for a copy that is yet to come
+  endif()
+  if("gbench" IN_LIST tare_FIND_COMPONENTS)
+    set_property(GLOBAL PROPERTY TARE_BENCHMARK_USED TRUE)
+  endif()
+  tare_settle_benchmark_after("${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
+tare_add_gbench()
