@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 file(STRINGS include/tare/version.hpp tare_version REGEX "define TARE_VERSION")
 string(REGEX MATCH "[0-9.]+" tare_version "${tare_version}")
+set(tare_user_has_cxx "${CMAKE_CXX_COMPILER_LOADED}")
 project(tare VERSION ${tare_version} DESCRIPTION "Correct GPU timing" LANGUAGES CXX)
 
 option(TARE_INSTALL "Add tare to `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
@@ -23,7 +24,7 @@ if(TARE_INSTALL)
   write_basic_package_version_file(tare-config-version.cmake
     COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
   install(DIRECTORY include/tare TYPE INCLUDE)
-  install(FILES .cmake/targets.cmake .cmake/gbench.cmake
+  install(FILES .cmake/targets.cmake .cmake/gbench.cmake .cmake/process-wide.list
     "${PROJECT_BINARY_DIR}/tare-config.cmake" "${PROJECT_BINARY_DIR}/tare-config-version.cmake"
     DESTINATION "${package_dir}")
   if(PROJECT_IS_TOP_LEVEL)

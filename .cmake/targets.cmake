@@ -1,10 +1,11 @@
-# Defines tare::tare, and a target for each opt-in header whose dependency is there. The source tree
-# and an installed package both use this, so that the targets are the same either way.
-# The caller has found CUDAToolkit and Threads, and set tare_include_dir.
+# Defines tare::tare, tare::compiled, and a target for each opt-in header whose dependency is there.
+# The source tree and an installed package both use this, so that the targets are the same either way.
+# The caller has found CUDAToolkit and Threads, and set tare_include_dir, tare_is_installed and
+# tare_user_has_cxx.
 cmake_policy(VERSION 3.18...3.25)
 
 function(tare_add_target name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "GLOBAL" "" "LINK;INCLUDE;SYSTEM_INCLUDE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GLOBAL" "" "LINK;LINK_OPTIONS;INCLUDE;SYSTEM_INCLUDE")
   if(TARGET tare::${name})
     return()
   elseif(arg_GLOBAL)
@@ -19,6 +20,7 @@ function(tare_add_target name)
     add_library(tare::${name} ALIAS ${target})
   endif()
   target_link_libraries(${target} INTERFACE ${arg_LINK})
+  target_link_options(${target} INTERFACE ${arg_LINK_OPTIONS})
   target_include_directories(${target} INTERFACE ${arg_INCLUDE})
   target_include_directories(${target} SYSTEM INTERFACE ${arg_SYSTEM_INCLUDE})
   # Asking for it is an error in a directory that hasn't enabled C++, such as a CUDA-only parent.
@@ -35,7 +37,35 @@ if(tare_runtime STREQUAL "shared")
 else()
   set(tare_runtime CUDA::cudart_static)
 endif()
-tare_add_target(tare INCLUDE "${tare_include_dir}" LINK ${tare_runtime} Threads::Threads ${CMAKE_DL_LIBS})
+
+# A program exports tare's process-wide variables, so that a library that it opens with dlopen shares
+# them. LINKER: would split the path at a comma.
+string(REPLACE "," "$<COMMA>" tare_exports "${CMAKE_CURRENT_LIST_DIR}/process-wide.list")
+set(tare_exports "$<HOST_LINK:SHELL:-Xlinker \"--dynamic-list=${tare_exports}\">")
+tare_add_target(tare INCLUDE "${tare_include_dir}" LINK ${tare_runtime} Threads::Threads ${CMAKE_DL_LIBS}
+  LINK_OPTIONS "$<$<AND:$<PLATFORM_ID:Linux>,$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:${tare_exports}>")
+
+# One library for the whole project, which is built only if something links it.
+function(tare_add_compiled)
+  if(TARGET tare::compiled)
+    return()
+  elseif(CMAKE_CUDA_COMPILER_LOADED AND NOT tare_user_has_cxx)
+    # C++ in a library would make its programs link as C++, which their directory may not know.
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/tare_compiled.cu")
+  elseif(CMAKE_CXX_COMPILER_LOADED)
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/tare_compiled.cpp")
+  else()
+    return()
+  endif()
+  file(CONFIGURE OUTPUT "${source}" CONTENT "#define TARE_DETAIL_BUILD_ENGINE\n#include <tare/tare.hpp>\n")
+  add_library(tare_compiled STATIC EXCLUDE_FROM_ALL "${source}")
+  add_library(tare::compiled ALIAS tare_compiled)
+  target_link_libraries(tare_compiled PUBLIC tare::tare)
+  target_compile_definitions(tare_compiled PUBLIC TARE_COMPILED)
+  set_target_properties(tare_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF
+    CUDA_ARCHITECTURES OFF CUDA_SEPARABLE_COMPILATION OFF)  # it has no device code
+endfunction()
+tare_add_compiled()
 
 foreach(tare_library cublas cufft)
   if(TARGET CUDA::${tare_library})

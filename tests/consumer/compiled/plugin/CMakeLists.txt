@@ -1,0 +1,6 @@
+if(NOT FROM)
+  find_package(tare REQUIRED)
+endif()
+add_library(plugin MODULE EXCLUDE_FROM_ALL plugin.cpp)
+set_source_files_properties(plugin.cpp PROPERTIES LANGUAGE ${LANGUAGE})
+target_link_libraries(plugin PRIVATE tare::compiled)

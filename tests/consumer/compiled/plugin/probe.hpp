@@ -1,0 +1,5 @@
+#pragma once
+
+namespace tare::detail::process_wide {
+inline int probe = 0;
+}
