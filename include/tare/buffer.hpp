@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <tare/check.hpp>
-#include <tare/detail/allocation.hpp>
+#include <tare/detail/cuda/allocation.hpp>
 #include <vector>
 
 namespace tare {

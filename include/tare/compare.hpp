@@ -1,48 +1,13 @@
 #pragma once
 
-#include <cstddef>
-#include <iterator>
 #include <tare/comparison.hpp>
-#include <tare/detail/body.hpp>
-#include <tare/detail/duel.hpp>
-#include <tare/detail/session.hpp>
+#include <tare/detail/engine.hpp>
+#include <tare/measure.hpp>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace tare {
-namespace detail {
-
-/// With `apart`, a candidate's CUDA error or misuse ends that candidate alone.
-TARE_DETAIL_COLD inline std::vector<comparison> compare_all(const body& baseline,
-                                                            const std::vector<body>& candidates,
-                                                            const options& given, bool per_thread,
-                                                            bool apart) {
-  validate(baseline, given);
-  for (const body& candidate : candidates) validate(candidate, given);
-  session shared(given, per_thread);
-  std::vector<comparison> all(candidates.size());
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    duel pair(shared, baseline, candidates[i], all.size());
-    try {
-      all[i] = pair.fight();
-    } catch (const context_lost&) {
-      throw;
-    } catch (const error& failure) {
-      if (!apart || !pair.candidate_at_fault()) throw;
-      static_cast<void>(cudaGetLastError());  // what it left pending must not fail the next one
-      all[i] = {{}, {}, {}, failure.what()};
-    }
-  }
-  return all;
-}
-
-template <class T, class = void>
-inline constexpr bool is_range = false;
-
-template <class T>
-inline constexpr bool is_range<T, std::void_t<decltype(std::begin(std::declval<T&>()))>> = true;
-
-}  // namespace detail
 
 /// Is `candidate` faster than `baseline`? Each is a body as for `measure`. Sampling stops at a
 /// verdict against `options::min_effect`.
@@ -52,7 +17,7 @@ comparison compare(Baseline&& baseline, Candidate&& candidate, const options& gi
   detail::borrowed<Baseline> before = baseline;
   detail::borrowed<Candidate> after = candidate;
   const std::vector<detail::body> only(1, detail::erase(after));
-  return detail::compare_all(detail::erase(before), only, given, PerThread, false).front();
+  return detail::run(detail::erase(before), only, given, PerThread, false).front();
 }
 
 /// One comparison for each body in `candidates`, from one set-up. `max_time` is for each of them.
@@ -70,7 +35,7 @@ std::vector<comparison> compare(Baseline&& baseline, Range&& candidates,
       after.push_back(detail::erase(made.add([&] { return std::move(candidate); })));
     }
   }
-  return detail::compare_all(detail::erase(before), after, given, PerThread, true);
+  return detail::run(detail::erase(before), after, given, PerThread, true);
 }
 
 }  // namespace tare

@@ -2,9 +2,11 @@
 
 #include <iosfwd>
 #include <string>
-#include <tare/detail/judgement.hpp>
-#include <tare/detail/text.hpp>
-#include <tare/error.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/base/result_data.hpp>
+#include <tare/detail/base/text.hpp>
+#include <tare/detail/output/result_text.hpp>
+#include <tare/method.hpp>
 #include <tare/print.hpp>
 #include <tare/result.hpp>
 #include <utility>
@@ -41,7 +43,7 @@ class comparison {
  private:
   [[nodiscard]] const detail::judgement& checked() const {
     if (!failure_.empty())
-      detail::misuse("there is no ratio, as the candidate failed. " + failure_);
+      detail::misuse("there is no ratio, as the candidate failed. %s", failure_.c_str());
     static_cast<void>(baseline_.median() + candidate_.median());  // each says why it is invalid
     return judged_;
   }
@@ -53,7 +55,7 @@ class comparison {
 };
 
 /// The verdict, then each side's time and findings.
-TARE_DETAIL_COLD inline std::string to_string(const comparison& c) {
+inline std::string to_string(const comparison& c) {
   using detail::format;
   if (!c.failure().empty())
     return format("no verdict: the candidate failed\n  %s", detail::wrapped(c.failure()).c_str());
@@ -65,9 +67,10 @@ TARE_DETAIL_COLD inline std::string to_string(const comparison& c) {
                100 * c.smallest_effect());
   }
   const auto add = [&](const char* side, const result& r) {
-    text += format("\n  %s %s, %zu samples", side, detail::headline(r).c_str(), r.samples().size());
+    detail::append(text, "\n  %s %s, %zu samples", side, detail::headline(r).c_str(),
+                   r.samples().size());
     for (const finding& seen : r.findings())
-      text += format("\n  %s", detail::wrapped(to_string(seen)).c_str());
+      detail::append(text, "\n  %s", detail::wrapped(to_string(seen)).c_str());
   };
   add("baseline: ", c.baseline());
   add("candidate:", c.candidate());

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <tare/buffer.hpp>
 #include <tare/check.hpp>
-#include <tare/detail/handle.hpp>
-#include <tare/error.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/cuda/handle.hpp>
 #include <tare/options.hpp>
 #include <tare/stream.hpp>
 
@@ -61,9 +61,9 @@ class handle {
     const char* set = std::getenv("NVIDIA_TF32_OVERRIDE");
     if (set != nullptr && std::string_view(set) == (mode == math::tf32 ? "0" : "1")) {
       detail::misuse(
-          detail::format("NVIDIA_TF32_OVERRIDE=%s overrules math::%s, so FP32 and TF32 would be "
-                         "confused. Unset it.",
-                         set, to_string(mode)));
+          "NVIDIA_TF32_OVERRIDE=%s overrules math::%s, so FP32 and TF32 would be "
+          "confused. Unset it.",
+          set, to_string(mode));
     }
     return mode;
   }
@@ -75,10 +75,10 @@ class handle {
     // The deprecated mode 1 lets FP32 routines use the tensor cores as well.
     const int base = now & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
     if ((base == CUBLAS_TF32_TENSOR_OP_MATH || base == 1) != (math_ == math::tf32)) {
-      detail::misuse(detail::format(
+      detail::misuse(
           "cublasSetMathMode has changed a handle that was made for math::%s. Make one handle for "
           "each mode.",
-          to_string(math_)));
+          to_string(math_));
     }
     TARE_CHECK(cublasSetStream(raw, stream));  // always goes back to cuBLAS's own workspace
     TARE_CHECK(cublasSetWorkspace(raw, workspace_.data(), workspace_.size()));

@@ -10,9 +10,10 @@
 #include <string_view>
 #include <tare/buffer.hpp>
 #include <tare/check.hpp>
-#include <tare/detail/handle.hpp>
+#include <tare/detail/base/host_clock.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/cuda/handle.hpp>
 #include <tare/duration.hpp>
-#include <tare/error.hpp>
 #include <tare/iteration.hpp>
 #include <tare/options.hpp>
 #include <tare/stream.hpp>
@@ -40,7 +41,7 @@ struct transform {
   /// Of one transform.
   [[nodiscard]] std::uint64_t points() const {
     if (sizes.empty() || sizes.size() > 3) {
-      detail::misuse(detail::format("a transform has 1 to 3 sizes, not %zu.", sizes.size()));
+      detail::misuse("a transform has 1 to 3 sizes, not %zu.", sizes.size());
     }
     std::uint64_t product = 1;
     for (const std::int64_t side : sizes) product = checked_size(product, side);
@@ -108,8 +109,9 @@ class plan {
   template <bool PerThread = detail::per_thread_here>
   void execute(cudaStream_t stream, void* input, void* output, direction way = direction::forward) {
     if ((input == output) != in_place()) {
-      detail::misuse(in_place() ? "an in-place plan needs the same pointer for input and output."
-                                : "an out-of-place plan was given its input as its output.");
+      detail::misuse("%s", in_place()
+                               ? "an in-place plan needs the same pointer for input and output."
+                               : "an out-of-place plan was given its input as its output.");
     }
     const bool inverse =
         shape_.kind == kind::c2r || (shape_.kind == kind::c2c && way == direction::inverse);

@@ -5,31 +5,14 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <tare/detail/text.hpp>
+#include <tare/detail/base/error_facts.hpp>
 
 namespace tare {
-namespace detail {
-
-struct error_facts {
-  const char* library = "tare";
-  int code = 0;
-  std::string call;
-  const char* file = "";
-  int line = 0;
-  bool earlier = false;
-  std::optional<int> device;
-  std::string phase;
-  std::optional<std::int64_t> sample;
-  std::optional<std::uint64_t> free_bytes;
-  std::optional<std::uint64_t> requested_bytes;
-};
-
-}  // namespace detail
 
 /// Everything that tare throws. `what()` holds all of the facts below as text.
 class error : public std::runtime_error {
  public:
-  TARE_DETAIL_COLD explicit error(const std::string& message, const detail::error_facts& facts = {})
+  explicit error(const std::string& message, const detail::error_facts& facts = {})
       : std::runtime_error(message), facts_(new detail::error_facts(facts)) {}
 
   /// "CUDA runtime", "CUDA driver", "cuBLAS", "cuFFT" and so on, or "tare" for a misuse.
@@ -75,11 +58,4 @@ class context_lost : public error {
   using error::error;
 };
 
-namespace detail {
-
-[[noreturn]] TARE_DETAIL_COLD inline void misuse(const std::string& message) {
-  throw error("tare: " + message);
-}
-
-}  // namespace detail
 }  // namespace tare

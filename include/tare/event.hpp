@@ -3,7 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <tare/check.hpp>
-#include <tare/detail/handle.hpp>
+#include <tare/detail/cuda/handle.hpp>
 
 namespace tare {
 
@@ -28,14 +28,4 @@ class event {
   detail::handle<cudaEvent_t, cudaEventDestroy> handle_;
 };
 
-namespace detail {
-
-/// Both events must have completed.
-inline double seconds_between(const event& start, const event& stop) {
-  float milliseconds = 0;
-  TARE_CHECK(cudaEventElapsedTime(&milliseconds, start, stop));
-  return static_cast<double>(milliseconds) * 1e-3;
-}
-
-}  // namespace detail
 }  // namespace tare

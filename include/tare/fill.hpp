@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <tare/buffer.hpp>
-#include <tare/detail/element.hpp>
-#include <tare/detail/fill_kernels.hpp>
-#include <tare/detail/ptx_kernel.hpp>
+#include <tare/detail/cuda/ptx_kernel.hpp>
+#include <tare/detail/fill/element.hpp>
+#include <tare/detail/fill/kernels.hpp>
 #include <tare/memory.hpp>
 #include <vector>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <string>
+#include <tare/detail/base/names.hpp>
 #include <vector>
 
 namespace tare {
@@ -35,11 +35,9 @@ struct finding {
 };
 
 inline const char* to_string(pitfall value) noexcept {
-  constexpr std::array names{"no_work",   "stray_work", "synchronizes", "host_bound",
-                             "leak",      "above_peak", "wrong_result", "throttled",
-                             "contended", "drift",      "imprecise",    "degraded"};
-  const auto index = static_cast<std::size_t>(value);
-  return index < names.size() ? names[index] : "unknown";
+  return detail::name_of(
+      value, {"no_work", "stray_work", "synchronizes", "host_bound", "leak", "above_peak",
+              "wrong_result", "throttled", "contended", "drift", "imprecise", "degraded"});
 }
 
 }  // namespace tare

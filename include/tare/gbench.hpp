@@ -6,6 +6,7 @@
 
 #include <string>
 #include <string_view>
+#include <tare/detail/gbench/macros.hpp>
 #include <tare/detail/gbench/measuring.hpp>
 #include <tare/detail/gbench/program.hpp>
 #include <tare/detail/gbench/registry.hpp>
@@ -17,7 +18,7 @@ namespace tare::gbench {
 
 /// Keeps a counter off the console's table, in every row. JSON and CSV still have it.
 inline void quiet_counter(const std::string& name) {
-  detail::gbench::quiet_counters().insert(name);
+  detail::process_wide::program().quiet_counters.insert(name);
 }
 
 /// Times `body` as `tare::measure` does, and makes that the row's result. It takes the place of the
@@ -49,7 +50,8 @@ inline void skip(benchmark::State& state, std::string_view reason) {
 /// and the like. Needs no GPU.
 template <class Function>
 auto* add(const std::string& name, Function&& function) {
-  return detail::gbench::enrol(name, detail::gbench::hold(std::forward<Function>(function)));
+  return detail::gbench::register_family(name,
+                                         detail::gbench::hold(std::forward<Function>(function)));
 }
 
 /// All of a `main`: reads the flags, runs the rows, reports, and returns the exit status. Call it
@@ -105,18 +107,5 @@ auto* add(const std::string& name, Function&& function) {
 #define TARE_BENCHMARK_MAIN()                                                 \
   int main(int argc, char** argv) { return ::tare::gbench::run(argc, argv); } \
   static_assert(true, "takes the semicolon")
-
-#define TARE_DETAIL_JOIN_TOKENS(left, right) left##right
-#define TARE_DETAIL_JOIN(left, right) TARE_DETAIL_JOIN_TOKENS(left, right)
-
-#define TARE_DETAIL_REGISTER(...)                                                            \
-  [[maybe_unused]] static const auto* const TARE_DETAIL_JOIN(tare_benchmark_, __COUNTER__) = \
-      ::tare::gbench::add(__VA_ARGS__)
-
-#define TARE_DETAIL_FIXTURE(fixture, method, name, ...) \
-  struct fixture##_##method##_tare : __VA_ARGS__ {      \
-    static constexpr const char* tare_name = name;      \
-    void BenchmarkCase(::benchmark::State&) override;   \
-  }
 
 // NOLINTEND(bugprone-macro-parentheses)

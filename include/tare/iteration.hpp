@@ -8,9 +8,14 @@
 #include <optional>
 #include <string_view>
 #include <tare/buffer.hpp>
-#include <tare/detail/kept.hpp>
-#include <tare/detail/sampler.hpp>
+#include <tare/detail/cuda/kept_values.hpp>
+#include <tare/detail/run/body.hpp>
+#include <tare/event.hpp>
+#include <tare/memory.hpp>
 #include <tare/options.hpp>
+#include <tare/result.hpp>
+#include <tare/scope_guard.hpp>
+#include <tare/stream.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -20,15 +25,15 @@ namespace tare {
 /// `time_host` is timed. They return once the GPU has finished, so clean-up is plain C++ scope.
 class iteration {
  public:
-  explicit iteration(detail::sampler& samples) noexcept : sampler_(samples) {}
+  explicit iteration(detail::iteration_services& trial) noexcept : trial_(trial) {}
   iteration(const iteration&) = delete;
   iteration& operator=(const iteration&) = delete;
   ~iteration() = default;
 
   /// The stream that timed calls get. Untimed work may use it too.
-  [[nodiscard]] cudaStream_t stream() const noexcept { return sampler_.stream(); }
+  [[nodiscard]] cudaStream_t stream() const noexcept { return trial_.stream(); }
   /// 0 in the first call, and one more in each. Not every iteration becomes a sample.
-  [[nodiscard]] std::int64_t index() const noexcept { return sampler_.index(); }
+  [[nodiscard]] std::int64_t index() const noexcept { return trial_.index(); }
 
   /// Times `f(stream)`, and returns what it returns.
   template <class F>
@@ -58,7 +63,7 @@ class iteration {
   /// kept for the next iteration, and freed with the measurement.
   template <class T>
   [[nodiscard]] T* scratch(std::size_t count) {
-    return static_cast<T*>(sampler_.scratch(checked_size(count, sizeof(T))));
+    return static_cast<T*>(trial_.scratch().lend(checked_size(count, sizeof(T))));
   }
 
   /// Owns `value` until the iteration ends, so that a temporary made inside a timed call outlives
@@ -70,7 +75,7 @@ class iteration {
 
   /// If `ok` is false, the measurement ends with this iteration, invalid and marked `wrong_result`.
   void check(bool ok, std::string_view what) {
-    if (!ok) sampler_.fail_check(what);
+    if (!ok) trial_.fail_check(what);
   }
 
  private:
@@ -80,22 +85,22 @@ class iteration {
     using returned = std::invoke_result_t<F&, cudaStream_t>;
     detail::refuse_status<returned>();
     if constexpr (std::is_void_v<returned>) {
-      sampler_.time(name, amount, on_host, [&](cudaStream_t on) { f(on); });
+      trial_.time(name, amount, on_host, [&](cudaStream_t on) { f(on); });
     } else if constexpr (std::is_reference_v<returned>) {
       std::remove_reference_t<returned>* referred = nullptr;
-      sampler_.time(name, amount, on_host, [&](cudaStream_t on) {
+      trial_.time(name, amount, on_host, [&](cudaStream_t on) {
         returned reference = f(on);
         referred = std::addressof(reference);
       });
       return static_cast<returned>(*referred);
     } else {
       std::optional<returned> value;
-      sampler_.time(name, amount, on_host, [&](cudaStream_t on) { value.emplace(f(on)); });
+      trial_.time(name, amount, on_host, [&](cudaStream_t on) { value.emplace(f(on)); });
       return returned(std::move(*value));
     }
   }
 
-  detail::sampler& sampler_;
+  detail::iteration_services& trial_;
   detail::kept_values kept_;
 };
 

@@ -6,34 +6,16 @@
 #include <cstdint>
 #include <tare/buffer.hpp>
 #include <tare/check.hpp>
-#include <tare/detail/device.hpp>
-#include <tare/detail/host_memory.hpp>
-#include <tare/detail/text.hpp>
+#include <tare/detail/base/host_memory.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/base/text.hpp>
+#include <tare/detail/cuda/device.hpp>
 #include <tare/memory_snapshot.hpp>
 
 namespace tare {
-namespace detail {
-
-/// Leaves out the host's figure, which costs more than the rest together.
-TARE_DETAIL_COLD inline memory_snapshot snapshot_device() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  TARE_CHECK(cudaMemGetInfo(&free, &total));
-  memory_snapshot now{total, total - free, free};
-  if (device_attribute(cudaDevAttrMemoryPoolsSupported) != 0) {
-    cudaMemPool_t pool = nullptr;
-    TARE_CHECK(cudaDeviceGetMemPool(&pool, current_device()));
-    TARE_CHECK(
-        cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &now.pool_reserved));
-    TARE_CHECK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &now.pool_used));
-  }
-  return now;
-}
-
-}  // namespace detail
 
 /// The current device's memory, its pool's and the host's.
-TARE_DETAIL_COLD inline memory_snapshot snapshot_memory() {
+inline memory_snapshot snapshot_memory() {
   memory_snapshot now = detail::snapshot_device();
   now.host_resident = detail::host_resident_bytes();
   return now;
@@ -41,11 +23,10 @@ TARE_DETAIL_COLD inline memory_snapshot snapshot_memory() {
 
 /// How many allocations of `bytes_each` fit before `share` of the current device's memory is in
 /// use. What is in use already counts against the budget, and so does the allocator's rounding.
-TARE_DETAIL_COLD inline std::uint64_t how_many_fit(std::uint64_t bytes_each, double share = 0.95) {
+inline std::uint64_t how_many_fit(std::uint64_t bytes_each, double share = 0.95) {
   if (checked_size(bytes_each) == 0) detail::misuse("how_many_fit needs bytes_each above 0.");
   if (!(share > 0 && share <= 1)) {
-    detail::misuse(
-        detail::format("how_many_fit needs a share above 0 and up to 1, not %g.", share));
+    detail::misuse("how_many_fit needs a share above 0 and up to 1, not %g.", share);
   }
   const memory_snapshot now = detail::snapshot_device();
   const auto budget = static_cast<std::uint64_t>(share * static_cast<double>(now.device_total));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <tare/detail/base/names.hpp>
 #include <tare/duration.hpp>
 
 struct CUstream_st;
@@ -54,27 +55,11 @@ struct options {
 };
 
 inline const char* to_string(mode value) noexcept {
-  switch (value) {
-    case mode::cold:
-      return "cold";
-    case mode::hot:
-      return "hot";
-    case mode::batch:
-      return "batch";
-    case mode::graph:
-      return "graph";
-  }
-  return "unknown";
+  return detail::name_of(value, {"cold", "hot", "batch", "graph"});
 }
 
 inline const char* to_string(load value) noexcept {
-  switch (value) {
-    case load::burst:
-      return "burst";
-    case load::sustained:
-      return "sustained";
-  }
-  return "unknown";
+  return detail::name_of(value, {"burst", "sustained"});
 }
 
 }  // namespace tare

@@ -5,71 +5,18 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tare/detail/text.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/base/result_data.hpp>
+#include <tare/detail/base/text.hpp>
 #include <tare/duration.hpp>
-#include <tare/error.hpp>
 #include <tare/finding.hpp>
 #include <tare/memory_snapshot.hpp>
+#include <tare/method.hpp>
 #include <tare/options.hpp>
 #include <utility>
 #include <vector>
 
 namespace tare {
-
-template <class T>
-struct bounds {
-  T low{};
-  T high{};
-};
-
-enum class timer { events, host_clock, cupti };
-
-enum class stop_reason {
-  precision,  ///< `options::precision` was reached.
-  count,      ///< `options::samples` was reached.
-  time,       ///< `options::max_time` ran out.
-  finding,    ///< A leak or a wrong result made it pointless or unsafe to go on.
-};
-
-/// How the samples were taken.
-struct method {
-  tare::mode mode = tare::mode::cold;
-  tare::load load = tare::load::burst;
-  tare::timer timer = tare::timer::events;
-  /// False if the host's latency is part of the time.
-  bool gated = false;
-  std::int64_t calls_per_sample = 1;
-};
-
-class result;
-
-namespace detail {
-
-/// Times are in seconds, for one call.
-struct result_figures {
-  double median = 0;
-  bounds<double> interval;
-  double spread = 0;
-  double gross = 0;
-  double enqueue = 0;
-  double first_call = 0;
-  double sm_clock = 0;
-  double peak_bandwidth = 0;
-  work amount;
-  method how;
-  stop_reason stop = stop_reason::finding;
-  std::int64_t dropped = 0;
-  memory_snapshot peak;
-};
-
-struct result_data : result_figures {
-  std::string name;
-  std::vector<duration> samples;
-  std::vector<finding> findings;
-  std::vector<result> phases;
-};
-
-}  // namespace detail
 
 /// What a measurement found: a value with no CUDA state, cheap to copy. Times are for one call.
 class result {
@@ -83,9 +30,9 @@ class result {
   /// that a kernel that did nothing can't win a sort.
   [[nodiscard]] bool valid() const noexcept { return data_ && fatal_finding() == nullptr; }
 
-  /// The work's own time: the gross time less the tare.
+  /// The work's own time: the gross time less the timer's overhead.
   [[nodiscard]] duration median() const { return duration(checked().median); }
-  /// A 95% interval for the median. It includes the timer's tick and the tare's own error.
+  /// A 95% interval for the median. It includes the timer's tick and the overhead's error.
   [[nodiscard]] bounds<duration> interval() const {
     return {duration(checked().interval.low), duration(checked().interval.high)};
   }
@@ -100,7 +47,7 @@ class result {
 
   /// What the timer read.
   [[nodiscard]] duration gross() const noexcept { return duration(data().gross); }
-  /// What was taken off it.
+  /// The overhead that was taken off it.
   [[nodiscard]] duration tare() const noexcept { return duration(data().gross - data().median); }
   /// What a call costs the host.
   [[nodiscard]] duration enqueue_time() const noexcept { return duration(data().enqueue); }
@@ -139,15 +86,14 @@ class result {
   [[nodiscard]] const std::vector<result>& phases() const& noexcept { return data().phases; }
   [[nodiscard]] std::vector<result> phases() const&& { return phases(); }
   [[nodiscard]] result phase(std::string_view wanted) const&& { return phase(wanted); }
-  [[nodiscard]] TARE_DETAIL_COLD const result& phase(std::string_view wanted) const& {
+  [[nodiscard]] const result& phase(std::string_view wanted) const& {
     std::string known;
     for (const result& each : phases()) {
       if (each.name() == wanted) return each;
-      known += detail::format("%s\"%s\"", known.empty() ? "" : ", ", each.name().c_str());
+      detail::append(known, "%s\"%s\"", known.empty() ? "" : ", ", each.name().c_str());
     }
-    detail::misuse(detail::format("there is no phase \"%s\"; this result has %s.",
-                                  std::string(wanted).c_str(),
-                                  known.empty() ? "none" : known.c_str()));
+    detail::misuse("there is no phase \"%s\"; this result has %s.", std::string(wanted).c_str(),
+                   known.empty() ? "none" : known.c_str());
   }
 
  private:
@@ -155,12 +101,12 @@ class result {
     return data_ ? *data_ : nothing();
   }
 
-  TARE_DETAIL_COLD static const detail::result_data& nothing() noexcept {
+  static const detail::result_data& nothing() noexcept {
     static const detail::result_data empty{};
     return empty;
   }
 
-  [[nodiscard]] TARE_DETAIL_COLD const finding* find(pitfall which) const noexcept {
+  [[nodiscard]] const finding* find(pitfall which) const noexcept {
     for (const finding& each : findings()) {
       if (each.pitfall == which) return &each;
     }
@@ -172,47 +118,21 @@ class result {
     return wrong != nullptr ? wrong : find(pitfall::no_work);
   }
 
-  [[nodiscard]] TARE_DETAIL_COLD const detail::result_data& checked() const {
+  [[nodiscard]] const detail::result_data& checked() const {
     if (!data_) detail::misuse("this result is empty: nothing was measured.");
     if (const finding* fatal = fatal_finding()) {
-      detail::misuse(detail::format("there is no valid time. %s: %s %s", to_string(fatal->pitfall),
-                                    fatal->evidence.c_str(), fatal->remedy.c_str()));
+      detail::misuse("there is no valid time. %s: %s %s", to_string(fatal->pitfall),
+                     fatal->evidence.c_str(), fatal->remedy.c_str());
     }
     return *data_;
   }
 
-  [[nodiscard]] TARE_DETAIL_COLD std::optional<double> rate(double amount) const {
+  [[nodiscard]] std::optional<double> rate(double amount) const {
     const double seconds = checked().median;
     return amount > 0 && seconds > 0 ? std::optional(amount / seconds) : std::nullopt;
   }
 
   std::shared_ptr<const detail::result_data> data_;
 };
-
-inline const char* to_string(timer value) noexcept {
-  switch (value) {
-    case timer::events:
-      return "events";
-    case timer::host_clock:
-      return "host_clock";
-    case timer::cupti:
-      return "cupti";
-  }
-  return "unknown";
-}
-
-inline const char* to_string(stop_reason value) noexcept {
-  switch (value) {
-    case stop_reason::precision:
-      return "precision";
-    case stop_reason::count:
-      return "count";
-    case stop_reason::time:
-      return "time";
-    case stop_reason::finding:
-      return "finding";
-  }
-  return "unknown";
-}
 
 }  // namespace tare

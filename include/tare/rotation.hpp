@@ -7,22 +7,12 @@
 #include <cstdint>
 #include <tare/buffer.hpp>
 #include <tare/check.hpp>
-#include <tare/detail/device.hpp>
-#include <tare/error.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/base/rotation_uses.hpp>
+#include <tare/detail/cuda/device.hpp>
 #include <tare/memory.hpp>
 
 namespace tare {
-namespace detail {
-
-/// Counts this thread's turns of any rotation. One batch may be too short to push a rotation's
-/// first copies out of L2 before the next batch reads them, so a body that rotates gets a scrub
-/// first.
-inline std::uint64_t& rotation_turns() noexcept {
-  thread_local std::uint64_t turns = 0;
-  return turns;
-}
-
-}  // namespace detail
 
 /// Device copies of one input, enough to fill L2 twice: cold data for `mode::batch` and
 /// `mode::graph`, whose calls would otherwise find their input in the cache.
@@ -52,7 +42,7 @@ class rotation {
 
   /// The copy that was used longest ago. Call it inside the body.
   [[nodiscard]] T* next() noexcept {
-    ++detail::rotation_turns();
+    ++detail::process_wide::rotation_uses;
     if (offset_ >= storage_.size()) offset_ = 0;
     void* copy = storage_.data() + offset_;
     offset_ += stride_;

@@ -4,9 +4,10 @@
 
 #include <optional>
 #include <tare/check.hpp>
-#include <tare/detail/context.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/cuda/context.hpp>
+#include <tare/detail/cuda/device.hpp>
 #include <tare/duration.hpp>
-#include <tare/error.hpp>
 #include <tare/event.hpp>
 #include <tare/memory.hpp>
 #include <tare/stream.hpp>
@@ -27,7 +28,7 @@ class stopwatch {
     state_ = state::idle;
     start_.emplace();
     stop_.emplace();
-    detail::disown("tare::stopwatch::start", cudaStreamSynchronize(stream_));
+    detail::throw_if_pending("tare::stopwatch::start", cudaStreamSynchronize(stream_));
     TARE_CHECK(cudaEventRecord(*start_, stream_));
     state_ = state::running;
   }
@@ -36,7 +37,7 @@ class stopwatch {
   void stop() {
     if (state_ != state::running) detail::misuse("stopwatch::stop() needs a start() first.");
     state_ = state::idle;
-    detail::blame("the code between start() and stop()", cudaGetLastError());
+    detail::throw_if_failed("the code between start() and stop()", cudaGetLastError());
     TARE_CHECK(cudaEventRecord(*stop_, stream_));
     state_ = state::stopped;
   }
@@ -46,7 +47,7 @@ class stopwatch {
     if (state_ != state::stopped) {
       detail::misuse("stopwatch::elapsed() needs a start() and a stop() first.");
     }
-    detail::blame("the code between start() and stop()", cudaEventSynchronize(*stop_));
+    detail::throw_if_failed("the code between start() and stop()", cudaEventSynchronize(*stop_));
     return duration(detail::seconds_between(*start_, *stop_));
   }
 

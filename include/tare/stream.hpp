@@ -3,7 +3,8 @@
 #include <cuda_runtime.h>
 
 #include <tare/check.hpp>
-#include <tare/detail/handle.hpp>
+#include <tare/detail/cuda/default_stream.hpp>
+#include <tare/detail/cuda/handle.hpp>
 
 namespace tare {
 
@@ -28,21 +29,4 @@ class stream {
   detail::handle<cudaStream_t, cudaStreamDestroy> handle_;
 };
 
-namespace detail {
-
-// Translation units may differ in what stream 0 means, and the linker keeps one copy of each inline
-// function. So every entry point that takes a stream has this as a default template argument, which
-// gives each mode a symbol of its own, and passes only explicit handles on.
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-constexpr bool per_thread_here = true;
-#else
-constexpr bool per_thread_here = false;
-#endif
-
-inline cudaStream_t explicit_stream(cudaStream_t stream, bool per_thread) noexcept {
-  if (stream != nullptr) return stream;
-  return per_thread ? cudaStreamPerThread : cudaStreamLegacy;
-}
-
-}  // namespace detail
 }  // namespace tare

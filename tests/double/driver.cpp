@@ -7,7 +7,7 @@
 #include <cstring>
 #include <map>
 #include <string>
-#include <tare/detail/entry_points.hpp>
+#include <tare/detail/cuda/entry_points.hpp>
 
 #include "double/machine.hpp"
 
@@ -80,7 +80,7 @@ task gate(std::uint64_t* flags, std::uint64_t ticket, double timeout) {
   };
 }
 
-task watch(device& on, std::uint64_t* report, double length) {
+task read_clock(device& on, std::uint64_t* report, double length) {
   return [&on, report, length](double start) {
     const auto whole = [](double value) { return static_cast<std::uint64_t>(std::llround(value)); };
     report[0] = whole(on.clock_at(start) * (length - (on.droops && length < 10 ? 0.5 : 0)));
@@ -91,12 +91,12 @@ task watch(device& on, std::uint64_t* report, double length) {
   };
 }
 
-task scrub(device& on, std::size_t bytes) {
+task flush(device& on, std::size_t bytes) {
   return [&on, bytes](double start) {
     constexpr double length = 35;
-    ++state().scrubs;
+    ++state().flushes;
     on.bytes_read += bytes;
-    on.scrub_ends = start + length;
+    on.flush_ends = start + length;
     return length;
   };
 }
@@ -112,8 +112,8 @@ status launch(void* function, unsigned, unsigned, unsigned, unsigned, unsigned, 
     if (on.sticky != cudaSuccess) return on.sticky;
     task run = [](double) { return 0; };
     if (name == "tare_gate") run = gate(address, word(1), microseconds(2));
-    if (name == "tare_watch") run = watch(on, address, microseconds(1));
-    if (name == "tare_scrub") run = scrub(on, word(1));
+    if (name == "tare_read_clock") run = read_clock(on, address, microseconds(1));
+    if (name == "tare_flush_l2") run = flush(on, word(1));
     return launch_kernel(resolve(on, stream), run);
   });
 }

@@ -94,8 +94,8 @@ struct device {
   /// For each buffer in L2, how many bytes had been read when it last was.
   std::map<const void*, std::size_t> cached;
   std::size_t bytes_read = 0;
-  /// A launch that is queued before this is slower, as the scrub evicts what was prepared for it.
-  double scrub_ends = 0;
+  /// A launch that is queued before this is slower, as the flush evicts what was prepared for it.
+  double flush_ends = 0;
 
   /// Recent work that draws power; the clock falls while there is much of it.
   double heat = 0;
@@ -133,7 +133,7 @@ struct machine {
   // What tests can observe.
   long calls = 0;
   int gate_timeouts = 0;
-  int scrubs = 0;
+  int flushes = 0;
   int persisting_resets = 0;
   int mallocs = 0;
   /// Streams, events, graphs and allocations that have not been released.

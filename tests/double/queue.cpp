@@ -92,7 +92,7 @@ cudaError_t launch_kernel(CUstream_st& stream, const task& run_it) {
   const bool in_graph = stream.capture != nullptr;
   const double jitter = std::uniform_real_distribution(-0.1, 0.1)(state().random);
   device& on = *stream.owner;
-  const double gap = in_graph ? 0 : launch_gap + jitter + (now() < on.scrub_ends ? 1 : 0);
+  const double gap = in_graph ? 0 : launch_gap + jitter + (now() < on.flush_ends ? 1 : 0);
   const cudaError_t status = enqueue(stream, [run_it, gap, &on](double start) {
     constexpr double slice = 2000;
     const double length = empty_kernel + run_it(start + gap);

@@ -1,6 +1,6 @@
 #include "support/workloads.hpp"
 
-#include <tare/detail/context.hpp>
+#include <tare/detail/timing/event_timer.hpp>
 
 #include "double/machine.hpp"
 
@@ -37,7 +37,7 @@ const char* unavailable() { return nullptr; }
 
 void prepare() {
   sim::reset();
-  tare::detail::state_of(0).rested_clock = 0;  // it is a new card
+  tare::detail::process_wide::state_of(0).rested_clock = 0;  // it is a new card
 }
 
 void spin(cudaStream_t stream, double microseconds) {

@@ -67,7 +67,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t /*flag*/) {
-  ran("tare_watch", 50'000, 54'000);
+  ran("tare_read_clock", 50'000, 54'000);
   std::uint8_t* buffer = nullptr;
   std::size_t size = 0;
   std::size_t most = 0;

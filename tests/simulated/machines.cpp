@@ -67,15 +67,15 @@ GPU_TEST("when launches block, the body is timed ungated and the cause is named"
   CHECK(tare::measure([](cudaStream_t) {}).has(pitfall::no_work));
 }
 
-GPU_TEST("every cold sample demotes persisting lines and scrubs, and no hot one does") {
+GPU_TEST("every cold sample demotes persisting lines and flushes, and no hot one does") {
   tare::measure(spinning(1), with_samples(50, tare::mode::hot));
-  CHECK(state().scrubs == 0);
+  CHECK(state().flushes == 0);
   tare::measure(spinning(1), with_samples(50));
-  CHECK(state().scrubs >= 50);
-  CHECK(state().persisting_resets == state().scrubs);
+  CHECK(state().flushes >= 50);
+  CHECK(state().persisting_resets == state().flushes);
 }
 
-GPU_TEST("a cold body's launches don't pay for the scrub before them") {
+GPU_TEST("a cold body's launches don't pay for the flush before them") {
   const auto three = [](cudaStream_t s) {
     for (int i = 0; i < 3; ++i) workload::spin(s, 2);
   };

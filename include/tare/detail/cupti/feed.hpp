@@ -9,9 +9,10 @@
 #include <cstdlib>
 #include <mutex>
 #include <string>
-#include <tare/detail/cupti/ledger.hpp>
-#include <tare/detail/text.hpp>
-#include <tare/error.hpp>
+#include <tare/detail/base/linkage.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/base/text.hpp>
+#include <tare/detail/cupti/activity_table.hpp>
 #include <utility>
 #include <vector>
 
@@ -51,6 +52,25 @@ inline const char* copy_name(std::uint8_t kind) noexcept {
       return "copy";
   }
 }
+
+/// CUPTI has one pair of callbacks for the process, passes them no user data, and may call them
+/// on a thread of its own.
+struct trace_mailbox {
+  std::atomic<bool> taken{false};
+  std::mutex lock;
+  std::atomic<std::uint32_t> device{0};
+  std::vector<trace_record> records;
+  std::size_t lost = 0;
+};
+
+namespace process_wide {
+
+TARE_DETAIL_PROCESS_WIDE inline trace_mailbox& mailbox() {
+  static trace_mailbox only;
+  return only;
+}
+
+}  // namespace process_wide
 
 /// CUPTI's activity records for one device, for as long as this lives.
 class activity_feed {
@@ -102,20 +122,7 @@ class activity_feed {
                                     CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
                                     CUPTI_ACTIVITY_KIND_MEMSET};
 
-  /// CUPTI has one pair of callbacks for the process, passes them no user data, and may call them
-  /// on a thread of its own.
-  struct mailbox {
-    std::atomic<bool> taken{false};
-    std::mutex lock;
-    std::atomic<std::uint32_t> device{0};
-    std::vector<trace_record> records;
-    std::size_t lost = 0;
-  };
-
-  static mailbox& shared() {
-    static mailbox only;
-    return only;
-  }
+  static trace_mailbox& shared() { return process_wide::mailbox(); }
 
   static void CUPTIAPI lend(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
     constexpr std::size_t bytes = std::size_t{96} << 10U;  // small, as every sample takes a new one

@@ -12,9 +12,9 @@
 #include <sstream>
 #include <string>
 #include <string_view>
-#include <tare/detail/gbench/escape.hpp>
-#include <tare/detail/validation.hpp>
-#include <tare/error.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/base/validation.hpp>
+#include <tare/detail/output/escape.hpp>
 #include <tare/options.hpp>
 #include <vector>
 
@@ -62,7 +62,7 @@ class flag {
     std::string known;
     for (const char* each : words) {
       if (value_ == each) return value_;
-      known += format("%s %s", known.empty() ? "one of" : ",", each);
+      append(known, "%s %s", known.empty() ? "one of" : ",", each);
     }
     refuse(known);
   }
@@ -74,7 +74,7 @@ class flag {
     for (int i = 0; i <= static_cast<int>(last); ++i) {
       const auto each = static_cast<Enum>(i);
       if (value_ == to_string(each)) return each;
-      known += format("%s %s", known.empty() ? "one of" : ",", to_string(each));
+      append(known, "%s %s", known.empty() ? "one of" : ",", to_string(each));
     }
     refuse(known);
   }
@@ -97,10 +97,9 @@ class flag {
     return text >> number && text.eof() ? number : std::nan("");
   }
 
-  [[noreturn]] TARE_DETAIL_COLD void refuse(const std::string& wanted) const {
-    if (value_.empty())
-      misuse(format("%s needs a value after \"=\": %s.", name_.c_str(), wanted.c_str()));
-    misuse(format("%s must be %s, not \"%s\".", name_.c_str(), wanted.c_str(), value_.c_str()));
+  [[noreturn]] void refuse(const std::string& wanted) const {
+    if (value_.empty()) misuse("%s needs a value after \"=\": %s.", name_.c_str(), wanted.c_str());
+    misuse("%s must be %s, not \"%s\".", name_.c_str(), wanted.c_str(), value_.c_str());
   }
 
  private:
@@ -108,7 +107,7 @@ class flag {
   std::string value_;
 };
 
-TARE_DETAIL_COLD inline void read_own_flag(const flag& given, flags& all) {
+inline void read_own_flag(const flag& given, flags& all) {
   const std::string& name = given.name();
   if (name == "--tare_mode") {
     all.mode = given.choice(mode::graph);
@@ -128,13 +127,13 @@ TARE_DETAIL_COLD inline void read_own_flag(const flag& given, flags& all) {
     if (given.value().empty()) given.refuse("a file's name");
     all.samples_out = given.value();
   } else {
-    misuse(format("there is no flag %s. --help lists them.", name.c_str()));
+    misuse("there is no flag %s. --help lists them.", name.c_str());
   }
 }
 
 /// Google Benchmark answers a bad value of one of these with its usage text and exit status 0, or
 /// with an assertion.
-TARE_DETAIL_COLD inline void read_stock_flag(const flag& given, flags& all) {
+inline void read_stock_flag(const flag& given, flags& all) {
   const std::string& name = given.name();
   if (name == "--benchmark_format") {
     all.format = given.word({"console", "json", "csv"});
@@ -152,7 +151,7 @@ TARE_DETAIL_COLD inline void read_stock_flag(const flag& given, flags& all) {
 }
 
 /// `arguments` are without the program's name. Throws for a bad one, and needs no GPU.
-TARE_DETAIL_COLD inline flags read_flags(const std::vector<std::string>& arguments) {
+inline flags read_flags(const std::vector<std::string>& arguments) {
   flags all;
   for (const std::string& argument : arguments)
     all.help |= argument == "--help" || argument == "-h";
@@ -178,7 +177,7 @@ TARE_DETAIL_COLD inline flags read_flags(const std::vector<std::string>& argumen
 }
 
 /// The code's options, under the flags. What in the code would undo a flag gives way too.
-TARE_DETAIL_COLD inline options overridden(options code, const flags& given) {
+inline options overridden(options code, const flags& given) {
   if (given.mode) {
     code.mode = *given.mode;
     if (!repeats_calls(code.mode)) code.batch_size.reset();

@@ -3,6 +3,11 @@
 #include <atomic>
 #include <csignal>
 #include <ctime>
+#include <tare/detail/base/linkage.hpp>
+
+namespace tare::detail::process_wide {
+TARE_DETAIL_PROCESS_WIDE inline std::atomic<int> signal_received{0};
+}
 
 namespace tare::detail::gbench {
 
@@ -27,23 +32,24 @@ class interruption {
   }
 
   /// The signal that has arrived, or 0.
-  static int signal() noexcept { return signal_.load(std::memory_order_relaxed); }
+  static int signal() noexcept {
+    return process_wide::signal_received.load(std::memory_order_relaxed);
+  }
 
  private:
   /// A kernel that hangs never lets the run wind up, so a later signal ends the process. One that
   /// follows at once doesn't: `timeout` signals both its child and the process group.
   static void handle(int number) {
     const std::time_t now = std::time(nullptr);
-    if (signal_ == 0) {
+    if (process_wide::signal_received == 0) {
       first_ = now;
-      signal_ = number;
+      process_wide::signal_received = number;
     } else if (now > first_ + 1) {
       std::signal(number, SIG_DFL);
       std::raise(number);
     }
   }
 
-  static inline std::atomic<int> signal_{0};
   static inline std::atomic<std::time_t> first_{0};
   void (*on_int_)(int);
   void (*on_term_)(int);

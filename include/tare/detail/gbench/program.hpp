@@ -8,7 +8,8 @@
 #include <iostream>
 #include <string>
 #include <string_view>
-#include <tare/detail/function_ref.hpp>
+#include <tare/detail/base/function_ref.hpp>
+#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/gbench/flags.hpp>
 #include <tare/detail/gbench/interruption.hpp>
 #include <tare/detail/gbench/outputs.hpp>
@@ -38,7 +39,7 @@ class reporter final : public benchmark::BenchmarkReporter {
 };
 
 /// Gives Google Benchmark its flags. It keeps a pointer to the program's name.
-TARE_DETAIL_COLD inline void initialize(char* program, const flags& given) {
+inline void initialize(char* program, const flags& given) {
   std::vector<std::string> arguments = given.rest;
   // It would empty the file even for a listing, and on a machine without a GPU. It needs a name
   // all the same, to call the second reporter.
@@ -49,12 +50,12 @@ TARE_DETAIL_COLD inline void initialize(char* program, const flags& given) {
   pointers.push_back(nullptr);
   benchmark::Initialize(&count, pointers.data());
   if (count > 1) {
-    misuse(format("\"%s\" is no flag, or has a bad value. --help lists the flags.", pointers[1]));
+    misuse("\"%s\" is no flag, or has a bad value. --help lists the flags.", pointers[1]);
   }
 }
 
 /// Runs `code`, and prints what it throws.
-TARE_DETAIL_COLD inline bool succeeds(function_ref<> code) {
+inline bool succeeds(function_ref<void()> code) {
   try {
     code();
     return true;
@@ -66,51 +67,51 @@ TARE_DETAIL_COLD inline bool succeeds(function_ref<> code) {
   return false;
 }
 
-TARE_DETAIL_COLD inline int run_rows(ledger& book, const std::string& command) {
-  outputs all(book, command);
+inline int run_rows(program_state& program, const std::string& command) {
+  outputs all(program, command);
   reporter display(all, false);
   reporter file(all, true);
   const interruption signals;
-  book.reporting = true;
-  book.on_row_start = [&all] { all.checkpoint(); };
-  const scope_guard leave([&book] {
-    book.reporting = false;
-    book.on_row_start = nullptr;
+  program.reporting = true;
+  program.on_row_start = [&all] { all.checkpoint(); };
+  const scope_guard leave([&program] {
+    program.reporting = false;
+    program.on_row_start = nullptr;
   });
 
   std::size_t selected = 0;
   const bool ran = succeeds([&] {
     selected =
-        benchmark::RunSpecifiedBenchmarks(&display, book.given.out.empty() ? nullptr : &file);
+        benchmark::RunSpecifiedBenchmarks(&display, program.given.out.empty() ? nullptr : &file);
   });
   const int signal = interruption::signal();
-  if (book.ending == ending::none && signal != 0) book.ending = ending::interrupted;
-  if (book.ending == ending::none && !ran) book.ending = ending::aborted;
+  if (program.ending == ending::none && signal != 0) program.ending = ending::interrupted;
+  if (program.ending == ending::none && !ran) program.ending = ending::aborted;
   const bool written = succeeds([&] { all.end(); });
 
   if (signal != 0) return exit_signal + signal;
-  if (!written || book.ending != ending::none || all.summary().failed > 0) return exit_failure;
+  if (!written || program.ending != ending::none || all.summary().failed > 0) return exit_failure;
   return selected == 0 ? exit_usage : 0;
 }
 
-TARE_DETAIL_COLD inline int run_program(int argc, char** argv, std::string_view help) {
-  static std::string program;
-  program = argc > 0 ? argv[0] : "benchmark";
-  std::string command = program;
+inline int run_program(int argc, char** argv, std::string_view help) {
+  static std::string name;
+  name = argc > 0 ? argv[0] : "benchmark";
+  std::string command = name;
   std::vector<std::string> arguments;
   for (int i = 1; i < argc; ++i) (command += ' ') += arguments.emplace_back(argv[i]);
 
-  ledger& book = the_ledger();
-  if (!succeeds([&] { book.given = read_flags(arguments); })) return exit_usage;
-  if (book.given.help) {
+  program_state& program = process_wide::program();
+  if (!succeeds([&] { program.given = read_flags(arguments); })) return exit_usage;
+  if (program.given.help) {
     if (!help.empty()) std::cout << help << (help.back() == '\n' ? "\n" : "\n\n");
     std::cout << flag_help << "\nGoogle Benchmark's flags:\n" << std::flush;
     benchmark::PrintDefaultHelp();
     return 0;
   }
-  if (!succeeds([&] { initialize(program.data(), book.given); })) return exit_usage;
+  if (!succeeds([&] { initialize(name.data(), program.given); })) return exit_usage;
   const scope_guard shut_down(benchmark::Shutdown);
-  return run_rows(book, command);
+  return run_rows(program, command);
 }
 
 }  // namespace tare::detail::gbench

@@ -27,10 +27,10 @@ struct family {
   std::string name;
   row_function function;
   registration* registered = nullptr;
-  /// From a row's name to its place in the ledger. Repetitions may be interleaved.
+  /// From a row's name to its place among the instances. Repetitions may be interleaved.
   std::map<std::string, std::size_t> instances{};
 
-  TARE_DETAIL_COLD void run(benchmark::State& state) {
+  void run(benchmark::State& state) {
     if (state.threads() > 1) {
       return stop_with_error(state,
                              "tare: measurements on a GPU take turns, so ->Threads() can't be "
@@ -38,10 +38,10 @@ struct family {
     }
     std::string row = name;
     for (int i = 0; i < argument_count(*registered); ++i) {
-      row += format("/%lld", static_cast<long long>(state.range(static_cast<std::size_t>(i))));
+      append(row, "/%lld", static_cast<long long>(state.range(static_cast<std::size_t>(i))));
     }
-    const auto [place, is_new] = instances.emplace(row, the_ledger().instances.size());
-    if (is_new) the_ledger().instances.emplace_back();
+    const auto [place, is_new] = instances.emplace(row, process_wide::program().instances.size());
+    if (is_new) process_wide::program().instances.emplace_back();
     run_row(function, state, row, place->second);
   }
 };
@@ -49,11 +49,11 @@ struct family {
 #ifdef __clang_analyzer__
 // The analyzer takes what the registry owns for a leak, in a header where it can't be told
 // otherwise.
-registration* enrol(const std::string& name, row_function function);
+registration* register_family(const std::string& name, row_function function);
 #else
-/// tare's sampler owns the loop. Left to choose the count, Google Benchmark would call the function
+/// tare owns the loop. Left to choose the count, Google Benchmark would call the function
 /// again and again until the reported times added up to its minimum.
-TARE_DETAIL_COLD inline registration* enrol(const std::string& name, row_function function) {
+inline registration* register_family(const std::string& name, row_function function) {
   const auto shared = std::make_shared<family>(family{name, std::move(function)});
   shared->registered = benchmark::RegisterBenchmark(
       name.c_str(), [shared](benchmark::State& state) { shared->run(state); });
@@ -67,8 +67,8 @@ void run_fixture(benchmark::State& state) {
   const auto made = std::make_unique<Case>();
   benchmark::Fixture& fixture = *made;
   fixture.SetUp(state);
-  record& entry = current_row()->entry;
-  if (entry.status == status::ok) attempt(entry, [&] { made->BenchmarkCase(state); });
+  row_call& entry = process_wide::current_row->entry;
+  if (entry.status == row_status::ok) attempt(entry, [&] { made->BenchmarkCase(state); });
   fixture.TearDown(state);
 }
 

@@ -1,0 +1,67 @@
+#pragma once
+
+// What an audit takes and gives. audits.hpp has the audits themselves.
+
+#include <tare/detail/analysis/evidence.hpp>
+#include <tare/detail/analysis/statistics.hpp>
+#include <tare/detail/base/result_data.hpp>
+#include <tare/detail/base/text.hpp>
+
+namespace tare::detail {
+
+/// What an audit looks at. For a whole measurement or a sum, the phase is a blank one.
+struct audited {
+  const conditions& machine;
+  const evidence& body;
+  const phase_evidence& phase;
+  /// The phase's gross times, each for a whole sample.
+  const std::vector<double>& gross;
+  /// The same, for one of the sample's timed calls.
+  const distribution& gross_per_timed_call;
+  /// The result so far, for one call.
+  const result_figures& figures;
+
+  [[nodiscard]] double calls() const noexcept { return static_cast<double>(body.calls_per_sample); }
+
+  /// A precision of 0 only says "use all the time", so the default stands in for it.
+  [[nodiscard]] precision_goal goal(double at_least = 0) const noexcept {
+    const double given = machine.settings.precision;
+    return {std::max(given > 0 ? given : options{}.precision, at_least), machine.overhead.tick,
+            !phase.gated};
+  }
+};
+
+/// What an audit has to say. Without a remedy, it has found nothing.
+struct remark {
+  const char* remedy = nullptr;
+  std::string evidence{};
+  /// The samples concerned, where only some are.
+  std::vector<std::size_t> samples{};
+};
+
+/// The evidence is formatted as by printf.
+[[gnu::format(printf, 2, 3)]] inline remark found(const char* remedy, const char* evidence, ...) {
+  std::va_list values;
+  va_start(values, evidence);
+  remark seen{remedy, format_list(evidence, values)};
+  va_end(values);
+  return seen;
+}
+
+/// The indices of the values above 0 that lie outside [low, high].
+inline std::vector<std::size_t> outside(const std::vector<double>& values, double low,
+                                        double high) {
+  std::vector<std::size_t> which;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] > 0 && (values[i] < low || values[i] > high)) which.push_back(i);
+  }
+  return which;
+}
+
+inline double median_of(const std::vector<double>& values, const std::vector<std::size_t>& which) {
+  std::vector<double> chosen(which.size());
+  for (std::size_t i = 0; i < which.size(); ++i) chosen[i] = values[which[i]];
+  return distribution(chosen).median();
+}
+
+}  // namespace tare::detail

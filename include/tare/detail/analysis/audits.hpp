@@ -1,0 +1,283 @@
+#pragma once
+
+// Each audit is a pure function from evidence to a remark. The table at the end lists them all.
+
+#include <tare/detail/analysis/audit.hpp>
+#include <tare/detail/base/validation.hpp>
+#include <tare/finding.hpp>
+
+namespace tare::detail {
+
+inline remark failed_check(const audited& a) {
+  if (a.body.failed_at < 0) return {};
+  return found(
+      "The time of a wrong answer means nothing. If the first iterations pass, restore the inputs "
+      "that the body overwrites.",
+      "the check \"%s\" failed in iteration %lld.", a.body.failed_check.c_str(),
+      static_cast<long long>(a.body.failed_at));
+}
+
+inline remark growing_memory(const audited& a) {
+  const leak_evidence& leak = a.body.leak;
+  if (leak.iterations == 0) return {};
+  const auto bytes = static_cast<double>(leak.bytes);
+  const double calls = static_cast<double>(leak.iterations) * a.calls();
+  return found(
+      "Free what the body allocates, plans included. In a tare::iteration body, owners and scope "
+      "guards do that off the clock.",
+      "device memory grows by %s (%.0f bytes) an iteration: %s over %.0f iterations, and not while "
+      "the body rested. %s are free.",
+      size_text(bytes / calls).c_str(), bytes / calls, size_text(bytes).c_str(), calls,
+      size_text(static_cast<double>(leak.free)).c_str());
+}
+
+inline remark another_process(const audited& a) {
+  const clock_reading& seen = a.machine.after_sampling;
+  if (!seen.interrupted()) return {};
+  return found("Measure on an idle GPU; nvidia-smi lists the processes.",
+               "another process takes turns on this GPU: a test kernel was off it for %s of %s. "
+               "Samples may include such turns, and find the cache disturbed.",
+               time_text(seen.lost).c_str(), time_text(seen.length).c_str());
+}
+
+inline remark under_a_profiler(const audited& a) {
+  if (!a.machine.profiling) return {};
+  return found(
+      "Unset it to measure.",
+      "TARE_PROFILE is set, so the body ran once and ungated, tare looked for no pitfalls, "
+      "and the time includes the first call's set-up.%s",
+      a.machine.has_nvtx ? ""
+                         : " There are no NVTX ranges, as neither libnvtx3interop.so.1 nor "
+                           "libnvToolsExt.so.1 is on the library path.");
+}
+
+inline remark old_driver(const audited& a) {
+  if (a.machine.can_time_all_streams || a.machine.profiling) return {};
+  return found(
+      "The time is right for a body that keeps to its stream. A driver for CUDA 12.5 or later can "
+      "check that.",
+      "this driver has no cuCtxRecordEvent or cuCtxWaitEvent, so work on other streams is noticed "
+      "only if it outlasts the body's stream by some tens of µs.");
+}
+
+inline bool is_lightly_loaded(const conditions& machine) noexcept {
+  return machine.settings.load == load::sustained && !machine.profiling && machine.busy < 0.5;
+}
+
+inline remark light_load(const audited& a) {
+  if (!is_lightly_loaded(a.machine)) return {};
+  return found(
+      "Use mode::batch or mode::graph for a call this short.",
+      "load::sustained kept the GPU busy only %.0f%% of the time, so its clock is not that "
+      "of a loaded card.",
+      100 * a.machine.busy);
+}
+
+inline remark unsettled_load(const audited& a) {
+  const clock_trend& clock = a.machine.load;
+  if (is_lightly_loaded(a.machine) || clock.steady() || clock.before == 0 || clock.latest == 0) {
+    return {};
+  }
+  return found("Measure again while the card is warm, or allow more time and read sm_clock().",
+               "load::sustained didn't settle: when sampling began, the SM clock had just moved "
+               "from %.0f to %.0f MHz.",
+               clock.before / 1e6, clock.latest / 1e6);
+}
+
+inline remark nothing_timed(const audited& a) {
+  if (!a.gross.empty() || a.body.failed_at >= 0) return {};
+  return found("Call iteration::time in every iteration.",
+               "nothing was timed once the warm-up calls were over.");
+}
+
+inline remark nothing_enqueued(const audited& a) {
+  constexpr const char* remedy =
+      "Look for a size of zero, an early return, a cached result or an unchecked status, and "
+      "launch on the stream that tare passes in.";
+  if (a.gross.empty() || a.phase.timer == tare::timer::host_clock) return {};
+  const double typical = a.gross_per_timed_call.lower_median();
+  if (a.phase.timer == tare::timer::cupti) {
+    if (typical > 0) return {};
+    return found(remedy, "the trace has no kernel, copy or memset of the body's.");
+  }
+  const overhead_figures& known = a.machine.overhead;
+  if (!known.is_nothing(std::min(typical, a.gross_per_timed_call.midmean()))) return {};
+  return found(remedy,
+               "the body enqueued nothing. The time between the two events was %s; it is %s with "
+               "nothing between them, and %s with an empty kernel.",
+               time_text(typical).c_str(), time_text(known.empty).c_str(),
+               time_text(known.kernel).c_str());
+}
+
+inline remark other_streams(const audited& a) {
+  const std::vector<double> stray = a.phase.column(&sample::stray);
+  const std::vector<std::size_t> which = outside(stray, 0, 0);
+  const std::size_t n = stray.size();
+  // Without the gate, a preempted host looks the same.
+  const std::size_t enough =
+      std::max(std::min<std::size_t>(3, n / 2 + 1), a.phase.gated ? n / 25 : n / 3);
+  // Timing all streams slows the body's launches, so it never goes unmentioned.
+  if (which.size() < enough && !a.phase.all_streams) return {};
+  const std::string where = which.empty()
+                                ? format("in check calls, though in no sample, the GPU ran")
+                                : format("in %zu of %zu samples the GPU ran about %s", which.size(),
+                                         n, time_text(median_of(stray, which)).c_str());
+  remark seen = found("Launch on that stream, or join yours to it with an event.",
+                      "%s past the end of the stream that tare passed in. The time covers all "
+                      "streams and is good to %s.",
+                      where.c_str(), a.phase.all_streams ? "about 3 µs" : "some tens of µs");
+  seen.samples = which;
+  return seen;
+}
+
+/// About what an ungated call and a wait cost, with or without work between them.
+inline constexpr double host_latency = 10e-6;
+
+inline bool is_only_latency(const method& how, double median) noexcept {
+  return !how.gated && how.timer == tare::timer::events && median < host_latency;
+}
+
+inline remark ungated(const audited& a) {
+  const result_figures& r = a.figures;
+  if (r.how.gated) return {};
+  const char* effect = r.how.timer == tare::timer::cupti
+                           ? "Any gaps between its kernels and copies include the host's latency"
+                           : "The time is an upper bound that includes the host's latency";
+  if (is_only_latency(r.how, r.median)) {
+    effect = "The time is no more than the host's latency, so the body may have enqueued nothing";
+  }
+  if (a.machine.launches_block) {
+    return found("Unset CUDA_LAUNCH_BLOCKING. Under a profiler or sanitizer, set TARE_PROFILE=1.",
+                 "every launch waits for its kernel, so nothing can be gated. %s.", effect);
+  }
+  return found(
+      "Look for a synchronization, cudaFree, a copy of pageable memory, a result returned to the "
+      "host, or more than about 1,000 launches in one sample.",
+      "the body waits for the GPU, so it was timed ungated. %s; a call holds the host for %s.",
+      effect, time_text(r.enqueue).c_str());
+}
+
+inline remark slow_host(const audited& a) {
+  const result_figures& r = a.figures;
+  // Any launch costs the host more than a tiny kernel costs the GPU, which is no news in one call.
+  const double limit =
+      repeats_calls(r.how.mode) ? 1.1 * r.median : std::max(3 * r.median, r.median + 30e-6);
+  if (!r.how.gated || r.enqueue <= limit) return {};
+  return found(
+      "Move set-up out of the call, give each call more work, or replay a CUDA graph.",
+      "a call costs the host %s and the GPU %s. The gate hides the host's part, but a loop "
+      "of these calls would run at the host's pace.",
+      time_text(r.enqueue).c_str(), time_text(r.median).c_str());
+}
+
+inline remark beyond_bandwidth(const audited& a) {
+  const result_figures& r = a.figures;
+  const auto bytes = static_cast<double>(r.amount.bytes);
+  if (!a.body.flushes_l2 || r.peak_bandwidth <= 0 || bytes <= r.peak_bandwidth * r.interval.high) {
+    return {};
+  }
+  return found(
+      "Check the byte count, and that the kernel does all of its work. It can be innocent: writes "
+      "may still be in L2 when the kernel ends, and data that is read twice comes from L2. A size "
+      "well beyond L2 settles it.",
+      "%s on cold data is more than the card's memory delivers (%s).",
+      rate_text(bytes / r.median, "B/s").c_str(), rate_text(r.peak_bandwidth, "B/s").c_str());
+}
+
+inline remark low_clock(const audited& a) {
+  const std::vector<double> clocks = a.phase.column(&sample::clock);
+  const std::vector<std::size_t> which = outside(clocks, 0.96 * a.machine.rested_clock, HUGE_VAL);
+  if (which.empty() || 5 * which.size() < clocks.size()) return {};
+  remark seen = found(
+      "One call is enough to reach the power or heat limit. Time a shorter call, or ask for "
+      "load::sustained.",
+      "%zu of %zu samples ended with the SM clock near %.0f MHz, down from %.0f MHz, in spite of "
+      "rests. They are all in the result.",
+      which.size(), clocks.size(), median_of(clocks, which) / 1e6, a.machine.rested_clock / 1e6);
+  seen.samples = which;
+  return seen;
+}
+
+inline remark moving_median(const audited& a) {
+  if (a.gross.size() < 3 * fewest_for_interval) return {};
+  const std::size_t third = a.gross.size() / 3;
+  const distribution early(a.gross.data(), third);
+  const distribution late(&a.gross[a.gross.size() - third], third);
+  const auto [early_low, early_high] = early.median_interval();
+  const auto [late_low, late_high] = late.median_interval();
+  const double from = early.median();
+  const double tolerance = a.goal(options{}.precision).tolerance(from);  // less is nobody's concern
+  if (std::max(late_low - early_high, early_low - late_high) <= tolerance ||
+      std::abs(late.median() - from) <= 2 * tolerance) {
+    return {};
+  }
+  remark seen = found(
+      "Restore whatever the body changes, such as data that is updated in place. If the card is "
+      "warming up, ask for load::sustained.",
+      "the gross time moved from %s in the first third of the samples to %s in the last. They are "
+      "all in the result.",
+      time_text(from / a.calls()).c_str(), time_text(late.median() / a.calls()).c_str());
+  seen.samples = outside(a.gross, from - tolerance, from + tolerance);
+  return seen;
+}
+
+inline remark wide_interval(const audited& a) {
+  constexpr const char* remedy =
+      "Allow more time or more samples, or find what varies between calls.";
+  // In a comparison, the goal that was reached is the verdict.
+  if (a.figures.stop == stop_reason::precision) return {};
+  if (a.gross.size() < fewest_for_interval) {
+    return found(remedy,
+                 "a 95%% interval needs %zu samples, and there are %zu. It shows their range.",
+                 fewest_for_interval, a.gross.size());
+  }
+  const distribution all(a.gross);
+  const double tolerance = a.goal().tolerance(all.median());
+  if (all.half_width() <= tolerance) return {};
+  remark seen =
+      found(remedy, "after %zu samples the median is known to ±%s, where ±%s was the goal.",
+            a.gross.size(), time_text(all.half_width() / a.calls()).c_str(),
+            time_text(tolerance / a.calls()).c_str());
+  seen.samples = outside(a.gross, all.median() - tolerance, all.median() + tolerance);
+  return seen;
+}
+
+/// What an audit applies to; one bit for each.
+enum audit_scope : unsigned {
+  /// The body as a whole. Each of its phases gets the finding too.
+  whole_body = 1,
+  /// Each phase, before it is known to have a time.
+  any_phase = 2,
+  /// Each phase that has a time, unless a profiler is attached.
+  gpu_phase = 4,
+  host_phase = 8,
+  sum_of_phases = 16,
+};
+
+struct audit {
+  tare::pitfall pitfall;
+  unsigned scope;
+  remark (*look)(const audited&);
+};
+
+/// Findings come in this order.
+inline constexpr std::array audits{
+    audit{pitfall::wrong_result, whole_body, failed_check},
+    audit{pitfall::leak, whole_body, growing_memory},
+    audit{pitfall::contended, whole_body, another_process},
+    audit{pitfall::degraded, whole_body, under_a_profiler},
+    audit{pitfall::degraded, whole_body, old_driver},
+    audit{pitfall::host_bound, whole_body, light_load},
+    audit{pitfall::drift, whole_body, unsettled_load},
+    audit{pitfall::no_work, any_phase, nothing_timed},
+    audit{pitfall::no_work, any_phase, nothing_enqueued},
+    audit{pitfall::stray_work, gpu_phase, other_streams},
+    audit{pitfall::synchronizes, gpu_phase, ungated},
+    audit{pitfall::host_bound, gpu_phase, slow_host},
+    audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_bandwidth},
+    audit{pitfall::throttled, gpu_phase, low_clock},
+    audit{pitfall::drift, gpu_phase | host_phase, moving_median},
+    audit{pitfall::imprecise, gpu_phase | host_phase, wide_interval},
+};
+
+}  // namespace tare::detail

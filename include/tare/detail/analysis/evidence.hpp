@@ -1,0 +1,114 @@
+#pragma once
+
+#include <tare/detail/base/standard.hpp>
+
+// Plain data, from which results and findings are made. Times are in seconds, and clocks in hertz.
+
+#include <tare/detail/analysis/reading.hpp>
+#include <tare/memory_snapshot.hpp>
+#include <tare/method.hpp>
+#include <tare/options.hpp>
+
+namespace tare::detail {
+
+/// What one iteration spent in one phase, over all of its timed calls.
+struct sample {
+  std::int64_t iteration = 0;
+  /// On the body's stream, or by the host's clock or a trace where those are the timer.
+  double timed = 0;
+  /// How long other streams ran on after the body's own; 0 if they didn't.
+  double stray = 0;
+  double host = 0;
+  double clock = 0;
+  double timed_calls = 0;
+};
+
+/// A body that takes a stream has one phase, without a name.
+struct phase_evidence {
+  std::string name;
+  tare::timer timer = tare::timer::events;
+  bool gated = false;
+  /// Stray work was found, so the events enclose the work of all streams.
+  bool all_streams = false;
+  work amount;
+  double first_call = 0;
+  std::vector<sample> samples;
+
+  [[nodiscard]] std::vector<double> column(double sample::*field) const {
+    std::vector<double> values(samples.size());
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = samples[i].*field;
+    return values;
+  }
+
+  /// Each sample's time on all streams, which a trace has already.
+  [[nodiscard]] std::vector<double> gross() const {
+    std::vector<double> values = column(&sample::timed);
+    if (timer == tare::timer::cupti) return values;
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] += samples[i].stray;
+    return values;
+  }
+};
+
+/// Device memory that has been shown to grow with the body's calls.
+struct leak_evidence {
+  std::int64_t bytes = 0;
+  /// 0 if there is no leak.
+  std::int64_t iterations = 0;
+  std::uint64_t free = 0;
+};
+
+/// All that was read in all calls of one body.
+struct evidence {
+  std::list<phase_evidence> phases;
+  /// The iterations that are samples, in order.
+  std::vector<std::size_t> sampled;
+  std::int64_t dropped = 0;
+  std::int64_t calls_per_sample = 1;
+  bool flushes_l2 = false;
+  memory_snapshot peak;
+  leak_evidence leak;
+  /// The iteration and text of the first `iteration::check` that failed; -1 if none did.
+  std::int64_t failed_at = -1;
+  std::string failed_check;
+};
+
+/// The mean SM clock in the last two stretches of a load; 0 for one that didn't take place.
+struct clock_trend {
+  double before = 0;
+  double latest = 0;
+
+  [[nodiscard]] bool steady() const noexcept { return std::abs(latest - before) <= 0.01 * latest; }
+};
+
+/// What a kernel saw while it read the GPU's timer for `length`.
+struct clock_reading {
+  double length = 0;
+  /// The SM clock; 0 if the kernel was interrupted, and may have changed SM.
+  double clock = 0;
+  double tick = 0;
+  /// Time that passed while the kernel wasn't running, because another process had the GPU.
+  double lost = 0;
+
+  [[nodiscard]] bool interrupted() const noexcept { return lost > 0.01 * length; }
+};
+
+/// What was read of the machine, and holds for all bodies of a measurement.
+struct conditions {
+  options settings;
+  overhead_figures overhead;
+  /// The clock that the card holds when idle, or 0 where a lower one is expected.
+  double rested_clock = 0;
+  /// In bytes a second; 0 if it is unknown, or no body gave its bytes.
+  double peak_bandwidth = 0;
+  /// The share of the time for which the bodies kept the GPU busy.
+  double busy = 0;
+  clock_trend load;
+  /// From the look for other processes, if there was one.
+  clock_reading after_sampling;
+  bool can_time_all_streams = true;
+  bool launches_block = false;
+  bool profiling = false;
+  bool has_nvtx = false;
+};
+
+}  // namespace tare::detail

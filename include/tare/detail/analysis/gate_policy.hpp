@@ -1,0 +1,57 @@
+#pragma once
+
+#include <tare/detail/base/standard.hpp>
+
+namespace tare::detail {
+
+/// A call of this many seconds is too costly to repeat on a mere suspicion.
+inline constexpr double long_call = 0.1;
+
+/// Decides how long the gate waits for a body, and when to do without it. Times are in seconds.
+///
+/// A body that waits for the GPU and a body that is slow on the host both let the gate time out.
+/// The difference is that a longer time-out cures only the second.
+class gate_policy {
+ public:
+  /// The time-out for the next call; 0 once the gate has been given up.
+  [[nodiscard]] double timeout() const noexcept {
+    return gated_
+               ? patience + std::max(usual_ + std::min(usual_, 0.1 + usual_ / 10), 1.5 * slowest_)
+               : 0;
+  }
+  [[nodiscard]] bool gated() const noexcept { return gated_; }
+
+  /// `host` is what an ungated call took on the host.
+  void expect(double host) noexcept { usual_ = host; }
+  [[nodiscard]] double expected() const noexcept { return usual_; }
+
+  void passed() noexcept {
+    if (++passes_ < forgiven_after) return;
+    timeouts_ = 0;
+    slowest_ = 0;
+  }
+
+  /// A time-out may be a late module load or a preempted thread, so it takes two in a row, or
+  /// three. A long call gets one, since each costs several times its length.
+  void timed_out(double host) noexcept {
+    const bool slow_anyway = host > 2 * timeout();
+    const bool again = timeouts_ > 0 && passes_ == 0;
+    if (!slow_anyway && (++timeouts_ == 3 || again || usual_ > long_call)) gated_ = false;
+    slowest_ = std::max(slowest_, host);
+    passes_ = 0;
+  }
+
+  void give_up() noexcept { gated_ = false; }
+
+ private:
+  static constexpr double patience = 10e-3;
+  static constexpr long long forgiven_after = 100;
+
+  double usual_ = 0;
+  double slowest_ = 0;
+  long long passes_ = 0;
+  int timeouts_ = 0;
+  bool gated_ = true;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <tare/detail/base/standard.hpp>
+
+namespace tare::detail {
+
+/// Device memory that grows in steps with the body's calls. Growth that stops is forgotten, since a
+/// cache that fills is no leak.
+class growth {
+ public:
+  /// The driver's page. Smaller allocations show only when they have filled one.
+  static constexpr std::int64_t page = std::int64_t{2} << 20U;
+
+  /// After each call: the bytes by which it changed the memory in use, and the time in seconds.
+  void add(std::int64_t change, double now) noexcept {
+    ++calls_;
+    level_ += change;
+    const std::int64_t rise = level_ - last_.level;
+    if (rise > 0) {
+      last_rise_ = rise;
+      last_ = {calls_, level_, now};
+      if (steps_++ == 0) first_ = last_;
+    } else if (steps_ == 0 || level_ < first_.level || calls_ - last_.call > patience()) {
+      forget();
+    }
+  }
+
+  void forget() noexcept {
+    steps_ = 0;
+    last_.level = level_;
+  }
+
+  [[nodiscard]] std::int64_t steps() const noexcept { return steps_; }
+
+  // From the first step to the last. The first step's own size is left out, as it may be a one-off.
+  [[nodiscard]] std::int64_t calls() const noexcept { return last_.call - first_.call; }
+  [[nodiscard]] std::int64_t bytes() const noexcept { return last_.level - first_.level; }
+  [[nodiscard]] double seconds() const noexcept { return last_.time - first_.time; }
+
+  /// It has gone on for longer than buffers that are made on first use would explain.
+  [[nodiscard]] bool lasting() const noexcept { return steps_ >= 4 && calls() >= 64; }
+
+  /// The latest step is no further back than the steps are apart.
+  [[nodiscard]] bool current() const noexcept {
+    return steps_ >= 2 && (calls_ - last_.call) * (steps_ - 1) <= calls();
+  }
+
+  /// Going on would take much of the card, of which earlier bodies have leaked `lost`.
+  [[nodiscard]] bool costly(std::uint64_t free, std::int64_t lost) const noexcept {
+    return (steps_ >= 4 && static_cast<std::uint64_t>(bytes() + lost) > free / 16) ||
+           critical(free);
+  }
+
+  /// The next call or two would fill it.
+  [[nodiscard]] bool critical(std::uint64_t free) const noexcept {
+    return steps_ >= 2 && calls() == steps_ - 1 && last_.call == calls_ &&
+           static_cast<std::uint64_t>(last_rise_) > free / 3;
+  }
+
+ private:
+  struct step {
+    std::int64_t call = 0;
+    std::int64_t level = 0;
+    double time = 0;
+  };
+
+  /// Calls to wait for the next step. Before there is a second, the first one's distance from the
+  /// start is the only hint of their spacing.
+  [[nodiscard]] std::int64_t patience() const noexcept {
+    if (steps_ > 1) return std::max<std::int64_t>(8, 3 * calls() / (steps_ - 1));
+    return std::max<std::int64_t>(last_rise_ <= page ? 192 : 8, first_.call);
+  }
+
+  std::int64_t calls_ = 0;
+  std::int64_t level_ = 0;
+  std::int64_t steps_ = 0;
+  std::int64_t last_rise_ = 0;
+  step first_;
+  step last_;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <tare/detail/analysis/evidence.hpp>
+#include <tare/detail/analysis/statistics.hpp>
+#include <tare/detail/base/function_ref.hpp>
+#include <tare/detail/base/span.hpp>
+#include <tare/method.hpp>
+
+namespace tare::detail {
+
+/// Where sampling stands after a round.
+struct progress {
+  /// The samples that every body has.
+  std::size_t samples = 0;
+  /// A sustained load has not been sampled for long enough to span the swings of its clock.
+  bool too_early = false;
+  bool time_is_up = false;
+  /// A wrong result or a leak makes it pointless or unsafe to go on.
+  bool must_stop = false;
+};
+
+/// Decides when sampling ends. A count, the time cap and a finding end it for every rule; each rule
+/// adds its own goal.
+class stopping_rule {
+ public:
+  explicit stopping_rule(const options& given) noexcept : wanted_(given.samples.value_or(0)) {}
+
+  /// Empty to go on. `machine` is called only when the samples are looked at.
+  std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
+                                         function_ref<conditions()> machine) {
+    if (now.samples < samples_before_) next_look_ = first_look;  // sampling has started over
+    samples_before_ = now.samples;
+    const bool counted = wanted_ > 0 && now.samples >= static_cast<std::size_t>(wanted_);
+    const bool last = now.must_stop || counted || (now.samples > 0 && now.time_is_up);
+    if (!last && (wanted_ > 0 || now.samples < next_look_ || now.too_early)) return std::nullopt;
+    // Spacing the looks out keeps their cost linear, and gives chance few openings to stop on a
+    // narrow interval in the wrong place.
+    next_look_ = std::max(first_look, now.samples + now.samples / 4);
+
+    const std::optional<stop_reason> own = look(bodies, machine(), now, last);
+    if (now.must_stop) return stop_reason::finding;
+    if (counted) return stop_reason::count;
+    return own || !last ? own : stop_reason::time;
+  }
+
+ protected:
+  ~stopping_rule() = default;
+
+  /// After the `last` look, sampling ends whatever this says.
+  virtual std::optional<stop_reason> look(span<const evidence> bodies, const conditions& machine,
+                                          const progress& now, bool last) = 0;
+
+ private:
+  static constexpr std::size_t first_look = 10;
+
+  std::int64_t wanted_;
+  std::size_t samples_before_ = 0;
+  std::size_t next_look_ = first_look;
+};
+
+/// Whether every phase of every body has reached `options::precision`.
+inline bool is_precise(span<const evidence> bodies, const conditions& machine) {
+  for (const evidence& body : bodies) {
+    for (const phase_evidence& phase : body.phases) {
+      const precision_goal goal{machine.settings.precision, machine.overhead.tick, !phase.gated};
+      const std::size_t count = phase.samples.size();
+      if (count > 0 && !goal.met_by(distribution(phase.gross()), count)) return false;
+    }
+  }
+  return true;
+}
+
+/// The rule of a measurement: until the median is known well enough.
+class precision_rule final : public stopping_rule {
+ public:
+  using stopping_rule::stopping_rule;
+
+ private:
+  std::optional<stop_reason> look(span<const evidence> bodies, const conditions& machine,
+                                  const progress& now, bool /*last*/) override {
+    if (now.too_early || !is_precise(bodies, machine)) return std::nullopt;
+    return stop_reason::precision;
+  }
+};
+
+}  // namespace tare::detail

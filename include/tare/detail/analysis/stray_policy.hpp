@@ -1,0 +1,96 @@
+#pragma once
+
+#include <tare/detail/analysis/reading.hpp>
+#include <tare/detail/base/function_ref.hpp>
+#include <tare/detail/base/standard.hpp>
+
+namespace tare::detail {
+
+/// Traffic on the PCIe bus delays an event by up to this many seconds.
+inline constexpr double bus_noise = 12e-6;
+
+/// Decides when to look for work on other streams, and how much of it a reading shows.
+///
+/// Only events around all streams see that work exactly, but while they are queued, every launch
+/// may take 1 µs longer. So they are used in check calls, which are no samples, until those have
+/// found something. Samples get a coarser look by the host's clock, which disturbs nothing.
+///
+/// Two check calls with stray work are proof. A delay within `bus_noise` counts only if tare's own
+/// events come on time, or if it shows in many check calls in a row.
+class stray_policy {
+ public:
+  /// Whether samples are timed on all streams.
+  [[nodiscard]] bool all_streams() const noexcept { return found_ >= 2; }
+  [[nodiscard]] bool check_due() const noexcept { return checks_due_ > 0 && !all_streams(); }
+  /// False once a check call has shown that something else makes the host's waits slow.
+  [[nodiscard]] bool trusts_host() const noexcept { return trusts_host_; }
+
+  /// The seconds for which other streams ran on in a sample. It may make a check call due.
+  double stray_time(const reading& read, const overhead_figures& known) noexcept {
+    if (read.all_streams > 0) return by_events(read, known);
+    const double seen = trusts_host_ ? by_host(read, known) : 0;
+    // The host misses what ran while the gate was shut; beside a long call, that is nothing.
+    const bool routine = samples_++ % 32 == 0 && read.stream < 10e-3 + 200 * read.host;
+    // Two in a row, where calls are cheap, catch a body that strays in every other one.
+    if (routine || seen > 0) checks_due_ = read.stream < 1e-3 ? 2 : 1;
+    return seen;
+  }
+
+  /// For every gated call that was timed on all streams. `bus_is_busy` costs some calls of its own.
+  void observe(const reading& read, const overhead_figures& known,
+               function_ref<bool()> bus_is_busy) {
+    constexpr int convincing_run = 8;
+    const bool seen = by_events(read, known) > 0;
+    const bool small = seen && read.tail - known.tail <= bus_noise;
+    for_good_ = for_good_ || (seen && !small);
+    if (all_streams()) {
+      clean_in_a_row_ = seen ? 0 : clean_in_a_row_ + 1;
+      return;
+    }
+    if (!(small && bus_is_busy())) {
+      checks_due_ = seen ? 4 : checks_due_ - 1;
+      found_ += seen ? 1 : 0;
+    }
+    if (checks_due_ <= 0) found_ = 0;
+    seen_in_a_row_ = seen ? seen_in_a_row_ + 1 : 0;
+    if (seen_in_a_row_ >= convincing_run) found_ = 2;
+    if (!seen && by_host(read, known) > 0) trusts_host_ = false;
+  }
+
+  /// Only small delays led to timing all streams, and they have stopped: it was the bus.
+  [[nodiscard]] bool was_mistaken() const noexcept { return !for_good_ && clean_in_a_row_ >= 24; }
+
+  /// Goes back to the body's stream alone. That happens only once.
+  void take_back() noexcept {
+    found_ = checks_due_ = seen_in_a_row_ = 0;
+    for_good_ = true;
+  }
+
+  void skip_check() noexcept { checks_due_ = 0; }
+
+ private:
+  static constexpr double host_noise = 20e-6;
+
+  static double by_events(const reading& read, const overhead_figures& known) noexcept {
+    const bool late = read.gated ? known.is_late(read.tail)
+                                 : read.tail - known.tail > host_noise + 2 * known.tick;
+    return late ? read.all_streams - known.tail - read.stream : 0;
+  }
+
+  static double by_host(const reading& read, const overhead_figures& known) noexcept {
+    // After a long wait the host is slow to wake, and a check would cost a whole call.
+    const double noise = std::max(host_noise, 1e-3 * read.stream);
+    return read.host_tail > 2 * known.host_tail + noise ? read.host_tail : 0;
+  }
+
+  std::size_t samples_ = 0;
+  int found_ = 0;
+  int checks_due_ = 0;
+  int seen_in_a_row_ = 0;
+  std::size_t clean_in_a_row_ = 0;
+  /// Once all streams are timed, that stays so.
+  bool for_good_ = false;
+  bool trusts_host_ = true;
+};
+
+}  // namespace tare::detail

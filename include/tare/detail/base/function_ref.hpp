@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace tare::detail {
+
+template <class Signature>
+class function_ref;
+
+/// A borrowed callable. It lets the engine be ordinary functions, compiled once for all bodies.
+template <class Result, class... Args>
+class function_ref<Result(Args...)> {
+ public:
+  template <class F, std::enable_if_t<!std::is_same_v<F, function_ref>, int> = 0>
+  function_ref(const F& callable) noexcept
+      : object_(std::addressof(callable)), call_([](const void* object, Args... args) -> Result {
+          return (*static_cast<const F*>(object))(std::forward<Args>(args)...);
+        }) {}
+
+  Result operator()(Args... args) const { return call_(object_, std::forward<Args>(args)...); }
+
+ private:
+  const void* object_;
+  Result (*call_)(const void*, Args...);
+};
+
+}  // namespace tare::detail

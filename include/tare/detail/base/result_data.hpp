@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tare/duration.hpp>
+#include <tare/finding.hpp>
+#include <tare/memory_snapshot.hpp>
+#include <tare/method.hpp>
+#include <tare/options.hpp>
+#include <vector>
+
+namespace tare {
+
+class result;
+
+namespace detail {
+
+/// Times are in seconds, for one call.
+struct result_figures {
+  double median = 0;
+  bounds<double> interval;
+  double spread = 0;
+  double gross = 0;
+  double enqueue = 0;
+  double first_call = 0;
+  double sm_clock = 0;
+  double peak_bandwidth = 0;
+  work amount;
+  method how;
+  stop_reason stop = stop_reason::finding;
+  std::int64_t dropped = 0;
+  memory_snapshot peak;
+};
+
+struct result_data : result_figures {
+  std::string name;
+  std::vector<duration> samples;
+  std::vector<finding> findings;
+  std::vector<result> phases;
+};
+
+/// What a comparison says of its two results.
+struct judgement {
+  tare::verdict verdict = tare::verdict::unsure;
+  double ratio = 0;
+  bounds<double> interval;
+  double smallest_effect = 0;
+};
+
+}  // namespace detail
+
+}  // namespace tare

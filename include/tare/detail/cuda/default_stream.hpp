@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace tare::detail {
+
+// Translation units may differ in what stream 0 means, and the linker keeps one copy of each inline
+// function. So every entry point that takes a stream has this as a default template argument, which
+// gives each mode a symbol of its own, and passes only explicit handles on.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+constexpr bool per_thread_here = true;
+#else
+constexpr bool per_thread_here = false;
+#endif
+
+inline cudaStream_t explicit_stream(cudaStream_t stream, bool per_thread) noexcept {
+  if (stream != nullptr) return stream;
+  return per_thread ? cudaStreamPerThread : cudaStreamLegacy;
+}
+
+}  // namespace tare::detail

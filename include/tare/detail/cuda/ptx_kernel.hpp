@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <tare/check.hpp>
+#include <tare/detail/base/text.hpp>
+#include <tare/detail/cuda/allocation.hpp>
+#include <tare/detail/cuda/driver.hpp>
+
+namespace tare::detail {
+
+/// Every parameter of tare's kernels is 64 bits wide.
+using kernel_arguments = std::array<std::uint64_t, 7>;
+
+inline std::uint64_t address_of(const volatile void* pointer) noexcept {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+/// A library belongs to no context, so one serves every device and survives a reset. Callers keep
+/// it for the life of the process.
+inline void* load_library(const driver& api, const char* code) {
+  void* library = nullptr;
+  TARE_CHECK(api.cuLibraryLoadData(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  return library;
+}
+
+/// One kernel of a library, loaded into the current context.
+class ptx_kernel {
+ public:
+  ptx_kernel() = default;
+  ptx_kernel(const driver& api, void* library, const char* name) : api_(&api) {
+    void* found = nullptr;
+    TARE_CHECK(api.cuLibraryGetKernel(&found, library, name));
+    TARE_CHECK(api.cuKernelGetFunction(&function_, found));
+  }
+
+  void launch(cudaStream_t stream, kernel_arguments arguments, unsigned blocks,
+              unsigned threads) const {
+    std::array<void*, std::tuple_size_v<kernel_arguments>> pointers{};
+    for (std::size_t i = 0; i < pointers.size(); ++i) pointers[i] = &arguments[i];
+    TARE_CHECK(api_->cuLaunchKernel(function_, blocks, 1, 1, threads, 1, 1, 0, stream,
+                                    pointers.data(), nullptr));
+  }
+
+ private:
+  const driver* api_ = nullptr;
+  void* function_ = nullptr;
+};
+
+/// A few words of host memory that a running kernel reads and writes.
+class mapped_words {
+ public:
+  mapped_words() : memory_(allocate_pinned(count * sizeof(std::uint64_t))) {
+    for (std::size_t i = 0; i < count; ++i) (*this)[i] = 0;
+    TARE_CHECK(cudaHostGetDevicePointer(&on_device_, memory_.get(), 0));
+  }
+
+  volatile std::uint64_t& operator[](std::size_t index) noexcept {
+    return static_cast<std::uint64_t*>(memory_.get())[index];
+  }
+  [[nodiscard]] std::uint64_t device_address() const noexcept { return address_of(on_device_); }
+
+ private:
+  static constexpr std::size_t count = 4;
+
+  pinned_memory memory_;
+  void* on_device_ = nullptr;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tare/activity.hpp>
+#include <tare/detail/analysis/evidence.hpp>
+#include <tare/detail/cuda/device.hpp>
+#include <tare/detail/cupti/activity_table.hpp>
+#include <tare/detail/cupti/feed.hpp>
+#include <tare/detail/run/plan.hpp>
+#include <tare/detail/timing/kernels.hpp>
+#include <utility>
+#include <vector>
+
+namespace tare::detail {
+
+/// Times each call by CUPTI's activity trace, in place of the events, and sums up where its time
+/// went.
+class trace_probe final : public probe {
+ public:
+  [[nodiscard]] const std::vector<cupti::activity>& activities() const noexcept {
+    return activities_;
+  }
+
+ private:
+  void start() override { feed_.emplace(current_device()); }
+  void stop() noexcept override { feed_.reset(); }
+  void before_call() override { activity_feed::take(); }
+
+  void after_call(const std::string& phase, std::int64_t iteration, reading& read) override {
+    std::vector<trace_record> records = activity_feed::take();
+    // Every call ends with a kernel of tare's, so silence is CUPTI's and not the body's.
+    if (records.empty()) cupti_failed("cuptiActivityFlushAll", 0, "the trace delivers no records");
+    const auto own = [](const trace_record& record) {
+      return std::find(kernel_names.begin(), kernel_names.end(), record.name) != kernel_names.end();
+    };
+    records.erase(std::remove_if(records.begin(), records.end(), own), records.end());
+    read.traced = table_.add(std::move(records), phase, iteration);
+  }
+
+  void conclude(const evidence& body) override {
+    activities_ = table_.rows(body.sampled, static_cast<double>(body.calls_per_sample));
+  }
+
+  std::optional<activity_feed> feed_;
+  activity_table table_;
+  std::vector<cupti::activity> activities_;
+};
+
+}  // namespace tare::detail

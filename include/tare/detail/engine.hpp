@@ -1,0 +1,130 @@
+#pragma once
+
+// The way into the engine. Under tare::compiled, users' files see only the declarations.
+
+#include <cstdint>
+#include <memory>
+#include <tare/comparison.hpp>
+#include <tare/detail/base/linkage.hpp>
+#include <tare/detail/run/body.hpp>
+#include <tare/detail/run/plan.hpp>
+#include <tare/options.hpp>
+#include <tare/result.hpp>
+#include <vector>
+
+namespace tare::detail {
+
+// `per_thread` says what stream 0 means where the user's code was compiled.
+
+TARE_DETAIL_ENTRY result run(const body& code, const options& given, bool per_thread,
+                             span<probe* const> probes = {});
+
+/// One comparison for each candidate. With `apart`, a candidate's CUDA error or misuse ends that
+/// candidate alone.
+TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
+                                              const std::vector<body>& candidates,
+                                              const options& given, bool per_thread, bool apart);
+
+/// A measurement whose loop is the user's.
+class stepwise {
+ public:
+  virtual ~stepwise() = default;
+
+  /// Calls the body exactly once.
+  virtual void step() = 0;
+  virtual result finish() = 0;
+};
+
+TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const options& given,
+                                                         bool per_thread);
+
+}  // namespace tare::detail
+
+#ifdef TARE_DETAIL_DEFINES_ENTRIES
+
+// Whatever users' own code may use too comes first, so that it is compiled as they ask.
+#include <tare/detail/base/standard.hpp>
+#include <tare/event.hpp>
+#include <tare/memory.hpp>
+#include <tare/scope_guard.hpp>
+#include <tare/stream.hpp>
+
+TARE_DETAIL_BEGIN_UNOPTIMIZED
+
+#include <tare/detail/analysis/verdicts.hpp>
+#include <tare/detail/run/loop.hpp>
+namespace tare::detail {
+
+inline void validate(const body& code, const options& given) {
+  if (code.iterate != nullptr && repeats_calls(given.mode)) {
+    misuse(
+        "options.mode is mode::%s, which repeats a call back to back, but the preparation in a "
+        "tare::iteration body can't be repeated. Use a body that takes a stream, or mode::cold or "
+        "mode::hot.",
+        to_string(given.mode));
+  }
+  validate(given);
+}
+
+/// Neither has any state.
+inline team& team_for(const options& given) noexcept {
+  static alone by_itself;
+  static lockstep in_step;
+  return given.lockstep ? static_cast<team&>(in_step) : by_itself;
+}
+
+TARE_DETAIL_ENTRY result run(const body& code, const options& given, bool per_thread,
+                             span<probe* const> probes) {
+  validate(code, given);
+  session shared(given, per_thread);
+  precision_rule rule(given);
+  return sampling_loop(shared, {&code, 1}, {&rule, team_for(given), probes}).run().front();
+}
+
+TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
+                                              const std::vector<body>& candidates,
+                                              const options& given, bool per_thread, bool apart) {
+  validate(baseline, given);
+  for (const body& candidate : candidates) validate(candidate, given);
+  session shared(given, per_thread);
+  std::vector<comparison> all(candidates.size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    verdict_rule rule(given, all.size());
+    const std::array both{baseline, candidates[i]};
+    sampling_loop pair(shared, {both.data(), both.size()}, {&rule, team_for(given)});
+    try {
+      const std::vector<result> sides = pair.run();
+      all[i] = {sides[0], sides[1], rule.judged()};
+    } catch (const context_lost&) {
+      throw;
+    } catch (const error& failure) {
+      if (!apart || !pair.last_was_running()) throw;
+      static_cast<void>(cudaGetLastError());  // what it left pending must not fail the next one
+      all[i] = {{}, {}, {}, failure.what()};
+    }
+  }
+  return all;
+}
+
+TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const options& given,
+                                                         bool per_thread) {
+  class stepped_loop final : public stepwise {
+   public:
+    stepped_loop(const body& only, const options& settings, bool stream_mode)
+        : session_(settings, stream_mode),
+          loop_(session_, {&only, 1}, {nullptr, team_for(settings)}) {}
+    void step() override { loop_.step(); }
+    result finish() override { return loop_.finish(stop_reason::count).front(); }
+
+   private:
+    session session_;
+    sampling_loop loop_;
+  };
+  validate(code, given);
+  return std::make_unique<stepped_loop>(code, given, per_thread);
+}
+
+}  // namespace tare::detail
+
+TARE_DETAIL_END_UNOPTIMIZED
+#endif

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <tare/detail/base/linkage.hpp>
+#include <tare/detail/engine.hpp>
+#include <tare/detail/gbench/flags.hpp>
+#include <tare/detail/output/record.hpp>
+#include <vector>
+
+namespace tare::detail::gbench {
+
+/// What became of one call of a benchmark's function.
+struct row_call : record {
+  /// The run ended early in this call.
+  bool culprit = false;
+};
+
+// Google Benchmark hands a reporter only numbers and a message. So a run that it counts as good
+// carries the numbers of its record and instance in counters, and any other in its message.
+inline constexpr const char* record_counter = "tare.record";
+inline constexpr const char* instance_counter = "tare.instance";
+inline constexpr const char* record_message = "tare.record ";
+/// Starts the message of a skipped row that has no record; 1.7.1 would call that an error.
+inline constexpr const char* skip_message = "tare.skipped ";
+
+enum class ending { none, context_lost, interrupted, aborted };
+
+/// What the rows and the reporters of a process share. It owns no CUDA resource.
+struct program_state {
+  flags given;
+  /// False under a `main` that isn't tare's, whose reporters can't look records up.
+  bool reporting = false;
+  /// The device that every row starts on.
+  std::optional<int> device;
+  std::deque<row_call> records;
+  /// For each benchmark with one set of arguments, the numbers of its records.
+  std::deque<std::vector<std::size_t>> instances;
+  gbench::ending ending = ending::none;
+  /// The row that is running, or that ran last.
+  std::string latest;
+  std::function<void()> on_row_start;
+  std::set<std::string> quiet_counters;
+};
+
+/// The call of a benchmark's function that is in progress.
+struct open_row {
+  row_call& entry;
+  /// For `time_iteration`: the body of the present step, the measurement, and its steps so far.
+  body code{};
+  std::unique_ptr<stepwise> loop{};
+  std::int64_t steps = 0;
+};
+
+}  // namespace tare::detail::gbench
+
+namespace tare::detail::process_wide {
+
+TARE_DETAIL_PROCESS_WIDE inline gbench::program_state& program() {
+  static gbench::program_state only;
+  return only;
+}
+
+/// Null outside a function that was registered through tare.
+TARE_DETAIL_PROCESS_WIDE inline thread_local gbench::open_row* current_row = nullptr;
+
+}  // namespace tare::detail::process_wide

@@ -1,0 +1,128 @@
+#pragma once
+
+// Turns what Google Benchmark reports of a run, and what tare knows of it, into a record.
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <tare/detail/gbench/program_state.hpp>
+#include <tare/detail/gbench/versions.hpp>
+#include <vector>
+
+namespace tare::detail::gbench {
+
+/// Removes the counter, and returns its value.
+inline std::optional<double> take_counter(record& row, const char* name) {
+  const auto found = row.counters.find(name);
+  if (found == row.counters.end()) return std::nullopt;
+  const double value = found->second;
+  row.counters.erase(found);
+  return value;
+}
+
+/// The records of the repetitions that a batch of aggregates is about.
+inline std::vector<const row_call*> repetitions_of(const std::vector<run_report>& batch,
+                                                   const program_state& program) {
+  std::vector<const row_call*> found;
+  for (const run_report& run : batch) {
+    // The median of a constant counter is that constant.
+    const auto instance = run.counters.find(instance_counter);
+    if (run.aggregate_name != "median" || instance == run.counters.end()) continue;
+    const auto& numbers = program.instances.at(static_cast<std::size_t>(instance->second.value));
+    const std::size_t count = std::min(numbers.size(), static_cast<std::size_t>(run.repetitions));
+    for (std::size_t i = numbers.size() - count; i < numbers.size(); ++i) {
+      found.push_back(&program.records[numbers[i]]);
+    }
+  }
+  return found;
+}
+
+/// A mean of the repetitions that happened to survive must not pass for a good row.
+inline void join_aggregate(row_call& row, const std::vector<const row_call*>& all) {
+  const bool central = row.aggregate == "mean" || row.aggregate == "median";
+  for (const row_call* each : all) {
+    row.culprit = row.culprit || each->culprit;
+    if (each->status > row.status) {
+      row.status = each->status;
+      row.reason = each->reason;
+    }
+    if (central && each->measured) row.repeated.push_back(*each->measured);
+  }
+}
+
+inline void copy_times(record& row, const run_report& run) {
+  const bool percentage = row.aggregate && run.aggregate_unit == benchmark::kPercentage;
+  row.quantity = percentage ? quantity::share : quantity::time;
+  if (run.report_big_o) row.quantity = quantity::fit;
+  if (run.report_rms) row.quantity = quantity::fit_error;
+  const bool as_summed = row.quantity == quantity::share;
+  row.real_time = as_summed ? run.real_accumulated_time : run.GetAdjustedRealTime();
+  row.cpu_time = as_summed ? run.cpu_accumulated_time : run.GetAdjustedCPUTime();
+  row.time_unit = benchmark::GetTimeUnitString(run.time_unit);
+  row.units_a_second = benchmark::GetTimeUnitMultiplier(run.time_unit);
+  row.complexity = run.complexity > benchmark::oNLogN
+                       ? "f(N)"
+                       : name_of(run.complexity, {"", "(1)", "N", "N^2", "N^3", "lgN", "NlgN"});
+}
+
+/// All that Google Benchmark itself knows of a run.
+inline void copy_run(record& row, const run_report& run) {
+  benchmark::BenchmarkName name = run.run_name;
+  name.iterations.clear();
+  if (name.time_type == "manual_time") name.time_type.clear();
+  row.name = name.str();
+  row.run_name = run.run_name.str();
+  row.label = run.report_label;
+  row.family_index = run.family_index;
+  row.instance_index = run.per_family_instance_index;
+  row.repetitions = run.repetitions;
+  row.repetition_index = run.repetition_index;
+  row.threads = run.threads;
+  row.iterations = static_cast<std::int64_t>(run.iterations);
+  if (run.run_type == run_report::RT_Aggregate) row.aggregate = run.aggregate_name;
+  for (const auto& [key, counter] : run.counters) row.counters[key] = counter.value;
+  copy_times(row, run);
+}
+
+inline row_call record_of(const run_report& run, const std::vector<const row_call*>& repetitions,
+                          const program_state& program) {
+  row_call row;
+  copy_run(row, run);
+  row.quiet_counters = program.quiet_counters;
+  std::optional<double> number = take_counter(row, record_counter);
+  row.timed_by_tare = take_counter(row, instance_counter).has_value();
+
+  const stop_report stop = stop_of(run);
+  if (starts_with(stop.message, record_message)) {
+    number = std::atof(stop.message.c_str() + std::string_view(record_message).size());
+  } else if (starts_with(stop.message, skip_message)) {
+    row.end(row_status::skipped, stop.message.substr(std::string_view(skip_message).size()));
+  } else if (stop.stopped) {
+    row.end(stop.error ? row_status::failed : row_status::skipped, stop.message);
+  }
+  if (row.aggregate) {
+    if (row.timed_by_tare) join_aggregate(row, repetitions);
+  } else if (number) {
+    const row_call& call = program.records.at(static_cast<std::size_t>(*number));
+    row.end(call.status, call.reason);
+    row.measured = call.measured;
+    row.device = call.device;
+    row.culprit = call.culprit;
+  }
+
+  // The CPU time that Google Benchmark took is that of an empty loop.
+  const bool fitted =
+      (run.report_big_o || run.report_rms) && run.run_name.time_type == "manual_time";
+  if (row.timed_by_tare || fitted) row.cpu_time = row.real_time;
+  if (row.status != row_status::ok) {
+    row.real_time = row.cpu_time = 0;
+    row.counters.clear();
+  }
+  return row;
+}
+
+}  // namespace tare::detail::gbench

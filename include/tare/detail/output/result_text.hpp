@@ -1,0 +1,110 @@
+#pragma once
+
+// The parts of a printed result.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <tare/detail/base/linkage.hpp>
+#include <tare/detail/base/text.hpp>
+#include <tare/result.hpp>
+
+TARE_DETAIL_BEGIN_UNOPTIMIZED
+namespace tare::detail {
+
+inline std::string finding_text(const finding& seen) {
+  const bool in_phase = !seen.phase.empty();
+  return format("%s%s%s%s: %s %s", to_string(seen.pitfall), in_phase ? " in \"" : "",
+                seen.phase.c_str(), in_phase ? "\"" : "", seen.evidence.c_str(),
+                seen.remedy.c_str());
+}
+
+inline std::string headline(const result& r) {
+  if (!r.valid()) return "no valid time";
+  return format("%s (95%%: %s to %s; spread %s)", time_text(r.median().count()).c_str(),
+                time_text(r.interval().low.count()).c_str(),
+                time_text(r.interval().high.count()).c_str(),
+                time_text(r.spread().count()).c_str());
+}
+
+inline const char* label_of(const result& phase) noexcept {
+  return phase.name().empty() ? "(unnamed)" : phase.name().c_str();
+}
+
+/// For the only kind of phase that is invalid in a valid result.
+inline std::string warm_up_line(const result& phase) {
+  return format("%s: only in the warm-up; first call %s", label_of(phase),
+                time_text(phase.first_call().count()).c_str());
+}
+
+inline std::string rates(const result& r, const char* before) {
+  std::string text;
+  if (!r.valid()) return text;
+  const auto add = [&](std::optional<double> rate, const char* unit) {
+    if (rate) append(text, "%s%s", text.empty() ? before : ", ", rate_text(*rate, unit).c_str());
+  };
+  add(r.bytes_per_second(), "B/s");
+  if (const auto share = r.share_of_peak_bandwidth())
+    append(text, " (%.1f%% of peak)", *share * 100);
+  add(r.flops_per_second(), "FLOP/s");
+  add(r.items_per_second(), "items/s");
+  return text;
+}
+
+inline std::string sampling(const result& r) {
+  const method& how = r.method();
+  std::string text = to_string(how.mode);
+  if (how.calls_per_sample > 1)
+    append(text, " of %lld", static_cast<long long>(how.calls_per_sample));
+  append(text, ", %s, %s; %zu sample%s", to_string(how.load),
+         how.timer == tare::timer::host_clock ? "host clock" : (how.gated ? "gated" : "ungated"),
+         r.samples().size(), r.samples().size() == 1 ? "" : "s");
+  if (how.timer == tare::timer::cupti) text += " by CUPTI";
+  if (r.dropped_samples() > 0)
+    append(text, " (%lld dropped)", static_cast<long long>(r.dropped_samples()));
+  append(text, ", stopped on %s", to_string(r.stop_reason()));
+  if (r.sm_clock() > 0) append(text, "; SM clock %.0f MHz", r.sm_clock() / 1e6);
+  return text;
+}
+
+/// Breaks `text` at spaces into indented lines that fit a terminal.
+inline std::string wrapped(std::string text) {
+  constexpr std::size_t width = 96;
+  for (std::size_t line = 0; text.size() - line > width;) {
+    const std::size_t space = text.rfind(' ', line + width);
+    if (space == std::string::npos || space <= line) break;
+    text.replace(space, 1, "\n    ");
+    line = space + 5;
+  }
+  return text;
+}
+
+TARE_DETAIL_ENTRY std::string result_text(const result& r);
+
+#ifdef TARE_DETAIL_DEFINES_ENTRIES
+TARE_DETAIL_ENTRY std::string result_text(const result& r) {
+  std::string text = headline(r);
+  if (r.valid()) {
+    append(text, "\n  %s\n  gross %s less tare %s; enqueue %s; first call %s%s",
+           sampling(r).c_str(), time_text(r.gross().count()).c_str(),
+           time_text(r.tare().count()).c_str(), time_text(r.enqueue_time().count()).c_str(),
+           time_text(r.first_call().count()).c_str(), rates(r, "\n  ").c_str());
+  }
+  for (const result& phase : r.phases()) {
+    if (r.valid() && !phase.valid()) {
+      append(text, "\n  %s", warm_up_line(phase).c_str());
+      continue;
+    }
+    append(text, "\n  %s: %s%s%s", label_of(phase), headline(phase).c_str(),
+           phase.method().timer == timer::host_clock ? ", on the host" : "",
+           rates(phase, ", ").c_str());
+  }
+  for (const finding& seen : r.findings()) {
+    append(text, "\n  %s", wrapped(finding_text(seen)).c_str());
+  }
+  return text;
+}
+#endif
+
+}  // namespace tare::detail
+TARE_DETAIL_END_UNOPTIMIZED

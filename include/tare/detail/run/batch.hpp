@@ -1,0 +1,92 @@
+#pragma once
+
+#include <tare/detail/base/rotation_uses.hpp>
+#include <tare/detail/cuda/capture.hpp>
+#include <tare/detail/cuda/kept_values.hpp>
+#include <tare/detail/run/body.hpp>
+#include <tare/detail/run/plan.hpp>
+#include <tare/detail/run/session.hpp>
+#include <tare/detail/timing/body_capture.hpp>
+
+namespace tare::detail {
+
+/// What one sample enqueues of a body that takes a stream: one call, several, or a graph of them.
+class batch {
+ public:
+  explicit batch(const body& code) noexcept : body_(code) {}
+
+  [[nodiscard]] std::int64_t calls() const noexcept { return calls_; }
+  /// Whether the body's own calls have taken their data from a `rotation`.
+  [[nodiscard]] bool rotates() const noexcept { return rotates_; }
+
+  void enqueue(cudaStream_t stream, kept_values& kept) {
+    if (!graph_) return call_body(stream, kept);
+    if (!graph_is_empty_) launch(graph_, stream);
+  }
+
+  /// What the warm-up has shown of one call.
+  struct single_call {
+    /// Ungated, so it covers host and GPU alike.
+    double length;
+    double host;
+    /// How many of them may be in flight, for the memory that each takes.
+    double affordable;
+  };
+
+  /// Goes from single calls to those of `mode::batch` or `mode::graph`.
+  void prepare(const single_call& single, session& shared, team& others) {
+    constexpr std::int64_t fixed_size = 16;
+    const options& settings = shared.settings;
+    if (settings.batch_size) {
+      calls_ = *settings.batch_size;
+    } else {
+      calls_ = others.least(others.follows_readings() ? fitting_calls(single, shared) : fixed_size,
+                            fixed_size);
+    }
+    if (settings.mode != mode::graph) return;
+    const graph captured =
+        body_capture(shared.timer)
+            .checked([this](cudaStream_t stream) { call_body(stream, in_graph_); },
+                     static_cast<double>(calls_) * single.host, others.follows_readings());
+    graph_is_empty_ = node_count(captured) == 0;
+    graph_ = instantiate(captured, shared.timer.stream());
+  }
+
+ private:
+  void call_body(cudaStream_t stream, kept_values& kept) {
+    const std::uint64_t uses_before = process_wide::rotation_uses;
+    for (std::int64_t i = 0; i < calls_; ++i) body_.enqueue(body_.object, stream, kept);
+    rotates_ = rotates_ || process_wide::rotation_uses != uses_before;
+  }
+
+  /// A millisecond's worth. For a batch that includes the host's time, which keeps it well inside
+  /// the launch queue. A graph is replayed without the host, which only has to capture it in time.
+  std::int64_t fitting_calls(const single_call& single, session& shared) {
+    double calls = 1e-3 / single.length;
+    if (shared.settings.mode == mode::graph) {
+      const double time_to_capture = std::min(shared.settings.max_time.count() / 4, 0.5);
+      calls =
+          std::max(calls, std::min(1e-3 / gpu_time(single, shared), time_to_capture / single.host));
+    }
+    return static_cast<std::int64_t>(std::clamp(std::min(calls, single.affordable), 2.0, 256.0));
+  }
+
+  /// From one more call behind the gate, unless the host's part of a call is too small to matter.
+  double gpu_time(const single_call& single, session& shared) {
+    if (single.host < single.length / 10 || shared.overhead.launches_block()) return single.length;
+    kept_values kept;
+    const reading read = shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept); },
+                                           {10e-3 + 3 * single.host}, "the timed call");
+    if (!read.gated) return single.length;
+    return std::max(read.stream - shared.overhead.early().to_subtract(read.stream, true), 1e-9);
+  }
+
+  body body_;
+  std::int64_t calls_ = 1;
+  bool rotates_ = false;
+  kept_values in_graph_;
+  executable graph_;
+  bool graph_is_empty_ = false;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <tare/detail/base/standard.hpp>
+#include <tare/memory.hpp>
+
+namespace tare::detail {
+
+/// The change in device memory from one look to the next. Pages that a pool holds but doesn't use
+/// are not counted, and what it uses is counted to the byte.
+class memory_meter {
+ public:
+  memory_meter() : last_(snapshot_device()) {}
+
+  std::int64_t change() {
+    const std::int64_t before = in_use();
+    last_ = snapshot_device();
+    return in_use() - before;
+  }
+
+  [[nodiscard]] const memory_snapshot& last() const noexcept { return last_; }
+
+  /// What the bodies so far are known to have leaked.
+  std::int64_t lost = 0;
+
+ private:
+  [[nodiscard]] std::int64_t in_use() const noexcept {
+    return static_cast<std::int64_t>(last_.device_used + last_.pool_used - last_.pool_reserved);
+  }
+
+  memory_snapshot last_;
+};
+
+/// The most memory that one body's iterations have held.
+class memory_peak {
+ public:
+  explicit memory_peak(const memory_meter& meter) : meter_(meter) {}
+
+  /// While an iteration's temporaries live.
+  void during(std::int64_t iteration) {
+    if (is_watched(iteration)) raise(snapshot_memory());
+  }
+
+  /// Once an iteration has ended, and the meter has been read.
+  void after(std::int64_t iteration) {
+    memory_snapshot now = meter_.last();
+    if (is_watched(iteration)) now.host_resident = host_resident_bytes();
+    raise(now);
+    if (iteration == 0) used_after_first_ = meter_.last().device_used;
+  }
+
+  [[nodiscard]] const memory_snapshot& peak() const noexcept { return peak_; }
+
+  /// After the second call: the device memory that it took, for good or for a while.
+  [[nodiscard]] std::uint64_t bytes_a_call() const noexcept {
+    return peak_.device_used - used_after_first_;
+  }
+
+ private:
+  /// A whole snapshot is too slow for every iteration.
+  static bool is_watched(std::int64_t iteration) noexcept {
+    return iteration < 3 || iteration % 32 == 0;
+  }
+
+  void raise(const memory_snapshot& now) noexcept {
+    peak_.device_total = now.device_total;
+    peak_.device_used = std::max(peak_.device_used, now.device_used);
+    peak_.device_free = peak_.device_total - peak_.device_used;
+    peak_.pool_reserved = std::max(peak_.pool_reserved, now.pool_reserved);
+    peak_.pool_used = std::max(peak_.pool_used, now.pool_used);
+    peak_.host_resident = std::max(peak_.host_resident, now.host_resident);
+  }
+
+  const memory_meter& meter_;
+  memory_snapshot peak_;
+  std::uint64_t used_after_first_ = 0;
+};
+
+}  // namespace tare::detail

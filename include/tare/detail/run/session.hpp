@@ -1,0 +1,73 @@
+#pragma once
+
+#include <tare/detail/analysis/evidence.hpp>
+#include <tare/detail/base/host_clock.hpp>
+#include <tare/detail/cuda/default_stream.hpp>
+#include <tare/detail/cuda/device.hpp>
+#include <tare/detail/run/memory_meter.hpp>
+#include <tare/detail/run/profiling.hpp>
+#include <tare/detail/timing/event_timer.hpp>
+#include <tare/detail/timing/load.hpp>
+#include <tare/detail/timing/overhead.hpp>
+#include <tare/options.hpp>
+
+namespace tare::detail {
+
+/// The set-up that all bodies of a measurement share.
+struct session {
+  /// `given` has been validated. `per_thread` says what stream 0 means in the user's code.
+  session(const options& given, bool per_thread)
+      : settings(given),
+        timer(given.stream ? explicit_stream(*given.stream, per_thread) : nullptr, given.device),
+        cooldown(given.load == tare::load::burst && !profiling
+                     ? std::optional<detail::cooldown>(timer)
+                     : std::nullopt),
+        overhead(timer, !profiling) {
+    if (given.mode == mode::cold && !profiling) timer.prepare_l2_flush();
+  }
+
+  /// Looks for another process's time slices. That takes longer than a short measurement does, so
+  /// it is done for `long_samples`, or when tare's own kernels had to wait for the GPU.
+  clock_reading look_for_other_processes(bool long_samples) {
+    constexpr double longer_than_a_slice = 5e-3;
+    if (profiling || (!long_samples && overhead.usual_wall() < 400e-6)) return {};
+    const clock_reading first = timer.read_clock(longer_than_a_slice);
+    // One interruption could be anything.
+    return first.interrupted() ? timer.read_clock(longer_than_a_slice) : first;
+  }
+
+  /// Asking takes most of a millisecond, so it is left until a body has given its bytes.
+  void find_peak_bandwidth() {
+    if (peak_bandwidth == 0) peak_bandwidth = rated_bandwidth();
+  }
+
+  [[nodiscard]] conditions conditions_now() const {
+    conditions now;
+    now.settings = settings;
+    now.overhead = overhead.figures();
+    now.rested_clock = cooldown ? cooldown->reference() : 0;
+    now.peak_bandwidth = peak_bandwidth;
+    now.busy = busy / (host_now() - began);
+    now.load = load.value_or(clock_trend{});
+    now.can_time_all_streams = timer.can_time_all_streams();
+    now.launches_block = overhead.launches_block();
+    now.profiling = profiling;
+    now.has_nvtx = profiling && profile_range::available();
+    return now;
+  }
+
+  const options settings;
+  const bool profiling = detail::profiling();
+  event_timer timer;
+  std::optional<detail::cooldown> cooldown;
+  detail::overhead overhead;
+  memory_meter memory;
+  double peak_bandwidth = 0;
+  /// Since when, and for how many seconds, the bodies have kept the GPU busy.
+  const double began = host_now();
+  double busy = 0;
+  /// How the clock stood once sustained load had run its course.
+  std::optional<clock_trend> load;
+};
+
+}  // namespace tare::detail

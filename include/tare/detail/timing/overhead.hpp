@@ -1,0 +1,145 @@
+#pragma once
+
+#include <tare/detail/analysis/reading.hpp>
+#include <tare/detail/analysis/statistics.hpp>
+#include <tare/detail/base/host_clock.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/cuda/capture.hpp>
+#include <tare/detail/timing/event_timer.hpp>
+#include <tare/stream.hpp>
+
+namespace tare::detail {
+
+/// Measures what the timer adds to a time, by timing nothing and an empty kernel as the body is
+/// timed. It needs no L2 flush, since a finished one leaves these readings as they were.
+class overhead {
+ public:
+  /// Without `wanted`, it launches nothing and the overhead is 0.
+  overhead(event_timer& timer, bool wanted) : timer_(timer) {
+    if (!wanted) return;
+    // If a launch doesn't return until its kernel ends, the gate's own launch waits out the gate.
+    int timeouts = 0;
+    while (timeouts < 3 && time_kernel(how_).timed_out) ++timeouts;
+    if (timeouts == 3) how_.timeout = 0;
+
+    while (empty_.size() < 4 || kernel_.size() < 4) {
+      take_kernel();
+      take_empty();
+    }
+    chain_ = time_chain();
+    std::vector<double> tails(5);
+    for (double& each : tails) each = time_tail();
+    tail_ = distribution(tails).quantile(0.25);  // a busy bus only adds to it
+    tick_ = timer_.read_clock(clock_reader::brief).tick;
+    early_ = figures();
+  }
+
+  /// With CUDA_LAUNCH_BLOCKING=1, and under tools that run one kernel at a time.
+  [[nodiscard]] bool launches_block() const noexcept { return how_.timeout == 0; }
+
+  /// From the first few readings: good enough to classify a sample, not to correct it.
+  [[nodiscard]] const overhead_figures& early() const noexcept { return early_; }
+
+  /// What one reading costs the host, waiting included.
+  [[nodiscard]] double usual_wall() const { return distribution(wall_).median(); }
+
+  /// Called after each of the body's samples, so that the readings see the same conditions.
+  void keep_up() {
+    constexpr std::uint64_t plenty = 64;
+    ++samples_;
+    if (samples_ <= plenty || samples_ % 16 == 0) take_kernel();
+    if (samples_ <= plenty && samples_ % 8 == 0) take_empty();
+  }
+
+  /// Keeps only the latest readings, so that the last of many bodies costs no more than the first.
+  void forget_old_readings() {
+    constexpr std::ptrdiff_t kept = 128;
+    for (std::vector<double>* each : {&kernel_, &host_tail_, &wall_}) {
+      if (each->end() - each->begin() > kept) each->erase(each->begin(), each->end() - kept);
+    }
+  }
+
+  /// Whether events now come late with no stray work at all, as they do on a busy PCIe bus.
+  bool events_run_late() {
+    constexpr int tries = 32;
+    for (int i = 0; i < tries; ++i) {
+      if (early_.is_late(time_tail())) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] overhead_figures figures() const {
+    overhead_figures now{distribution(empty_).midmean(),
+                         distribution(kernel_).midmean(),
+                         0,
+                         tail_,
+                         distribution(host_tail_).median(),
+                         tick_};
+    now.kernel_itself = own_share * std::max(0.0, chain_ - now.kernel) / (chain_length - 1);
+    return now;
+  }
+
+ private:
+  static constexpr double timeout = 10e-3;
+  static constexpr int chain_length = 64;
+  /// The rest of a step in a chain is the hand-over to the next kernel. Against a profiler, the
+  /// share that centres the errors of a range of kernels is 0.87 on an H100 and 0.81 on an H200.
+  static constexpr double own_share = 0.86;
+  static constexpr const char* who = "tare's timing of its own overhead";
+
+  reading time_kernel(const call_settings& how) {
+    return timer_.time([&](cudaStream_t on) { timer_.code().launch(kernel::empty, on); }, how, who);
+  }
+
+  double time_tail() { return time_kernel({how_.timeout, false, true}).tail; }
+
+  void take_kernel() {
+    const double began = host_now();
+    const reading read = time_kernel(how_);
+    if (read.timed_out) return stalled();
+    const double wall = host_now() - began;
+    wall_.push_back(wall);
+    kernel_.push_back(read.stream);
+    host_tail_.push_back(read.host_tail);
+  }
+
+  void take_empty() {
+    const reading read = timer_.time([](cudaStream_t) {}, how_, who);
+    if (read.timed_out) return stalled();
+    empty_.push_back(read.stream);
+  }
+
+  /// The host was preempted, or is just slow. Growing the time-out ends the constructor's loop.
+  void stalled() {
+    if (how_.timeout > 5)
+      misuse("the gate keeps timing out with nothing but tare's own work behind it.");
+    if (chain_ == 0) how_.timeout *= 2;
+  }
+
+  /// Each further kernel in a graph adds its own duration and little else.
+  double time_chain() {
+    const stream side(cudaStreamNonBlocking);
+    const auto chain = [&](cudaStream_t on) {
+      for (int i = 0; i < chain_length; ++i) timer_.code().launch(kernel::empty, on);
+    };
+    const executable ready = instantiate(capture(side, chain), timer_.stream());
+    const auto replay = [&](cudaStream_t on) { launch(ready, on); };
+    std::vector<double> readings(3);
+    for (double& each : readings) each = timer_.time(replay, how_, who).stream;
+    return distribution(readings).median();
+  }
+
+  event_timer& timer_;
+  call_settings how_{timeout};
+  std::vector<double> empty_;
+  std::vector<double> kernel_;
+  std::vector<double> host_tail_;
+  std::vector<double> wall_;
+  double chain_ = 0;
+  double tail_ = 0;
+  double tick_ = 0;
+  overhead_figures early_;
+  std::uint64_t samples_ = 0;
+};
+
+}  // namespace tare::detail
