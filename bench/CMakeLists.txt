@@ -12,7 +12,7 @@ add_executable(soak timers/soak.cpp)
 target_link_libraries(soak PRIVATE spin)
 
 if(TARGET tare::cupti)
-  add_executable(accuracy timers/baselines.cu timers/main.cpp timers/referee.cpp timers/report.cpp
+  add_executable(accuracy timers/baselines.cu timers/cupti_trace.cpp timers/main.cpp timers/report.cpp
     timers/run.cpp timers/workloads.cu timers/held_out.cu timers/cub.cu)
   target_link_libraries(accuracy PRIVATE spin tare::cublas tare::cufft tare::cupti CUDA::cusparse)
 else()

@@ -81,7 +81,7 @@ def torch_call(gemm: Gemm) -> Callable[[], object]:
 
 
 def rested_microseconds(call: Callable[[], object]) -> float:
-    """do_bench's own bracket, but with a rest before each call."""
+    """Timed as do_bench does it, but with a rest before each call."""
     import torch
 
     # Clearing this empties L2, and keeps the GPU busy while the host enqueues the call.

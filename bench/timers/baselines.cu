@@ -5,16 +5,16 @@
 namespace accuracy {
 namespace {
 
-__global__ void scaffold_gate(const volatile int* open) {
+__global__ void harness_gate(const volatile int* open) {
   constexpr unsigned long long timeout = 2'000'000;
   const unsigned long long start = nanoseconds();
   while (*open == 0 && nanoseconds() - start < timeout) {
   }
 }
 
-__global__ void scaffold_read(float4* data, std::size_t count) { read_all(data, count); }
+__global__ void harness_read(float4* data, std::size_t count) { read_all(data, count); }
 
-__global__ void scaffold_mark() {}
+__global__ void harness_mark() {}
 
 std::size_t l2_bytes() {
   int device = 0;
@@ -37,7 +37,7 @@ void baselines::flush_by_writing() {
 
 void baselines::close_gate() {
   open_[0] = 0;
-  scaffold_gate<<<1, 1, 0, stream_>>>(open_.data());
+  harness_gate<<<1, 1, 0, stream_>>>(open_.data());
 }
 
 void baselines::open_gate() { *static_cast<volatile int*>(open_.data()) = 1; }
@@ -76,10 +76,10 @@ double baselines::gated_events(const workload& work, bool cold) {
 }
 
 void baselines::run_for_trace(const workload& work, bool cold) {
-  if (cold) scaffold_read<<<1024, 256, 0, stream_>>>(flush_.data(), flush_.size());
+  if (cold) harness_read<<<1024, 256, 0, stream_>>>(flush_.data(), flush_.size());
   // The gaps between kernels depend on their place in the driver's launch ring, so vary it.
   for (int i = std::uniform_int_distribution(1, 8)(random_); i > 0; --i) {
-    scaffold_mark<<<1, 1, 0, stream_>>>();
+    harness_mark<<<1, 1, 0, stream_>>>();
   }
   close_gate();
   work.enqueue(stream_);

@@ -25,7 +25,7 @@ class baselines {
   double gated_events(const workload& work, bool cold);
 
   /// Runs the work for a trace to time: behind a gate and, if cold, after a read of twice L2. The
-  /// kernels around it have "scaffold" in their names, and one comes between any two runs.
+  /// kernels around it have "harness" in their names, and one comes between any two runs.
   void run_for_trace(const workload& work, bool cold);
 
  private:

@@ -53,8 +53,8 @@ std::vector<double> over_rows(const process_result& process, bool cold, group ki
   return values;
 }
 
-std::vector<double> median_distances(const results& processes, bool cold, std::size_t by,
-                                     group kind = group::brief) {
+std::vector<double> median_differences(const results& processes, bool cold, std::size_t by,
+                                       group kind = group::brief) {
   return across(processes, [&](const process_result& p) {
     return median(
         over_rows(p, cold, kind, [&](const row& one) { return std::abs(error_of(one, by)); }));
@@ -114,9 +114,9 @@ void print_table(const results& processes, bool cold) {
   }
   for (const group kind : {group::brief, group::held_out}) {
     std::printf("%-27s",
-                kind == group::brief ? "median distance, ten short" : "median distance, # rows");
+                kind == group::brief ? "median |diff|, ten short" : "median |diff|, # rows");
     for (std::size_t by = 0; by < by_cupti; ++by) {
-      std::printf("%11.2f", median(median_distances(processes, cold, by, kind)));
+      std::printf("%11.2f", median(median_differences(processes, cold, by, kind)));
     }
     std::printf("\n");
   }
@@ -162,14 +162,15 @@ bool print_targets(const results& processes) {
   };
   std::printf("\n%-72s%8s%8s\n", "Targets, in the worst process", "figure", "must");
   const std::array met{
-      target("Median distance from CUPTI, cold, us",
-             largest(median_distances(processes, true, by_tare)), 0.15),
-      target("Median distance from CUPTI, hot, us",
-             largest(median_distances(processes, false, by_tare)), 0.15),
-      target("Worst distance, as a share of 1 us or 0.5%", worst.value, 1, worst.holder),
+      target("Median difference from CUPTI, cold, us",
+             largest(median_differences(processes, true, by_tare)), 0.15),
+      target("Median difference from CUPTI, hot, us",
+             largest(median_differences(processes, false, by_tare)), 0.15),
+      target("Largest difference from CUPTI / max(1 us, 0.5% of the time)", worst.value, 1,
+             worst.holder),
       target("Wall time for all eleven, cold, s", largest(walls(processes, true, by_tare)), 0.4),
-      target("Deviation over processes, as a share of CUPTI's + 0.1 us or 0.5%", unsteadiest.value,
-             1, unsteadiest.holder),
+      target("Deviation over processes / max(CUPTI's + 0.1 us, 0.5% of the time)",
+             unsteadiest.value, 1, unsteadiest.holder),
       target("Device memory held while measuring, MiB", most(&process_result::held_during),
              2 * processes.front().l2 + 16),
       target("Device memory held afterwards, MiB", most(&process_result::held_after), 0)};
@@ -188,7 +189,7 @@ bool report(const results& processes) {
   std::puts(
       "\n* Gated events after a memset flush: the method of NVBench, as a baseline written here.\n"
       "# The method was not tuned on these. They are outside the targets.\n"
-      "+ Shows a limit of the tare, and is outside the targets.\n"
+      "+ The overhead that tare subtracts fits these less well. They are outside the targets.\n"
       "covers, findings: the processes in which tare's interval held CUPTI's time, or it had a "
       "finding.");
   return print_targets(processes);

@@ -5,8 +5,8 @@
 #include <tare/tare.hpp>
 
 #include "baselines.hpp"
+#include "cupti_trace.hpp"
 #include "host.hpp"
-#include "referee.hpp"
 
 namespace accuracy {
 namespace {

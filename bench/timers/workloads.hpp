@@ -15,7 +15,7 @@ enum class group {
   lengthy,
   /// Kernels that the method was not tuned on; outside the targets.
   held_out,
-  /// What the tare is known not to correct; outside the targets.
+  /// Work that tare's overhead is known to fit less well; outside the targets.
   limit,
 };
 

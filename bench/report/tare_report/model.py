@@ -11,7 +11,7 @@ class ReportError(Exception):
 
 
 class Status(Enum):
-    """In rising order of weight: of several repetitions, the heaviest speaks for all."""
+    """From best to worst: a row with several repetitions gets the worst of theirs."""
 
     OK = "ok"
     SKIPPED = "skipped"

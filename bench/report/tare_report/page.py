@@ -93,7 +93,7 @@ def _attention(runs: Sequence[Run]) -> str:
     parts += [_list(_status(s), s.value, troubles[s], "row") for s in (Status.FAILED, Status.NOT_RUN)]
     parts += [_list(pitfall, "finding", items, "finding") for pitfall, items in findings.items()]
     parts.append(_list("skipped", "skipped", troubles[Status.SKIPPED], "row"))
-    return "".join(parts) or "<p>No row failed, and the audits found nothing.</p>"
+    return "".join(parts) or "<p>No row failed, and there are no findings.</p>"
 
 
 def _list(title: str, style: str, items: Sequence[str], noun: str) -> str:

@@ -1,4 +1,4 @@
-#include "referee.hpp"
+#include "cupti_trace.hpp"
 
 #include <cupti.h>
 
@@ -14,7 +14,7 @@ namespace {
 struct activity {
   std::uint64_t start;
   std::uint64_t end;
-  bool scaffold;
+  bool from_harness;
 };
 
 // CUPTI's callbacks take no user data. They run inside cuptiActivityFlushAll.
@@ -40,7 +40,7 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
       const auto* kernel = reinterpret_cast<const CUpti_ActivityKernel9*>(record);
       recorded.push_back(
-          {kernel->start, kernel->end, std::strstr(kernel->name, "scaffold") != nullptr});
+          {kernel->start, kernel->end, std::strstr(kernel->name, "harness") != nullptr});
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
       const auto* copy = reinterpret_cast<const CUpti_ActivityMemcpy5*>(record);
       recorded.push_back({copy->start, copy->end, false});
@@ -61,12 +61,12 @@ void attach() {
 
 }  // namespace
 
-std::vector<double> trace(baselines& scaffold, const workload& work, bool cold, int runs) {
+std::vector<double> trace(baselines& harness, const workload& work, bool cold, int runs) {
   [[maybe_unused]] static const bool attached = (attach(), true);
-  scaffold.run_for_trace(work, cold);
+  harness.run_for_trace(work, cold);
   check(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
   recorded.clear();
-  for (int i = 0; i < runs; ++i) scaffold.run_for_trace(work, cold);
+  for (int i = 0; i < runs; ++i) harness.run_for_trace(work, cold);
   check(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
 
   std::sort(recorded.begin(), recorded.end(),
@@ -74,7 +74,7 @@ std::vector<double> trace(baselines& scaffold, const workload& work, bool cold, 
   std::vector<double> spans;
   const activity* first = nullptr;
   for (const activity& each : recorded) {
-    if (each.scaffold) {
+    if (each.from_harness) {
       first = nullptr;
       continue;
     }

@@ -9,6 +9,6 @@ namespace accuracy {
 
 /// For each of `runs` runs, the microseconds from the first kernel's or copy's start to the last
 /// one's end, by CUPTI's activity trace. Once attached, CUPTI slows every launch in the process.
-std::vector<double> trace(baselines& scaffold, const workload& work, bool cold, int runs);
+std::vector<double> trace(baselines& harness, const workload& work, bool cold, int runs);
 
 }  // namespace accuracy
