@@ -22,8 +22,10 @@ else()
 endif()
 
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE cuda_includes)
+set(compile_minimal "${CMAKE_CXX_COMPILER}" -std=c++17 -O2 "-I${PROJECT_SOURCE_DIR}/include" ${cuda_includes}
+  -c "${CMAKE_CURRENT_SOURCE_DIR}/timers/minimal.cpp" -o minimal.o)
+set(three_times bash -c [[TIMEFORMAT="Compiling a minimal benchmark with -O2, $0, took %R s." && time "$@" && time "$@" && time "$@"]])
 add_custom_target(compile_time
-  COMMAND bash -c [[TIMEFORMAT='Compiling a minimal benchmark with -O2 took %R s (must: 3).'; for run in 1 2 3; do time "$@"; done]] -
-    "${CMAKE_CXX_COMPILER}" -std=c++17 -O2 "-I${PROJECT_SOURCE_DIR}/include" ${cuda_includes}
-    -c "${CMAKE_CURRENT_SOURCE_DIR}/timers/minimal.cpp" -o minimal.o
+  COMMAND ${three_times} header-only ${compile_minimal}
+  COMMAND ${three_times} "with tare::compiled" ${compile_minimal} -DTARE_COMPILED
   VERBATIM)

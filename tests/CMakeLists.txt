@@ -1,7 +1,7 @@
 include(catch2.cmake)
 
 # Each file of contracts runs twice: against the runtime double, and on a real card.
-set(contracts measure gate errors iteration memory audits graph compare awkward)
+set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp" OUTPUT_VARIABLE contract_sources)
 list(APPEND contract_sources contract/per_thread.cpp)
 
@@ -25,12 +25,30 @@ add_library(runtime_double STATIC
   double/driver.cpp double/machine.cpp double/memory.cpp double/queue.cpp double/runtime.cpp
   double/stream_calls.cpp double/workloads.cpp $<TARGET_OBJECTS:double_per_thread>)
 target_link_libraries(runtime_double PUBLIC test_base sanitized)
-target_link_options(runtime_double INTERFACE
-  LINKER:--wrap=nanosleep LINKER:--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)
+set(wrapped -Wl,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort)
+target_link_libraries(runtime_double INTERFACE ${wrapped})
+
+# Two libraries with hidden visibility and a copy of tare each, for `program` to open.
+function(add_libraries_for program)
+  add_library(${program}_library OBJECT support/library.cpp)
+  target_include_directories(${program}_library PRIVATE .)
+  target_link_libraries(${program}_library PUBLIC ${ARGN})
+  set_target_properties(${program}_library PROPERTIES POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  foreach(which FIRST SECOND)
+    add_library(${program}_${which} MODULE)
+    target_link_libraries(${program}_${which} PRIVATE ${program}_library)
+    target_compile_definitions(${program} PRIVATE ${which}_LIBRARY="$<TARGET_FILE:${program}_${which}>")
+    add_dependencies(${program} ${program}_${which})
+  endforeach()
+endfunction()
 
 add_executable(simulated_tests ${contract_sources}
-  simulated/busy_bus.cpp simulated/faults.cpp simulated/machines.cpp unit/statistics.cpp unit/values.cpp)
+  simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/machines.cpp
+  unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
+set_target_properties(simulated_tests PROPERTIES ENABLE_EXPORTS ON)  # its libraries use its double
+add_libraries_for(simulated_tests test_base ${wrapped})
 
 add_executable(neighbour gpu/neighbour.cpp gpu/workloads.cu)
 target_include_directories(neighbour PRIVATE .)
@@ -39,6 +57,8 @@ target_link_libraries(neighbour PRIVATE tare::tare)
 add_executable(gpu_tests ${contract_sources} gpu/card.cpp gpu/libraries.cpp gpu/workloads.cu)
 target_link_libraries(gpu_tests PRIVATE test_main tare::tare CUDA::cublas CUDA::cufft)
 add_dependencies(gpu_tests neighbour)
+add_libraries_for(gpu_tests tare::tare)
+set_target_properties(gpu_tests_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough
 
 find_library(NCCL_LIBRARY nccl HINTS "${CUDAToolkit_LIBRARY_DIR}")
 find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
@@ -50,7 +70,7 @@ if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
   list(APPEND gpu_files collectives)
 endif()
 
-set(simulated_files ${contracts} busy_bus faults machines statistics values)
+set(simulated_files ${contracts} busy_bus engine faults machines sinks statistics values)
 if(TARGET tare::cupti)
   target_sources(simulated_tests PRIVATE simulated/cupti.cpp)
   target_include_directories(simulated_tests SYSTEM PRIVATE "${TARE_CUPTI_INCLUDE_DIR}")

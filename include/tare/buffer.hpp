@@ -1,12 +1,6 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
-#include <tare/check.hpp>
 #include <tare/detail/cuda/allocation.hpp>
-#include <vector>
 
 namespace tare {
 
@@ -51,8 +45,9 @@ class pinned_buffer : public detail::buffer_base<T, detail::pinned_memory> {
   pinned_buffer() noexcept = default;
   /// The elements are not initialized. More than the host can hold is refused at once.
   explicit pinned_buffer(std::size_t size)
-      : pinned_buffer::buffer_base(detail::allocate_pinned_if_room(checked_size(size, sizeof(T))),
-                                   size) {}
+      : pinned_buffer::buffer_base(
+            detail::allocate_pinned(detail::require_host_room(checked_size(size, sizeof(T)))),
+            size) {}
 
   T& operator[](std::size_t index) noexcept { return this->data()[index]; }
   const T& operator[](std::size_t index) const noexcept { return this->data()[index]; }

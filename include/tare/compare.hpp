@@ -1,11 +1,6 @@
 #pragma once
 
-#include <tare/comparison.hpp>
-#include <tare/detail/engine.hpp>
 #include <tare/measure.hpp>
-#include <type_traits>
-#include <utility>
-#include <vector>
 
 namespace tare {
 

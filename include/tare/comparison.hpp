@@ -1,15 +1,6 @@
 #pragma once
 
-#include <iosfwd>
-#include <string>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/base/result_data.hpp>
-#include <tare/detail/base/text.hpp>
-#include <tare/detail/output/result_text.hpp>
-#include <tare/method.hpp>
 #include <tare/print.hpp>
-#include <tare/result.hpp>
-#include <utility>
 
 namespace tare {
 

@@ -1,16 +1,8 @@
 #pragma once
 
 #include <cublas_v2.h>
-#include <cuda_runtime.h>
 
-#include <cstddef>
-#include <cstdint>
-#include <cstdlib>
-#include <string_view>
 #include <tare/buffer.hpp>
-#include <tare/check.hpp>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/cuda/handle.hpp>
 #include <tare/options.hpp>
 #include <tare/stream.hpp>
 

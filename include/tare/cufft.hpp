@@ -1,24 +1,10 @@
 #pragma once
 
-#include <cuda_runtime.h>
 #include <cufft.h>
 #include <cufftXt.h>
 
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-#include <tare/buffer.hpp>
-#include <tare/check.hpp>
 #include <tare/detail/base/host_clock.hpp>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/cuda/handle.hpp>
-#include <tare/duration.hpp>
 #include <tare/iteration.hpp>
-#include <tare/options.hpp>
-#include <tare/stream.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare::cufft {
 

@@ -2,14 +2,8 @@
 
 // Timing by CUPTI's activity trace. Link tare::cupti.
 
-#include <iosfwd>
-#include <string>
-#include <tare/activity.hpp>
 #include <tare/detail/cupti/trace_probe.hpp>
 #include <tare/measure.hpp>
-#include <tare/print.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare::cupti {
 
@@ -60,7 +54,7 @@ trace measure(Body&& body, const options& given = {}) {
   detail::trace_probe probe;
   detail::probe* const only = &probe;
   const result measured = detail::run(detail::erase(callable), given, PerThread, {&only, 1});
-  return {measured, probe.activities()};
+  return {measured, probe.activities};
 }
 
 }  // namespace tare::cupti

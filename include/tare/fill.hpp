@@ -1,15 +1,8 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
-#include <tare/buffer.hpp>
-#include <tare/detail/cuda/ptx_kernel.hpp>
 #include <tare/detail/fill/element.hpp>
 #include <tare/detail/fill/kernels.hpp>
 #include <tare/memory.hpp>
-#include <vector>
 
 // The functions that touch memory take the current device's, or pinned memory. They wait for the
 // device before and after, so they belong off the clock.

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <tare/detail/base/names.hpp>
-#include <vector>
+#include <tare/detail/base/text.hpp>
 
 namespace tare {
 

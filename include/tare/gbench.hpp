@@ -2,17 +2,10 @@
 
 // tare as the timer of Google Benchmark 1.7.1 or later. docs/google-benchmark.md is the manual.
 
-#include <benchmark/benchmark.h>
-
-#include <string>
-#include <string_view>
 #include <tare/detail/gbench/macros.hpp>
-#include <tare/detail/gbench/measuring.hpp>
 #include <tare/detail/gbench/program.hpp>
 #include <tare/detail/gbench/registry.hpp>
 #include <tare/tare.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace tare::gbench {
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
 #include <tare/detail/run/chunks.hpp>
 #include <tare/event.hpp>
 #include <tare/memory.hpp>

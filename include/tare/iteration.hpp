@@ -1,23 +1,11 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string_view>
-#include <tare/buffer.hpp>
-#include <tare/detail/cuda/kept_values.hpp>
 #include <tare/detail/run/body.hpp>
 #include <tare/event.hpp>
 #include <tare/memory.hpp>
-#include <tare/options.hpp>
 #include <tare/result.hpp>
 #include <tare/scope_guard.hpp>
 #include <tare/stream.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace tare {
 

@@ -1,14 +1,8 @@
 #pragma once
 
 #include <tare/detail/engine.hpp>
-#include <tare/event.hpp>
 #include <tare/iteration.hpp>
-#include <tare/memory.hpp>
-#include <tare/options.hpp>
-#include <tare/result.hpp>
 #include <tare/rotation.hpp>
-#include <tare/scope_guard.hpp>
-#include <tare/stream.hpp>
 
 namespace tare {
 

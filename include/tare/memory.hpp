@@ -1,16 +1,7 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
 #include <tare/buffer.hpp>
-#include <tare/check.hpp>
-#include <tare/detail/base/host_memory.hpp>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/base/text.hpp>
 #include <tare/detail/cuda/device.hpp>
-#include <tare/memory_snapshot.hpp>
 
 namespace tare {
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <tare/detail/base/names.hpp>
 #include <tare/options.hpp>
 
 namespace tare {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <tare/detail/base/names.hpp>
+#include <tare/detail/base/text.hpp>
 #include <tare/duration.hpp>
 
 struct CUstream_st;

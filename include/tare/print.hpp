@@ -1,11 +1,6 @@
 #pragma once
 
-#include <iosfwd>
-#include <string>
-#include <tare/detail/base/text.hpp>
 #include <tare/detail/output/result_text.hpp>
-#include <tare/finding.hpp>
-#include <tare/result.hpp>
 
 namespace tare {
 

@@ -1,20 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <tare/detail/base/misuse.hpp>
 #include <tare/detail/base/result_data.hpp>
-#include <tare/detail/base/text.hpp>
-#include <tare/duration.hpp>
-#include <tare/finding.hpp>
-#include <tare/memory_snapshot.hpp>
-#include <tare/method.hpp>
-#include <tare/options.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare {
 
@@ -98,12 +85,8 @@ class result {
 
  private:
   [[nodiscard]] const detail::result_data& data() const noexcept {
-    return data_ ? *data_ : nothing();
-  }
-
-  static const detail::result_data& nothing() noexcept {
     static const detail::result_data empty{};
-    return empty;
+    return data_ ? *data_ : empty;
   }
 
   [[nodiscard]] const finding* find(pitfall which) const noexcept {

@@ -1,15 +1,6 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <tare/buffer.hpp>
-#include <tare/check.hpp>
-#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/base/rotation_uses.hpp>
-#include <tare/detail/cuda/device.hpp>
 #include <tare/memory.hpp>
 
 namespace tare {

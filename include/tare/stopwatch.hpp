@@ -1,12 +1,6 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <optional>
-#include <tare/check.hpp>
-#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/cuda/context.hpp>
-#include <tare/detail/cuda/device.hpp>
 #include <tare/duration.hpp>
 #include <tare/event.hpp>
 #include <tare/memory.hpp>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <tare/check.hpp>
 #include <tare/detail/cuda/default_stream.hpp>
 #include <tare/detail/cuda/handle.hpp>

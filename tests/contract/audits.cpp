@@ -26,14 +26,15 @@ GPU_TEST("work on another stream that outlasts the stream's own is timed in full
 GPU_TEST("a tiny kernel on the wrong stream is stray work, not a lack of work") {
   const tare::stream side(cudaStreamNonBlocking);
   CHECK(pitfalls(tare::measure([&](cudaStream_t) { workload::spin(side, 2); })) == "stray_work");
-  for (int i = 0; i < 4; ++i) {  // the wide bracket is slower on every other stream
+  for (int i = 0; i < 4; ++i) {  // timing all streams is slower on every other stream
     const tare::result r = tare::measure([&](cudaStream_t) { workload::spin(side, 2); });
     CHECK(pitfalls(r) == containing{"stray_work"});
     CHECK(us(r.median()) > 1.5);
   }
 }
 
-GPU_TEST("stray work in the first calls alone is flagged, since it changed the bracket") {
+GPU_TEST(
+    "stray work in the first calls alone is flagged, since all streams are timed from then on") {
   const tare::stream side(cudaStreamNonBlocking);
   int calls = 0;
   const tare::result r = tare::measure([&](cudaStream_t s) {
@@ -45,17 +46,25 @@ GPU_TEST("stray work in the first calls alone is flagged, since it changed the b
 
 GPU_TEST("stray work in some calls only is flagged in those samples") {
   const tare::stream side(cudaStreamNonBlocking);
-  const tare::result r = tare::measure(
+  const tare::result whole = tare::measure(
       [&](tare::iteration& it) {
-        it.time([&](cudaStream_t s) {
+        const bool strays = it.index() % 10 == 9;
+        it.time("work", [&](cudaStream_t s) {
           workload::spin(s, 10);
-          if (it.index() % 10 == 9) workload::spin(side, 500);
+          if (strays) workload::spin(side, 500);
         });
+        // Check calls are iterations but no samples, so the index doesn't say which samples
+        // strayed.
+        it.time("marker", spinning(strays ? 100 : 10));
       },
       with_samples(60));
-  const std::vector<std::size_t> labelled = finding_of(r, pitfall::stray_work).samples;
-  CHECK(labelled.size() >= 6);
-  for (const std::size_t i : labelled) CHECK(us(r.samples().at(i)) > 300);
+  std::vector<std::size_t> strayed;
+  for (std::size_t i = 0; i < 60; ++i) {
+    if (us(whole.phase("marker").samples().at(i)) > 50) strayed.push_back(i);
+  }
+  const tare::result& r = whole.phase("work");
+  CHECK(finding_of(r, pitfall::stray_work).samples == strayed);
+  for (const std::size_t i : strayed) CHECK(us(r.samples().at(i)) > 300);
 }
 
 GPU_TEST("stray work that begins late is found") {
@@ -69,12 +78,12 @@ GPU_TEST("stray work that begins late is found") {
   CHECK(us(r.median()) == spin_of(25, 3));
 }
 
-GPU_TEST("the audit for stray work leaves the samples undisturbed, whichever stream they get") {
+GPU_TEST("looking for stray work leaves the samples undisturbed, whichever stream they get") {
   const auto eight = [](cudaStream_t s) {
     for (int i = 0; i < 8; ++i) workload::spin(s, 2);
   };
   const double first = us(tare::measure(eight, {mode::hot}).median());
-  CHECK(first < 34);  // an audit adds 1.1 µs to each launch, on about every other stream
+  CHECK(first < 34);  // a check call adds 1.1 µs to each launch, on about every other stream
   for (int i = 0; i < 5; ++i)
     CHECK(us(tare::measure(eight, {mode::hot}).median()) == near{first, 2});
 }

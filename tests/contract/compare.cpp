@@ -65,7 +65,45 @@ GPU_TEST("in hot mode, each side finds its own data in the cache") {
   CHECK(us(c.baseline().median() + c.baseline().spread()) == near{alone, 0.2 * alone});
 }
 
-GPU_TEST("either side may take an iteration, and keeps its audits") {
+GPU_TEST("a rotation on one side leaves the other side's data in the cache") {
+  const tare::device_buffer<char> data(l2_bytes() / 4);
+  tare::rotation<char> copies(data);
+  tare::options given{GENERATE(mode::batch, mode::graph)};
+  given.batch_size = 2;
+  const auto same = [&](cudaStream_t s) { workload::read(s, data.data(), data.size()); };
+  const auto rotated = [&](cudaStream_t s) { workload::read(s, copies.next(), data.size()); };
+  const double hot = us(tare::measure(same, given).median());
+  const double cold = us(tare::measure(rotated, given).median());
+  const double margin = (cold - hot) / 5;
+
+  const tare::comparison first = tare::compare(rotated, same, given);
+  CHECK(us(first.baseline().median()) == near{cold, margin});
+  CHECK(us(first.candidate().median()) == near{hot, margin});
+  const tare::comparison second = tare::compare(same, rotated, given);
+  CHECK(us(second.baseline().median()) == near{hot, margin});
+  CHECK(us(second.candidate().median()) == near{cold, margin});
+}
+
+GPU_TEST("when one side starts over, both end with the count that was asked for") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const bool strays = GENERATE(false, true);
+  int calls = 0;
+  const auto changes = [&](cudaStream_t s) {
+    workload::spin(s, 10);
+    if (++calls <= 25) return;
+    if (strays) return workload::spin(side, 100);
+    TARE_CHECK(cudaStreamSynchronize(s));
+  };
+  const tare::comparison c = GENERATE(false, true)
+                                 ? tare::compare(changes, spinning(10), with_samples(40))
+                                 : tare::compare(spinning(10), changes, with_samples(40));
+  CHECK(c.baseline().samples().size() == 40);
+  CHECK(c.candidate().samples().size() == 40);
+  CHECK(c.baseline().dropped_samples() > 10);
+  CHECK(c.candidate().dropped_samples() > 10);
+}
+
+GPU_TEST("either side may take an iteration, and keeps its findings") {
   std::vector<tare::device_buffer<char>> leaked;
   const auto with_phases = [&](tare::iteration& it) {
     leaked.emplace_back(2 * MiB);

@@ -154,6 +154,18 @@ GPU_TEST("a batch that the host can't feed is host_bound, and the same calls in 
   CHECK_FALSE(tare::measure(body, {mode::graph}).has(pitfall::host_bound));
 }
 
+GPU_TEST("a graph holds about a millisecond of the GPU's time, however slow the host is") {
+  const double length = GENERATE(2.0, 20.0);
+  const int on_host = GENERATE(0, 200);
+  const tare::result r = tare::measure(
+      [&](cudaStream_t s) {
+        if (on_host > 0) sleep_us(on_host);
+        workload::spin(s, length);
+      },
+      {mode::graph});
+  CHECK(us(r.median()) * static_cast<double>(r.method().calls_per_sample) == near{900, 250});
+}
+
 GPU_TEST("a rotation gives cold data to calls in a row, however short the batch") {
   const tare::device_buffer<char> data(l2_bytes() / 4);
   tare::rotation<char> copies(data);

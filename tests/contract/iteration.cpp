@@ -1,6 +1,5 @@
 // Work around the clock: phases, clean-up and scratch memory.
 
-#include <algorithm>
 #include <memory>
 #include <set>
 #include <vector>
@@ -95,20 +94,25 @@ GPU_TEST("a download doesn't pay for the calls before it, on any stream") {
   const tare::stream side(cudaStreamNonBlocking);
   const int calls = GENERATE(1, 10, 1000);
   const bool on_side = GENERATE(false, true);
-  const tare::result r = tare::measure(
-      [&](tare::iteration& it) {
-        it.time("alone", download);  // in the same run, since a shared host's PCIe speed wanders
-        for (int i = 0; i < calls; ++i) workload::spin(on_side ? side.get() : it.stream(), 10);
-        it.time("download", download);
-      },
-      with_samples(30));
-  // Traffic on the bus slows some samples. Paying for the calls would slow them all.
-  const auto fastest = [&](const char* phase) {
-    const std::vector<tare::duration>& samples = r.phase(phase).samples();
-    return us(*std::min_element(samples.begin(), samples.end()));
+  const auto earlier_calls = [&](cudaStream_t s) {
+    for (int i = 0; i < calls; ++i) workload::spin(on_side ? side.get() : s, 20);
   };
-  CHECK(fastest("download") == near{fastest("alone"), 0.02 * fastest("alone")});
-  CHECK_FALSE(r.has(tare::pitfall::stray_work));
+  // In pairs, and for as long as it takes, since a shared host's PCIe speed wanders.
+  tare::options given;
+  given.min_effect = 0.02;
+  given.max_time = std::chrono::seconds(20);
+  const auto after_the_calls = [&](tare::iteration& it) {
+    earlier_calls(it.stream());
+    it.time(download);
+  };
+  const tare::comparison c = tare::compare(download, after_the_calls, given);
+  INFO(c);
+  CHECK(c.verdict() == tare::verdict::same);
+  CHECK_FALSE(c.candidate().has(tare::pitfall::stray_work));
+
+  if (calls != 10 || on_side) return;
+  const auto with_the_calls = [&](cudaStream_t s) { earlier_calls(s), download(s); };
+  CHECK(tare::compare(download, with_the_calls, given).verdict() == tare::verdict::slower);
 }
 
 GPU_TEST("time returns what the timed call returns") {

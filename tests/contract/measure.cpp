@@ -15,7 +15,7 @@ TEST_CASE("the tests' own comparisons can fail") {
   CHECK_FALSE(std::string("leak") == containing{"drift"});
 }
 
-GPU_TEST("a kernel of known length gets that time, with the tare taken off") {
+GPU_TEST("a kernel of known length gets that time, with the overhead taken off") {
   const mode how = GENERATE(mode::cold, mode::hot);
   const double length = GENERATE(0.0, 2.0, 100.0);
   const tare::result r = tare::measure(spinning(length), {how});
@@ -25,13 +25,30 @@ GPU_TEST("a kernel of known length gets that time, with the tare taken off") {
   CHECK(r.interval().high > r.median());
   CHECK(us(r.interval().high - r.interval().low) < 1.5);
   CHECK(us(r.tare()) == near{2.5, 1.2});
-  CHECK(us(r.gross()) == near{us(r.median() + r.tare()), 1e-6});
   CHECK(r.enqueue_time().count() > 0);
   CHECK(r.sm_clock() > 200e6);
   CHECK(r.sm_clock() < 4e9);
   CHECK(r.method().gated);
   CHECK(r.method().mode == how);
   CHECK(r.stop_reason() == tare::stop_reason::precision);
+}
+
+GPU_TEST("the gross time is what two plain events read when the host is out of the way") {
+  const tare::stream stream;
+  const tare::event start;
+  const tare::event stop;
+  std::vector<double> readings(41);
+  for (double& each : readings) {
+    workload::spin(stream, 300);  // meanwhile, the host queues the rest
+    TARE_CHECK(cudaEventRecord(start, stream));
+    workload::spin(stream, 20);
+    TARE_CHECK(cudaEventRecord(stop, stream));
+    stream.synchronize();
+    float milliseconds = 0;
+    TARE_CHECK(cudaEventElapsedTime(&milliseconds, start, stop));
+    each = 1e3 * milliseconds;
+  }
+  CHECK(us(tare::measure(spinning(20), {mode::hot}).gross()) == near{median_of(readings), 0.5});
 }
 
 GPU_TEST("cold mode empties L2, and hot mode leaves it") {
@@ -108,7 +125,12 @@ GPU_TEST("rates come from the work that was given") {
   const tare::result r = tare::measure(spinning(100), given);
   CHECK(r.bytes_per_second().value() * r.median().count() == near{1e6, 1e-3});
   CHECK(r.flops_per_second().value() * r.median().count() == near{3e6, 1e-3});
-  CHECK(r.share_of_peak_bandwidth().value() == near{0.1, 0.099});
+  int kilohertz = 0;
+  int bits = 0;
+  TARE_CHECK(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, 0));
+  TARE_CHECK(cudaDeviceGetAttribute(&bits, cudaDevAttrGlobalMemoryBusWidth, 0));
+  const double share = 1e6 / 100.8e-6 / (2e3 * kilohertz * bits / 8);
+  CHECK(r.share_of_peak_bandwidth().value() == near{share, 0.01 * share});
   CHECK_FALSE(r.items_per_second());
 }
 
@@ -214,6 +236,30 @@ GPU_TEST("in lockstep, the number of calls depends on the options alone") {
   CHECK(calls == expected);
   CHECK(r.samples().size() == 20);
   CHECK(r.has(tare::pitfall::synchronizes) == (syncs_from < expected));
+}
+
+GPU_TEST("in lockstep, a graph is captured once, even if the host stalls meanwhile") {
+  tare::options given = with_samples(20, mode::graph);
+  given.lockstep = true;
+  const int stalls_in = GENERATE(-1, 0, 1, 2, 9, 17);
+  int calls = 0;
+  const tare::result r = tare::measure(
+      [&](cudaStream_t s) {
+        if (calls++ == stalls_in) sleep_us(30'000);
+        workload::spin(s, 5);
+      },
+      given);
+  CHECK(calls == 2 + 16);
+  CHECK(r.samples().size() == 20);
+  CHECK(us(r.median()) == spin_of(5));
+}
+
+GPU_TEST("in lockstep, work that escapes the capture is still refused") {
+  tare::options given = with_samples(20, mode::graph);
+  given.lockstep = true;
+  const tare::stream side(cudaStreamNonBlocking);
+  const auto body = [&](cudaStream_t s) { workload::spin(s, 5), workload::spin(side, 5); };
+  CHECK(complaint([&] { tare::measure(body, given); }) == containing{"escapes the capture"});
 }
 
 GPU_TEST("a stopwatch times code once, without the work before it") {

@@ -108,7 +108,7 @@ cudaError_t release_call(const std::function<void()>& body) {
 
 }  // namespace sim
 
-// The linker sends the host's clock and sleep here (--wrap).
+// The linker sends the host's clock, sleep and sort here (--wrap).
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" std::int64_t __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
   const std::lock_guard guard(sim::lock());
@@ -119,5 +119,13 @@ extern "C" std::int64_t __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
 extern "C" int __wrap_nanosleep(const timespec* length, timespec* /*remaining*/) {
   sim::pass(static_cast<double>(length->tv_sec) * 1e6 + static_cast<double>(length->tv_nsec) / 1e3);
   return 0;
+}
+
+using comparer = int (*)(const void*, const void*);
+extern "C" void __real_qsort(void* values, std::size_t count, std::size_t size, comparer compare);
+extern "C" void __wrap_qsort(void* values, std::size_t count, std::size_t size, comparer compare) {
+  const std::lock_guard guard(sim::lock());
+  sim::state().values_sorted += count;
+  __real_qsort(values, count, size, compare);
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -136,6 +136,8 @@ struct machine {
   int flushes = 0;
   int persisting_resets = 0;
   int mallocs = 0;
+  /// By qsort. Simulated time doesn't show what the host computes, and this does.
+  std::size_t values_sorted = 0;
   /// Streams, events, graphs and allocations that have not been released.
   long live = 0;
 

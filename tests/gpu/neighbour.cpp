@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <string_view>
 #include <tare/buffer.hpp>
-#include <tare/duration.hpp>
+#include <tare/detail/base/host_clock.hpp>
 #include <vector>
 
 #include "support/workloads.hpp"

@@ -87,7 +87,7 @@ GPU_TEST("on a quiet bus, faint stray work is found in part of a phase, or of th
   for (const tare::result& phase : r.phases()) CHECK(phase.has(tare::pitfall::stray_work));
 }
 
-GPU_TEST("phases that stray in turn can't keep the audits going") {
+GPU_TEST("phases that stray in turn can't keep the check calls going") {
   const tare::stream side(cudaStreamNonBlocking);
   const tare::result r = tare::measure(
       [&](tare::iteration& it) {

@@ -316,7 +316,7 @@ GPU_TEST("a call that outlasts the time cap runs twice, though the host is slow 
   CHECK(pitfalls(r) == "imprecise");
 }
 
-GPU_TEST("long stray work is flagged and timed without audits beyond the time cap") {
+GPU_TEST("long stray work is flagged and timed without check calls beyond the time cap") {
   const tare::stream side(cudaStreamNonBlocking);
   int calls = 0;
   const tare::result r = tare::measure([&](cudaStream_t) {

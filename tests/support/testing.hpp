@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <string>
 #include <tare/tare.hpp>
 #include <thread>
+#include <vector>
 
 #include "support/catch.hpp"
 #include "support/workloads.hpp"
@@ -106,6 +108,12 @@ double wall_seconds(const Code& code) {
   const auto began = std::chrono::steady_clock::now();
   code();
   return tare::duration(std::chrono::steady_clock::now() - began).count();
+}
+
+/// 0 if there are no values.
+inline double median_of(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values.empty() ? 0 : values[values.size() / 2];
 }
 
 inline void sleep_us(int microseconds) {

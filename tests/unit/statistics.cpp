@@ -1,12 +1,39 @@
 #include <functional>
 #include <map>
 #include <random>
+#include <tare/detail/analysis/verdicts.hpp>
 #include <vector>
 
 #include "support/testing.hpp"
 
 using namespace testing;
 using namespace tare::detail;
+
+namespace {
+
+using draw = std::function<double()>;
+
+/// Gives `rule` rounds of made-up samples, one from each source, until it stops them. Time is up
+/// after `most` rounds. The results are those that a measurement would have.
+std::vector<tare::result> sample_under(stopping_rule& rule, const conditions& machine,
+                                       const std::vector<draw>& sources, std::size_t most) {
+  std::vector<evidence> bodies(sources.size());
+  for (evidence& body : bodies) body.phases.emplace_back().gated = true;
+  std::optional<tare::stop_reason> why;
+  for (std::size_t round = 1; !why; ++round) {
+    for (std::size_t i = 0; i < bodies.size(); ++i) {
+      bodies[i].phases.front().samples.push_back({0, sources[i](), 0, 0, 0, 1});
+    }
+    why = rule.after_round({round, false, round >= most}, {bodies.data(), bodies.size()},
+                           [&] { return machine; });
+  }
+  std::vector<tare::result> results;
+  results.reserve(bodies.size());
+  for (const evidence& body : bodies) results.push_back(summarize(body, machine, *why));
+  return results;
+}
+
+}  // namespace
 
 TEST_CASE("order statistics of literal numbers") {
   const distribution d({9, 1, 5, 3, 7, 100, 2, 4});
@@ -42,7 +69,7 @@ TEST_CASE("the smoothed median stays inside its interval and within reach of the
 
 TEST_CASE("a 95% interval covers the true time at least 93% of the time, early stopping included") {
   struct source {
-    std::function<double()> draw;
+    ::draw draw;
     double median;
     double tick;
   };
@@ -73,18 +100,14 @@ TEST_CASE("a 95% interval covers the true time at least 93% of the time, early s
 
   for (const auto& entry : sources) {
     const source& from = entry.second;
-    const precision_goal goal{0.005, from.tick};
+    conditions machine;
+    machine.overhead.tick = from.tick;
     constexpr int trials = 1000;
     int covered = 0;
     for (int trial = 0; trial < trials; ++trial) {
-      std::vector<double> samples;
-      do {
-        const std::size_t look = next_look(samples.size());
-        while (samples.size() < look) samples.push_back(from.draw());
-      } while (samples.size() < 600 && !goal.met_by(distribution(samples), samples.size()));
-      result_data r;
-      estimate(r, samples, references{0, 0, 0, 0, 0, from.tick}.error());
-      covered += r.interval.low <= from.median && from.median <= r.interval.high ? 1 : 0;
+      precision_rule rule(machine.settings);
+      const auto [low, high] = sample_under(rule, machine, {from.draw}, 600).front().interval();
+      covered += low.count() <= from.median && from.median <= high.count() ? 1 : 0;
     }
     INFO(entry.first);
     CHECK(covered >= trials * 93 / 100);
@@ -95,21 +118,44 @@ TEST_CASE("looking again and again, at many candidates, doesn't inflate false ve
   // The hardest case: no effect is too small to count, so only chance decides.
   std::mt19937_64 random(5);
   const std::size_t candidates = GENERATE(std::size_t{1}, std::size_t{20});
+  const draw noisy = [&] { return 1e-3 * std::lognormal_distribution(0.0, 0.035)(random); };
+  conditions machine;
+  machine.settings.min_effect = 0;
   const std::size_t families = 600 / candidates;
   std::size_t misled = 0;
   for (std::size_t family = 0; family < families; ++family) {
     bool any = false;
     for (std::size_t candidate = 0; candidate < candidates; ++candidate) {
-      std::vector<double> ratios;
-      for (std::size_t look = 1; ratios.size() < 200; ++look) {
-        const std::size_t count = next_look(ratios.size());
-        while (ratios.size() < count)
-          ratios.push_back(std::lognormal_distribution(0.0, 0.05)(random));
-        any = any ||
-              judge(ratios, risk_of_look(look, candidates), 0, 0).verdict != tare::verdict::unsure;
-      }
+      verdict_rule rule(machine.settings, candidates);
+      sample_under(rule, machine, {noisy, noisy}, 200);
+      any = any || rule.judged().verdict != tare::verdict::unsure;
     }
     misled += any ? 1 : 0;
   }
   CHECK(misled <= families / 20 + 2);
+}
+
+TEST_CASE("each rule stops at its own goal, or else when time is up") {
+  std::mt19937_64 random(9);
+  const auto around = [&](double time, double scatter) -> draw {
+    return [&, time, scatter] { return time * std::lognormal_distribution(0.0, scatter)(random); };
+  };
+  const conditions machine;
+
+  precision_rule easy(machine.settings);
+  const tare::result steady = sample_under(easy, machine, {around(1e-3, 1e-4)}, 100).front();
+  CHECK(steady.stop_reason() == tare::stop_reason::precision);
+  CHECK(steady.samples().size() == 10);
+
+  precision_rule hard(machine.settings);
+  const tare::result erratic = sample_under(hard, machine, {around(1e-3, 0.5)}, 100).front();
+  CHECK(erratic.stop_reason() == tare::stop_reason::time);
+  CHECK(erratic.samples().size() == 100);
+  CHECK(pitfalls(erratic) == "imprecise");
+
+  verdict_rule clear(machine.settings, 1);
+  const auto sides =
+      sample_under(clear, machine, {around(1e-3, 0.035), around(0.9e-3, 0.035)}, 200);
+  CHECK(clear.judged().verdict == tare::verdict::faster);
+  CHECK(sides.front().samples().size() < 100);
 }

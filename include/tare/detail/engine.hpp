@@ -2,15 +2,9 @@
 
 // The way into the engine. Under tare::compiled, users' files see only the declarations.
 
-#include <cstdint>
-#include <memory>
 #include <tare/comparison.hpp>
-#include <tare/detail/base/linkage.hpp>
 #include <tare/detail/run/body.hpp>
 #include <tare/detail/run/plan.hpp>
-#include <tare/options.hpp>
-#include <tare/result.hpp>
-#include <vector>
 
 namespace tare::detail {
 
@@ -43,7 +37,6 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
 
 // Whatever users' own code may use too comes first, so that it is compiled as they ask.
-#include <tare/detail/base/standard.hpp>
 #include <tare/event.hpp>
 #include <tare/memory.hpp>
 #include <tare/scope_guard.hpp>

@@ -5,7 +5,6 @@
 #include <tare/detail/analysis/evidence.hpp>
 #include <tare/detail/analysis/statistics.hpp>
 #include <tare/detail/base/result_data.hpp>
-#include <tare/detail/base/text.hpp>
 
 namespace tare::detail {
 

@@ -4,7 +4,6 @@
 
 #include <tare/detail/analysis/audit.hpp>
 #include <tare/detail/base/validation.hpp>
-#include <tare/finding.hpp>
 
 namespace tare::detail {
 

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <tare/detail/base/standard.hpp>
-
 // Plain data, from which results and findings are made. Times are in seconds, and clocks in hertz.
 
 #include <tare/detail/analysis/reading.hpp>
 #include <tare/memory_snapshot.hpp>
 #include <tare/method.hpp>
-#include <tare/options.hpp>
 
 namespace tare::detail {
 

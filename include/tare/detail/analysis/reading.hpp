@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <tare/detail/base/standard.hpp>
 
 namespace tare::detail {
 

@@ -2,9 +2,7 @@
 
 #include <tare/detail/analysis/evidence.hpp>
 #include <tare/detail/analysis/statistics.hpp>
-#include <tare/detail/base/function_ref.hpp>
-#include <tare/detail/base/span.hpp>
-#include <tare/method.hpp>
+#include <tare/detail/base/views.hpp>
 
 namespace tare::detail {
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <tare/detail/analysis/reading.hpp>
-#include <tare/detail/base/function_ref.hpp>
-#include <tare/detail/base/standard.hpp>
+#include <tare/detail/base/views.hpp>
 
 namespace tare::detail {
 

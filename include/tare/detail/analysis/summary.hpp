@@ -1,8 +1,6 @@
 #pragma once
 
 #include <tare/detail/analysis/audits.hpp>
-#include <tare/detail/analysis/evidence.hpp>
-#include <tare/detail/analysis/statistics.hpp>
 #include <tare/result.hpp>
 
 namespace tare::detail {

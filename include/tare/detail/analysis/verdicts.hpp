@@ -1,11 +1,7 @@
 #pragma once
 
-#include <tare/detail/analysis/audits.hpp>
-#include <tare/detail/analysis/statistics.hpp>
 #include <tare/detail/analysis/stopping.hpp>
 #include <tare/detail/analysis/summary.hpp>
-#include <tare/detail/base/result_data.hpp>
-#include <tare/result.hpp>
 
 namespace tare::detail {
 

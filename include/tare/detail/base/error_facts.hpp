@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
+#include <tare/detail/base/standard.hpp>
 
 namespace tare::detail {
 

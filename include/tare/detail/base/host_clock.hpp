@@ -1,6 +1,6 @@
 #pragma once
 
-#include <chrono>
+#include <tare/detail/base/standard.hpp>
 #include <tare/duration.hpp>
 
 namespace tare::detail {

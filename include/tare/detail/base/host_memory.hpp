@@ -1,13 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <optional>
-#include <string>
 #include <tare/detail/base/linkage.hpp>
 #include <tare/detail/base/text.hpp>
 

@@ -3,14 +3,13 @@
 // A function marked TARE_DETAIL_ENTRY is all that a user's file needs to see of what lies behind
 // it. Header-only, its definition follows. Under the target tare::compiled, which defines
 // TARE_COMPILED, only the one source file of that target has the definition.
-#if !defined(TARE_COMPILED)
-#define TARE_DETAIL_ENTRY inline
-#define TARE_DETAIL_DEFINES_ENTRIES
-#elif defined(TARE_DETAIL_BUILD_ENGINE)
+#ifdef TARE_COMPILED
 #define TARE_DETAIL_ENTRY
-#define TARE_DETAIL_DEFINES_ENTRIES
 #else
-#define TARE_DETAIL_ENTRY
+#define TARE_DETAIL_ENTRY inline
+#endif
+#if !defined(TARE_COMPILED) || defined(TARE_DETAIL_BUILD_ENGINE)
+#define TARE_DETAIL_DEFINES_ENTRIES
 #endif
 
 // Every user's file compiles the engine and its messages. None of that runs between two timestamps,

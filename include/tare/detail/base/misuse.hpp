@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdarg>
-#include <string>
 #include <tare/detail/base/text.hpp>
 #include <tare/error.hpp>
 

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <tare/duration.hpp>
 #include <tare/finding.hpp>
 #include <tare/memory_snapshot.hpp>
 #include <tare/method.hpp>
-#include <tare/options.hpp>
-#include <vector>
 
 namespace tare {
 

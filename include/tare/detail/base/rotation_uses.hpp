@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <tare/detail/base/linkage.hpp>
+#include <tare/detail/base/standard.hpp>
 
 namespace tare::detail::process_wide {
 

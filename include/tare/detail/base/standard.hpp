@@ -1,7 +1,7 @@
 #pragma once
 
-// The standard headers of analysis/, timing/ and run/. They stand here so that engine.hpp can
-// include them all before TARE_DETAIL_BEGIN_UNOPTIMIZED.
+// The standard headers of the core. They stand in one place, so that all of them come before
+// TARE_DETAIL_BEGIN_UNOPTIMIZED, and so that what they cost every user's compile is in plain view.
 
 #include <algorithm>
 #include <array>
@@ -11,16 +11,22 @@
 #include <cstdarg>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
+#include <iosfwd>
+#include <iterator>
+#include <limits>
 #include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <thread>
+#include <type_traits>
 #include <utility>
 #include <vector>
 

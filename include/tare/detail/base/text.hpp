@@ -1,11 +1,6 @@
 #pragma once
 
-#include <array>
-#include <cmath>
-#include <cstdarg>
-#include <cstddef>
-#include <cstdio>
-#include <string>
+#include <tare/detail/base/standard.hpp>
 
 namespace tare::detail {
 
@@ -34,6 +29,13 @@ inline std::string format_list(const char* pattern, std::va_list values) {
   va_start(values, pattern);
   text += format_list(pattern, values);
   va_end(values);
+}
+
+/// `names` are those of the enumerators, which count from 0.
+template <class Enum>
+const char* name_of(Enum value, std::initializer_list<const char*> names) noexcept {
+  const auto index = static_cast<std::size_t>(value);
+  return index < names.size() ? names.begin()[index] : "unknown";
 }
 
 /// A figure with its unit, as a temporary for `format`'s "%s".

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cmath>
-#include <cstdint>
 #include <tare/detail/base/misuse.hpp>
 #include <tare/options.hpp>
 

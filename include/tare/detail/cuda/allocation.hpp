@@ -1,17 +1,9 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <optional>
 #include <tare/check.hpp>
 #include <tare/detail/base/host_memory.hpp>
 #include <tare/detail/base/misuse.hpp>
-#include <tare/detail/base/text.hpp>
 #include <tare/detail/cuda/handle.hpp>
-#include <type_traits>
 
 namespace tare::detail {
 
@@ -46,12 +38,12 @@ inline device_memory allocate_device(std::uint64_t bytes, const char* advice = n
 }
 
 /// Pinning touches every page, so too large a request ends in the out-of-memory killer and not in
-/// an error code.
-inline void require_host_room(std::uint64_t bytes) {
+/// an error code. Returns `bytes`.
+inline std::uint64_t require_host_room(std::uint64_t bytes) {
   constexpr std::uint64_t too_small_to_matter = std::uint64_t{1} << 20U;
-  if (bytes < too_small_to_matter) return;
+  if (bytes < too_small_to_matter) return bytes;
   const std::optional<std::uint64_t> room = host_available_bytes();
-  if (!room || bytes <= *room) return;
+  if (!room || bytes <= *room) return bytes;
   error_facts facts;
   facts.call = "cudaHostAlloc";
   facts.requested_bytes = bytes;
@@ -71,11 +63,6 @@ inline pinned_memory allocate_pinned(std::uint64_t bytes) {
   const cudaError_t status = cudaHostAlloc(&memory, bytes, cudaHostAllocMapped);
   if (status != cudaSuccess) fail(describe(status), site);
   return pinned_memory(memory);
-}
-
-inline pinned_memory allocate_pinned_if_room(std::uint64_t bytes) {
-  require_host_room(bytes);
-  return allocate_pinned(bytes);
 }
 
 /// What the two buffers share.

@@ -1,14 +1,8 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <string>
 #include <tare/check.hpp>
-#include <tare/detail/base/function_ref.hpp>
-#include <tare/detail/base/text.hpp>
+#include <tare/detail/base/views.hpp>
 #include <tare/detail/cuda/handle.hpp>
-#include <tare/error.hpp>
 
 namespace tare::detail {
 

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <optional>
-#include <tare/check.hpp>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/base/text.hpp>
 #include <tare/detail/cuda/device.hpp>
 #include <tare/detail/cuda/driver.hpp>
 
@@ -64,19 +58,14 @@ class context_scope {
   }
 
   void retain_primary(int ordinal) {
-    const position_scope target(on_device(ordinal));
+    const position here = process_wide::current_position;
+    const position_scope target({here.phase, here.sample, ordinal});
     // The runtime takes a reference of its own here, so the context outlives tare's.
     TARE_CHECK(cudaInitDevice(ordinal, 0, 0));
     int device = 0;
     TARE_CHECK(api_.cuDeviceGet(&device, ordinal));
     TARE_CHECK(api_.cuDevicePrimaryCtxRetain(&context_, device));
     retained_ = device;
-  }
-
-  static position on_device(int ordinal) noexcept {
-    position here = process_wide::current_position;
-    here.device = ordinal;
-    return here;
   }
 
   driver api_;

@@ -1,12 +1,7 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
 #include <tare/check.hpp>
 #include <tare/detail/base/misuse.hpp>
-#include <tare/detail/base/text.hpp>
 #include <tare/memory_snapshot.hpp>
 
 TARE_DETAIL_BEGIN_UNOPTIMIZED

@@ -1,60 +1,55 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <tare/check.hpp>
 #include <tare/detail/base/misuse.hpp>
-#include <tare/detail/base/text.hpp>
-#include <tare/detail/cuda/entry_points.hpp>
 
 namespace tare::detail {
 
 /// The driver functions that tare calls, under their own names. Contexts, libraries, kernels and
 /// functions are opaque pointers.
-struct driver {
-  driver_status (*cuDeviceGet)(int*, int) = nullptr;
-  driver_status (*cuDevicePrimaryCtxRetain)(void**, int) = nullptr;
-  driver_status (*cuDevicePrimaryCtxRelease)(int) = nullptr;
-  driver_status (*cuCtxGetCurrent)(void**) = nullptr;
-  driver_status (*cuCtxSetCurrent)(void*) = nullptr;
-  driver_status (*cuStreamGetCtx)(cudaStream_t, void**) = nullptr;
-  driver_status (*cuLibraryLoadData)(void**, const void*, void*, void*, unsigned, void*, void*,
-                                     unsigned) = nullptr;
-  driver_status (*cuLibraryGetKernel)(void**, void*, const char*) = nullptr;
-  driver_status (*cuKernelGetFunction)(void**, void*) = nullptr;
-  driver_status (*cuLaunchKernel)(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                                  unsigned, cudaStream_t, void**, void**) = nullptr;
-  /// These two are null before driver 12.5.
-  driver_status (*cuCtxWaitEvent)(void*, cudaEvent_t) = nullptr;
-  driver_status (*cuCtxRecordEvent)(void*, cudaEvent_t) = nullptr;
+class driver {
+  template <class... Args>
+  using function = driver_status (*)(Args...);
 
-  driver() {
-    const entry_points points;
-    throw_if_failed("cudaGetDriverEntryPoint", points.status());
-    const auto need = [&](auto& function, const char* name, int version) {
-      if (!points.find(function, name, version)) lacks(name);
-    };
-    need(cuDeviceGet, "cuDeviceGet", 2000);
-    need(cuDevicePrimaryCtxRetain, "cuDevicePrimaryCtxRetain", 7000);
-    need(cuDevicePrimaryCtxRelease, "cuDevicePrimaryCtxRelease", 11000);
-    need(cuCtxGetCurrent, "cuCtxGetCurrent", 4000);
-    need(cuCtxSetCurrent, "cuCtxSetCurrent", 4000);
-    need(cuStreamGetCtx, "cuStreamGetCtx", 9020);
-    need(cuLibraryLoadData, "cuLibraryLoadData", 12000);
-    need(cuLibraryGetKernel, "cuLibraryGetKernel", 12000);
-    need(cuKernelGetFunction, "cuKernelGetFunction", 12000);
-    need(cuLaunchKernel, "cuLaunchKernel", 4000);
-    points.find(cuCtxWaitEvent, "cuCtxWaitEvent", 12050);
-    points.find(cuCtxRecordEvent, "cuCtxRecordEvent", 12050);
-  }
+  /// Converts to a pointer to the function that it names.
+  struct lookup {
+    template <class Function>
+    operator Function*() const {
+      Function* found = nullptr;
+      if (points.find(found, name, version) || version > 12000) return found;
+      throw_if_failed("cudaGetDriverEntryPoint", points.status());
+      misuse("the NVIDIA driver doesn't provide %s; tare needs a driver for CUDA 12.", name);
+    }
+
+    const entry_points& points;
+    const char* name;
+    int version;
+  };
+
+  lookup find(const char* name, int version) const noexcept { return {points_, name, version}; }
+
+  entry_points points_;
+
+ public:
+  function<int*, int> cuDeviceGet = find("cuDeviceGet", 2000);
+  function<void**, int> cuDevicePrimaryCtxRetain = find("cuDevicePrimaryCtxRetain", 7000);
+  function<int> cuDevicePrimaryCtxRelease = find("cuDevicePrimaryCtxRelease", 11000);
+  function<void**> cuCtxGetCurrent = find("cuCtxGetCurrent", 4000);
+  function<void*> cuCtxSetCurrent = find("cuCtxSetCurrent", 4000);
+  function<cudaStream_t, void**> cuStreamGetCtx = find("cuStreamGetCtx", 9020);
+  function<void**, const void*, void*, void*, unsigned, void*, void*, unsigned> cuLibraryLoadData =
+      find("cuLibraryLoadData", 12000);
+  function<void**, void*, const char*> cuLibraryGetKernel = find("cuLibraryGetKernel", 12000);
+  function<void**, void*> cuKernelGetFunction = find("cuKernelGetFunction", 12000);
+  function<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+           cudaStream_t, void**, void**>
+      cuLaunchKernel = find("cuLaunchKernel", 4000);
+  /// These two are null before driver 12.5.
+  function<void*, cudaEvent_t> cuCtxWaitEvent = find("cuCtxWaitEvent", 12050);
+  function<void*, cudaEvent_t> cuCtxRecordEvent = find("cuCtxRecordEvent", 12050);
 
   [[nodiscard]] bool has_context_events() const noexcept {
     return cuCtxWaitEvent != nullptr && cuCtxRecordEvent != nullptr;
-  }
-
- private:
-  [[noreturn]] static void lacks(const char* name) {
-    misuse("the NVIDIA driver doesn't provide %s; tare needs a driver for CUDA 12.", name);
   }
 };
 

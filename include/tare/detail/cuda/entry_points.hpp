@@ -2,7 +2,7 @@
 
 #include <cuda_runtime.h>
 
-#include <cstdint>
+#include <tare/detail/base/standard.hpp>
 
 #if CUDART_VERSION < 12000
 #error "tare needs CUDA 12 or later"

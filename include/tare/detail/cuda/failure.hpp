@@ -1,18 +1,8 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <optional>
-#include <string>
 #include <tare/detail/base/linkage.hpp>
-#include <tare/detail/base/text.hpp>
-#include <tare/detail/cuda/entry_points.hpp>
 #include <tare/detail/cuda/status.hpp>
 #include <tare/error.hpp>
-#include <utility>
 
 namespace tare::detail {
 

@@ -2,7 +2,7 @@
 
 #include <cuda_runtime.h>
 
-#include <utility>
+#include <tare/detail/base/standard.hpp>
 
 namespace tare::detail {
 

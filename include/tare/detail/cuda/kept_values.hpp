@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <tare/detail/cuda/status.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace tare::detail {
 

@@ -2,13 +2,7 @@
 
 // The "context" of a result file: the card and the software.
 
-#include <cuda_runtime.h>
-#include <dlfcn.h>
-
-#include <cstddef>
 #include <fstream>
-#include <string>
-#include <tare/check.hpp>
 #include <tare/detail/cuda/device.hpp>
 #include <tare/detail/output/fields.hpp>
 #include <tare/version.hpp>

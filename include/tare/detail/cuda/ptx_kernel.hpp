@@ -1,12 +1,5 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <tare/check.hpp>
-#include <tare/detail/base/text.hpp>
 #include <tare/detail/cuda/allocation.hpp>
 #include <tare/detail/cuda/driver.hpp>
 

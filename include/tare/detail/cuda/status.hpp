@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <tare/detail/base/names.hpp>
+#include <tare/detail/base/text.hpp>
 #include <tare/detail/cuda/entry_points.hpp>
-#include <type_traits>
 
 namespace tare::detail {
 

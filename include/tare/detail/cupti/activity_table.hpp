@@ -1,15 +1,8 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <cstdlib>
 #include <map>
-#include <string>
 #include <tare/activity.hpp>
 #include <tare/detail/analysis/statistics.hpp>
-#include <utility>
-#include <vector>
 
 #if __has_include(<cxxabi.h>)
 #include <cxxabi.h>

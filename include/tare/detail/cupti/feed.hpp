@@ -2,19 +2,9 @@
 
 #include <cupti.h>
 
-#include <array>
-#include <atomic>
-#include <cstddef>
-#include <cstdint>
-#include <cstdlib>
-#include <mutex>
-#include <string>
 #include <tare/detail/base/linkage.hpp>
 #include <tare/detail/base/misuse.hpp>
-#include <tare/detail/base/text.hpp>
 #include <tare/detail/cupti/activity_table.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare::detail {
 
@@ -39,18 +29,10 @@ inline void check_cupti(const char* call, CUptiResult status) {
 }
 
 inline const char* copy_name(std::uint8_t kind) noexcept {
-  switch (kind) {
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-      return "copy, host to device";
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-      return "copy, device to host";
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
-      return "copy, device to device";
-    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-      return "copy, peer to peer";
-    default:
-      return "copy";
-  }
+  if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD) return "copy, host to device";
+  if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) return "copy, device to host";
+  if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD) return "copy, device to device";
+  return kind == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP ? "copy, peer to peer" : "copy";
 }
 
 /// CUPTI has one pair of callbacks for the process, passes them no user data, and may call them

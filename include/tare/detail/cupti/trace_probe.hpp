@@ -1,18 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <tare/activity.hpp>
 #include <tare/detail/analysis/evidence.hpp>
 #include <tare/detail/cuda/device.hpp>
-#include <tare/detail/cupti/activity_table.hpp>
 #include <tare/detail/cupti/feed.hpp>
 #include <tare/detail/run/plan.hpp>
 #include <tare/detail/timing/kernels.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare::detail {
 
@@ -20,9 +12,7 @@ namespace tare::detail {
 /// went.
 class trace_probe final : public probe {
  public:
-  [[nodiscard]] const std::vector<cupti::activity>& activities() const noexcept {
-    return activities_;
-  }
+  std::vector<cupti::activity> activities;
 
  private:
   void start() override { feed_.emplace(current_device()); }
@@ -41,12 +31,11 @@ class trace_probe final : public probe {
   }
 
   void conclude(const evidence& body) override {
-    activities_ = table_.rows(body.sampled, static_cast<double>(body.calls_per_sample));
+    activities = table_.rows(body.sampled, static_cast<double>(body.calls_per_sample));
   }
 
   std::optional<activity_feed> feed_;
   activity_table table_;
-  std::vector<cupti::activity> activities_;
 };
 
 }  // namespace tare::detail

@@ -5,11 +5,8 @@
 #include <cuda_fp8.h>
 #include <vector_types.h>
 
-#include <algorithm>
 #include <complex>
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
+#include <tare/detail/base/standard.hpp>
 
 namespace tare::detail {
 

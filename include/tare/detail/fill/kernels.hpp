@@ -1,13 +1,5 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <tare/check.hpp>
-#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/cuda/context.hpp>
 #include <tare/detail/cuda/ptx_kernel.hpp>
 

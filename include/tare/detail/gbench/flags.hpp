@@ -2,21 +2,10 @@
 
 #include <cctype>
 #include <charconv>
-#include <cmath>
-#include <cstdint>
-#include <cstdlib>
-#include <initializer_list>
-#include <limits>
 #include <locale>
-#include <optional>
 #include <sstream>
-#include <string>
-#include <string_view>
-#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/base/validation.hpp>
 #include <tare/detail/output/escape.hpp>
-#include <tare/options.hpp>
-#include <vector>
 
 namespace tare::detail::gbench {
 
@@ -58,23 +47,12 @@ class flag {
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] const std::string& value() const noexcept { return value_; }
 
-  [[nodiscard]] std::string word(std::initializer_list<const char*> words) const {
+  /// The value's place among `words`.
+  [[nodiscard]] int choice(std::initializer_list<const char*> words) const {
     std::string known;
-    for (const char* each : words) {
-      if (value_ == each) return value_;
+    for (const char* const& each : words) {
+      if (value_ == each) return static_cast<int>(&each - words.begin());
       append(known, "%s %s", known.empty() ? "one of" : ",", each);
-    }
-    refuse(known);
-  }
-
-  /// An enumerator, by its name. They run from 0 to `last`.
-  template <class Enum>
-  [[nodiscard]] Enum choice(Enum last) const {
-    std::string known;
-    for (int i = 0; i <= static_cast<int>(last); ++i) {
-      const auto each = static_cast<Enum>(i);
-      if (value_ == to_string(each)) return each;
-      append(known, "%s %s", known.empty() ? "one of" : ",", to_string(each));
     }
     refuse(known);
   }
@@ -110,9 +88,9 @@ class flag {
 inline void read_own_flag(const flag& given, flags& all) {
   const std::string& name = given.name();
   if (name == "--tare_mode") {
-    all.mode = given.choice(mode::graph);
+    all.mode = static_cast<mode>(given.choice({"cold", "hot", "batch", "graph"}));
   } else if (name == "--tare_load") {
-    all.load = given.choice(load::sustained);
+    all.load = static_cast<load>(given.choice({"burst", "sustained"}));
   } else if (name == "--tare_precision") {
     all.precision = given.number();
     if (!(*all.precision >= 0 && *all.precision < 1)) given.refuse("a share from 0 to below 1");
@@ -135,14 +113,13 @@ inline void read_own_flag(const flag& given, flags& all) {
 /// with an assertion.
 inline void read_stock_flag(const flag& given, flags& all) {
   const std::string& name = given.name();
-  if (name == "--benchmark_format") {
-    all.format = given.word({"console", "json", "csv"});
-  } else if (name == "--benchmark_out_format") {
-    all.out_format = given.word({"console", "json", "csv"});
+  if (name == "--benchmark_format" || name == "--benchmark_out_format") {
+    static_cast<void>(given.choice({"console", "json", "csv"}));
+    (name == "--benchmark_format" ? all.format : all.out_format) = given.value();
   } else if (name == "--benchmark_out") {
     all.out = given.value();
   } else if (name == "--benchmark_time_unit") {
-    static_cast<void>(given.word({"ns", "us", "ms", "s"}));
+    static_cast<void>(given.choice({"ns", "us", "ms", "s"}));
   } else if (name == "--benchmark_repetitions") {
     static_cast<void>(given.whole_number(1));
   } else if (name == "--benchmark_color" && given.value().empty()) {

@@ -4,17 +4,9 @@
 
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstddef>
 #include <ctime>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <tare/detail/cuda/machine_fields.hpp>
 #include <tare/detail/output/sink.hpp>
-#include <vector>
 
 namespace tare::detail::gbench {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <csignal>
 #include <ctime>
 #include <tare/detail/base/linkage.hpp>
+#include <tare/detail/base/standard.hpp>
 
 namespace tare::detail::process_wide {
 TARE_DETAIL_PROCESS_WIDE inline std::atomic<int> signal_received{0};

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <benchmark/benchmark.h>
-
-#include <string>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/base/validation.hpp>
-#include <tare/detail/engine.hpp>
 #include <tare/detail/gbench/interruption.hpp>
 #include <tare/detail/gbench/program_state.hpp>
 #include <tare/detail/gbench/versions.hpp>
@@ -36,9 +30,9 @@ inline body relay(body* target) noexcept {
 inline open_row* live_row(benchmark::State& state) {
   open_row* row = process_wide::current_row;
   if (row == nullptr) {
-    stop_with_error(state,
-                    "tare: register this benchmark with TARE_BENCHMARK or tare::gbench::add. They "
-                    "turn on manual time, without which the row would not show the GPU's time.");
+    state.SkipWithError(
+        "tare: register this benchmark with TARE_BENCHMARK or tare::gbench::add. They "
+        "turn on manual time, without which the row would not show the GPU's time.");
     return nullptr;
   }
   return row->entry.status == row_status::ok && !has_stopped(state) ? row : nullptr;

@@ -1,23 +1,12 @@
 #pragma once
 
-#include <benchmark/benchmark.h>
-
-#include <algorithm>
-#include <array>
-#include <cstdint>
 #include <iostream>
-#include <map>
-#include <memory>
-#include <string>
-#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/gbench/header.hpp>
 #include <tare/detail/gbench/records.hpp>
 #include <tare/detail/output/csv.hpp>
 #include <tare/detail/output/file.hpp>
 #include <tare/detail/output/json.hpp>
 #include <tare/detail/output/table.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare::detail::gbench {
 

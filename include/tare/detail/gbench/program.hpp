@@ -2,19 +2,10 @@
 
 // What `main` does.
 
-#include <benchmark/benchmark.h>
-
 #include <exception>
-#include <iostream>
-#include <string>
-#include <string_view>
-#include <tare/detail/base/function_ref.hpp>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/gbench/flags.hpp>
 #include <tare/detail/gbench/interruption.hpp>
 #include <tare/detail/gbench/outputs.hpp>
 #include <tare/scope_guard.hpp>
-#include <vector>
 
 namespace tare::detail::gbench {
 

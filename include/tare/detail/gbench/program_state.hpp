@@ -1,18 +1,10 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <functional>
-#include <memory>
-#include <optional>
-#include <set>
-#include <string>
-#include <tare/detail/base/linkage.hpp>
 #include <tare/detail/engine.hpp>
 #include <tare/detail/gbench/flags.hpp>
 #include <tare/detail/output/record.hpp>
-#include <vector>
 
 namespace tare::detail::gbench {
 

@@ -2,16 +2,8 @@
 
 // Turns what Google Benchmark reports of a run, and what tare knows of it, into a record.
 
-#include <benchmark/benchmark.h>
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdlib>
-#include <optional>
-#include <string>
 #include <tare/detail/gbench/program_state.hpp>
 #include <tare/detail/gbench/versions.hpp>
-#include <vector>
 
 namespace tare::detail::gbench {
 

@@ -1,15 +1,6 @@
 #pragma once
 
-#include <benchmark/benchmark.h>
-
-#include <cstddef>
-#include <map>
-#include <memory>
-#include <string>
 #include <tare/detail/gbench/row.hpp>
-#include <tare/detail/gbench/versions.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace tare::detail::gbench {
 
@@ -32,9 +23,9 @@ struct family {
 
   void run(benchmark::State& state) {
     if (state.threads() > 1) {
-      return stop_with_error(state,
-                             "tare: measurements on a GPU take turns, so ->Threads() can't be "
-                             "timed. Start the threads or streams inside the body.");
+      return state.SkipWithError(
+          "tare: measurements on a GPU take turns, so ->Threads() can't be "
+          "timed. Start the threads or streams inside the body.");
     }
     std::string row = name;
     for (int i = 0; i < argument_count(*registered); ++i) {

@@ -2,20 +2,10 @@
 
 // One call of a benchmark's function, guarded so that whatever it does ends as a record.
 
-#include <benchmark/benchmark.h>
-#include <cuda_runtime.h>
-
-#include <cstddef>
 #include <exception>
-#include <functional>
 #include <new>
-#include <string>
-#include <tare/check.hpp>
-#include <tare/detail/base/function_ref.hpp>
-#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/gbench/measuring.hpp>
 #include <tare/scope_guard.hpp>
-#include <utility>
 
 namespace tare::detail::gbench {
 
@@ -112,7 +102,7 @@ inline void hand_over(benchmark::State& state, std::size_t number, std::size_t i
     const std::string message =
         program.reporting ? format("%s%zu", record_message, number) : entry.reason;
     if (entry.status == row_status::failed) {
-      stop_with_error(state, message);
+      state.SkipWithError(message.c_str());
     } else {
       stop_without_error(state, message);
     }

@@ -4,9 +4,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include <string>
-#include <type_traits>
-#include <utility>
+#include <tare/detail/base/standard.hpp>
 
 namespace tare::detail::gbench {
 
@@ -37,11 +35,6 @@ void stop_without_error(State& state, const std::string& message) {
   } else {
     state.SkipWithError(message.c_str());
   }
-}
-
-template <class State>
-void stop_with_error(State& state, const std::string& message) {
-  state.SkipWithError(message.c_str());
 }
 
 struct stop_report {

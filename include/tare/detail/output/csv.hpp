@@ -1,13 +1,8 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <ostream>
-#include <string>
 #include <tare/detail/output/record_fields.hpp>
 #include <tare/detail/output/sink.hpp>
-#include <tare/print.hpp>
 
 namespace tare::detail {
 

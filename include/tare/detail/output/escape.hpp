@@ -2,11 +2,6 @@
 
 // Users' text, made safe for each kind of output.
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <string>
-#include <string_view>
 #include <tare/detail/base/text.hpp>
 
 namespace tare::detail {

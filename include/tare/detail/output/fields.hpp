@@ -1,11 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <string>
-#include <string_view>
 #include <tare/detail/output/escape.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare::detail {
 

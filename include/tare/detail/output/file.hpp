@@ -1,12 +1,9 @@
 #pragma once
 
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <string>
 #include <tare/detail/base/misuse.hpp>
-#include <utility>
 
 namespace tare::detail {
 

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <ostream>
-#include <string>
 #include <tare/detail/output/record_fields.hpp>
 #include <tare/detail/output/sink.hpp>
 

@@ -1,17 +1,8 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
-#include <string>
 #include <tare/print.hpp>
-#include <tare/result.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare::detail {
 

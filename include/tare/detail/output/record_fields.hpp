@@ -2,13 +2,8 @@
 
 // The keys of a row, as docs/result-format.md lists them.
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <string>
 #include <tare/detail/output/fields.hpp>
 #include <tare/detail/output/record.hpp>
-#include <vector>
 
 namespace tare::detail {
 

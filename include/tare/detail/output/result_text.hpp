@@ -2,11 +2,7 @@
 
 // The parts of a printed result.
 
-#include <cstddef>
-#include <optional>
-#include <string>
 #include <tare/detail/base/linkage.hpp>
-#include <tare/detail/base/text.hpp>
 #include <tare/result.hpp>
 
 TARE_DETAIL_BEGIN_UNOPTIMIZED

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <map>
-#include <string>
 #include <tare/detail/output/fields.hpp>
 #include <tare/detail/output/record.hpp>
 

@@ -1,15 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <ostream>
-#include <string>
-#include <string_view>
-#include <tare/detail/output/escape.hpp>
-#include <tare/detail/output/result_text.hpp>
 #include <tare/detail/output/sink.hpp>
-#include <tare/print.hpp>
-#include <utility>
 
 namespace tare::detail {
 

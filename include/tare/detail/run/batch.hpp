@@ -1,8 +1,6 @@
 #pragma once
 
 #include <tare/detail/base/rotation_uses.hpp>
-#include <tare/detail/cuda/capture.hpp>
-#include <tare/detail/cuda/kept_values.hpp>
 #include <tare/detail/run/body.hpp>
 #include <tare/detail/run/plan.hpp>
 #include <tare/detail/run/session.hpp>

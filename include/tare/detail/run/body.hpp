@@ -1,16 +1,9 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
-#include <iterator>
-#include <memory>
-#include <string_view>
-#include <tare/detail/base/function_ref.hpp>
+#include <tare/detail/base/views.hpp>
 #include <tare/detail/cuda/kept_values.hpp>
 #include <tare/detail/run/scratch.hpp>
 #include <tare/options.hpp>
-#include <type_traits>
 
 namespace tare {
 

@@ -2,12 +2,6 @@
 
 // Many runs of a body, from graphs of a size that is quick to build.
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
-#include <memory>
-#include <tare/detail/base/function_ref.hpp>
-#include <tare/detail/base/linkage.hpp>
 #include <tare/detail/base/misuse.hpp>
 #include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/cuda/kept_values.hpp>
@@ -33,9 +27,6 @@ TARE_DETAIL_ENTRY void launch_chunks(cudaStream_t stream, std::int64_t count, in
 
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
 #include <tare/detail/base/host_clock.hpp>
 #include <tare/detail/timing/body_capture.hpp>
 #include <tare/detail/timing/event_timer.hpp>

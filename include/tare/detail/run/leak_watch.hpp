@@ -1,9 +1,6 @@
 #pragma once
 
-#include <tare/detail/analysis/evidence.hpp>
 #include <tare/detail/analysis/growth.hpp>
-#include <tare/detail/base/host_clock.hpp>
-#include <tare/detail/cuda/handle.hpp>
 #include <tare/detail/run/memory_meter.hpp>
 #include <tare/detail/timing/load.hpp>
 

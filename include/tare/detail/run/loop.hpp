@@ -1,12 +1,7 @@
 #pragma once
 
 #include <tare/detail/analysis/summary.hpp>
-#include <tare/detail/run/plan.hpp>
-#include <tare/detail/run/session.hpp>
 #include <tare/detail/run/trial.hpp>
-#include <tare/detail/timing/load.hpp>
-#include <tare/result.hpp>
-#include <tare/scope_guard.hpp>
 
 namespace tare::detail {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tare/detail/base/standard.hpp>
 #include <tare/memory.hpp>
 
 namespace tare::detail {

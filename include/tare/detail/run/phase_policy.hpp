@@ -1,12 +1,10 @@
 #pragma once
 
 #include <tare/detail/analysis/gate_policy.hpp>
-#include <tare/detail/analysis/reading.hpp>
 #include <tare/detail/analysis/stray_policy.hpp>
 #include <tare/detail/base/validation.hpp>
 #include <tare/detail/run/plan.hpp>
 #include <tare/detail/run/session.hpp>
-#include <tare/detail/timing/event_timer.hpp>
 
 namespace tare::detail {
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
 #include <tare/detail/analysis/reading.hpp>
-#include <tare/detail/base/span.hpp>
+#include <tare/detail/base/views.hpp>
 
 namespace tare::detail {
 

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <tare/detail/cuda/allocation.hpp>
-#include <utility>
-#include <vector>
 
 namespace tare::detail {
 

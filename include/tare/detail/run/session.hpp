@@ -1,15 +1,9 @@
 #pragma once
 
-#include <tare/detail/analysis/evidence.hpp>
-#include <tare/detail/base/host_clock.hpp>
-#include <tare/detail/cuda/default_stream.hpp>
-#include <tare/detail/cuda/device.hpp>
 #include <tare/detail/run/memory_meter.hpp>
 #include <tare/detail/run/profiling.hpp>
-#include <tare/detail/timing/event_timer.hpp>
 #include <tare/detail/timing/load.hpp>
 #include <tare/detail/timing/overhead.hpp>
-#include <tare/options.hpp>
 
 namespace tare::detail {
 

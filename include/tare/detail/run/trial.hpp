@@ -1,16 +1,8 @@
 #pragma once
 
-#include <tare/detail/analysis/evidence.hpp>
-#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/run/batch.hpp>
-#include <tare/detail/run/body.hpp>
 #include <tare/detail/run/leak_watch.hpp>
-#include <tare/detail/run/memory_meter.hpp>
 #include <tare/detail/run/phase_policy.hpp>
-#include <tare/detail/run/plan.hpp>
-#include <tare/detail/run/scratch.hpp>
-#include <tare/detail/run/session.hpp>
-#include <tare/scope_guard.hpp>
 
 namespace tare::detail {
 

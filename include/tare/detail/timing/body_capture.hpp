@@ -1,10 +1,7 @@
 #pragma once
 
 #include <tare/detail/analysis/stray_policy.hpp>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/timing/event_timer.hpp>
-#include <tare/stream.hpp>
 
 namespace tare::detail {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <tare/detail/analysis/evidence.hpp>
-#include <tare/detail/cuda/ptx_kernel.hpp>
 #include <tare/detail/timing/kernels.hpp>
 
 namespace tare::detail {

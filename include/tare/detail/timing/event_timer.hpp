@@ -1,15 +1,10 @@
 #pragma once
 
-#include <tare/check.hpp>
-#include <tare/detail/analysis/reading.hpp>
 #include <tare/detail/base/host_clock.hpp>
-#include <tare/detail/base/linkage.hpp>
-#include <tare/detail/base/misuse.hpp>
 #include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/cuda/context.hpp>
 #include <tare/detail/timing/clock_reader.hpp>
 #include <tare/detail/timing/gate.hpp>
-#include <tare/detail/timing/kernels.hpp>
 #include <tare/detail/timing/l2_flush.hpp>
 #include <tare/event.hpp>
 #include <tare/stream.hpp>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tare/detail/cuda/ptx_kernel.hpp>
 #include <tare/detail/timing/kernels.hpp>
 #include <tare/scope_guard.hpp>
 

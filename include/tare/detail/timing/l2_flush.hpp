@@ -1,7 +1,5 @@
 #pragma once
 
-#include <tare/check.hpp>
-#include <tare/detail/cuda/allocation.hpp>
 #include <tare/detail/cuda/device.hpp>
 #include <tare/detail/timing/kernels.hpp>
 

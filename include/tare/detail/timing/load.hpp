@@ -1,9 +1,5 @@
 #pragma once
 
-#include <tare/detail/analysis/evidence.hpp>
-#include <tare/detail/base/function_ref.hpp>
-#include <tare/detail/base/host_clock.hpp>
-#include <tare/detail/cuda/device.hpp>
 #include <tare/detail/timing/event_timer.hpp>
 
 namespace tare::detail {

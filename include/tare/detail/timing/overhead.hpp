@@ -1,12 +1,7 @@
 #pragma once
 
-#include <tare/detail/analysis/reading.hpp>
 #include <tare/detail/analysis/statistics.hpp>
-#include <tare/detail/base/host_clock.hpp>
-#include <tare/detail/base/misuse.hpp>
-#include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/timing/event_timer.hpp>
-#include <tare/stream.hpp>
 
 namespace tare::detail {
 

@@ -1,0 +1,107 @@
+#!/usr/bin/env python3
+"""Checks the headers' layers, as docs/contributing.md describes them. It needs only Python."""
+
+import graphlib
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# From the bottom up: a folder of detail/, and the public headers that stand beside it.
+LAYERS = {
+    "base": "activity duration error finding memory_snapshot method options result scope_guard "
+    "version",
+    "analysis": "",
+    "output": "comparison print",
+    "cuda": "buffer check event memory rotation stopwatch stream",
+    "timing": "",
+    "run": "iteration",
+    "engine": "compare graph measure tare",
+    "fill": "fill",
+    "cupti": "cupti",
+    "gbench": "gbench",
+    "libraries": "cublas cufft",
+}
+ORDER = list(LAYERS)
+# What a layer may include besides tare and the standard library. Those above the engine are opt-in.
+CORE = r"cuda_runtime\.h"
+OUTSIDE = {
+    "base": r"dlfcn\.h",
+    "analysis": "",
+    "output": "",
+    "fill": r"cuda_\w+\.h|vector_types\.h",
+    "cupti": r"cupti\.h|cxxabi\.h",
+    "gbench": r"benchmark/benchmark\.h",
+    "libraries": r"cublas_v2\.h|cufft(Xt)?\.h",
+}
+
+# Each must be caught, or the check proves nothing.
+MISTAKES = [
+    ("detail/timing/gate.hpp", "#include <tare/detail/run/plan.hpp>", "a layer above"),
+    ("detail/output/csv.hpp", "#include <tare/check.hpp>", "a layer above"),
+    ("detail/output/csv.hpp", '#include "../cuda/device.hpp"', "may not include"),
+    ("detail/output/csv.hpp", "#include <benchmark/benchmark.h>", "may not include"),
+    ("detail/analysis/audits.hpp", " #  include <cuda_runtime.h>", "may not include"),
+    ("measure.hpp", "#include <cublas_v2.h>", "may not include"),
+    ("detail/run/plan.hpp", "#include <tare/detail/run/loop.hpp>", "a cycle"),
+    ("detail/run/loop.hpp", "#include <map>", "standard.hpp"),
+    ("result.hpp", "namespace tare::detail {}", "only public names"),
+    ("detail/loose.hpp", "", "no layer"),
+]
+
+
+def layer_of(header: str) -> str | None:
+    name = header.removesuffix(".hpp")
+    if name.startswith("detail/"):
+        return name.split("/")[1] if name.split("/")[1] in LAYERS else None
+    return next((layer for layer, public in LAYERS.items() if name in public.split()), None)
+
+
+def includes(text: str) -> list[str]:
+    return re.findall(r'^\s*#\s*include\s*[<"](.+?)[>"]', text, re.MULTILINE)
+
+
+def check_include(layer: str, included: str) -> str | None:
+    if included.startswith("tare/"):
+        other = layer_of(included.removeprefix("tare/"))
+        return "is in a layer above it" if other and ORDER.index(other) > ORDER.index(layer) else None
+    if "." not in included and "/" not in included:
+        # These layers may be compiled unoptimized, and users' own std::map must not be.
+        unoptimized = layer in ("analysis", "timing", "run")
+        return "belongs in base/standard.hpp" if unoptimized else None
+    allowed = re.fullmatch(OUTSIDE.get(layer, CORE), included)
+    return None if allowed else f"the layer {layer} may not include"
+
+
+def faults(headers: dict[str, str]) -> Iterator[str]:
+    for header, text in headers.items():
+        layer = layer_of(header)
+        if layer is None:
+            yield f"{header} is in no layer"
+            continue
+        if "/" not in header and re.search(r"namespace (tare::)?detail", text):
+            yield f"{header} may hold only public names"
+        for included in includes(text):
+            if fault := check_include(layer, included):
+                yield f"{header} includes {included}, which {fault}"
+    graph = {f"tare/{header}": includes(text) for header, text in headers.items()}
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as cycle:
+        yield f"the includes make a cycle: {', '.join(cycle.args[1])}"
+
+
+def main() -> int:
+    root = Path(__file__).parent.parent / "include" / "tare"
+    headers = {p.relative_to(root).as_posix(): p.read_text("utf-8") for p in root.rglob("*.hpp")}
+    found = list(faults(headers))
+    for header, line, expected in MISTAKES:
+        spoilt = headers | {header: f"{headers.get(header, '')}\n{line}\n"}
+        if not any(expected in fault for fault in faults(spoilt)):
+            found.append(f"this check misses {line!r} in {header}")
+    print("\n".join(found) or f"{len(headers)} headers keep to their layers")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,83 @@
+// The engine's seams: the one loop, its probes and its teams.
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "double/machine.hpp"
+#include "support/testing.hpp"
+
+using namespace testing;
+namespace detail = tare::detail;
+
+namespace {
+
+/// Notes what it is told, a letter for each call.
+struct noting_probe final : detail::probe {
+  void start() override { log += '['; }
+  void stop() noexcept override { log += ']'; }
+  void before_call() override { log += '('; }
+  void after_call(const std::string&, std::int64_t, detail::reading&) override { log += ')'; }
+  void conclude(const detail::evidence& body) override {
+    log += std::to_string(body.sampled.size());
+  }
+
+  std::string log;
+};
+
+}  // namespace
+
+GPU_TEST("the loop samples any number of bodies, each as often as the others") {
+  std::array bodies{spinning(10), spinning(20), spinning(30), spinning(40), spinning(50)};
+  std::vector<detail::body> erased;
+  erased.reserve(bodies.size());
+  for (auto& each : bodies) erased.push_back(detail::erase(each));
+  detail::session shared({}, false);
+  detail::precision_rule rule(shared.settings);
+  detail::alone team;
+  const std::vector<tare::result> all =
+      detail::sampling_loop(shared, {erased.data(), erased.size()}, {&rule, team}).run();
+  REQUIRE(all.size() == 5);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    CHECK(us(all[i].median()) == spin_of(10 * static_cast<double>(i + 1)));
+    CHECK(all[i].samples().size() == all[0].samples().size());
+  }
+}
+
+GPU_TEST("a probe is around every timed call, and is stopped even if the body throws") {
+  noting_probe probe;
+  detail::probe* const only = &probe;
+  const bool throws = GENERATE(false, true);
+  auto body = [&](cudaStream_t s) {
+    probe.log += 'b';
+    if (throws) throw std::range_error("mine");
+    workload::spin(s, 10);
+  };
+  tare::options given = with_samples(3);
+  given.lockstep = true;
+  const auto run = [&] { detail::run(detail::erase(body), given, false, {&only, 1}); };
+  if (throws) {
+    thrown_by<std::range_error>(run);
+    CHECK(probe.log == "[(b]");
+  } else {
+    run();
+    CHECK(probe.log == "[(b)(b)(b)(b)(b)(b)(b)3]");
+  }
+}
+
+GPU_TEST("the last of many candidates costs no more sorting than an early one") {
+  std::vector<std::size_t> sorted_before(300);
+  std::vector<std::function<void(cudaStream_t)>> candidates;
+  candidates.reserve(sorted_before.size());
+  for (std::size_t& mark : sorted_before) {
+    candidates.emplace_back([&mark](cudaStream_t s) {
+      if (mark == 0) mark = sim::state().values_sorted;
+      workload::spin(s, 10);
+    });
+  }
+  tare::compare(spinning(10), candidates, with_samples(16, tare::mode::hot));
+  const auto early = static_cast<double>(sorted_before[60] - sorted_before[50]);
+  CHECK(early > 0);
+  CHECK(static_cast<double>(sorted_before[299] - sorted_before[289]) == near{early, 0.05 * early});
+}
