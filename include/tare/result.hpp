@@ -85,8 +85,12 @@ class result {
 
  private:
   [[nodiscard]] const detail::result_data& data() const noexcept {
+    return data_ ? *data_ : nothing();
+  }
+
+  static const detail::result_data& nothing() noexcept {
     static const detail::result_data empty{};
-    return data_ ? *data_ : empty;
+    return empty;
   }
 
   [[nodiscard]] const finding* find(pitfall which) const noexcept {

@@ -2,6 +2,8 @@
 
 // All of the core. It needs only the CUDA runtime and C++17, and compiles as .cpp or .cu.
 
+#include <tare/detail/engine.hpp>
+// After the engine, which is quickest to compile if it comes first.
 #include <tare/buffer.hpp>
 #include <tare/check.hpp>
 #include <tare/compare.hpp>

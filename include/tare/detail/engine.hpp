@@ -2,6 +2,24 @@
 
 // The way into the engine. Under tare::compiled, users' files see only the declarations.
 
+// What users' own loops may call comes first, to be compiled as they ask: the standard headers, the
+// CUDA runtime's, and the buffers' accessors.
+#include <tare/detail/cuda/handle.hpp>
+
+// Nothing below runs between two timestamps, and optimizing it would make every user's compile half
+// as long again. nvcc passes the pragmas on to GCC, but warns of them.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(TARE_COMPILED)
+#define TARE_DETAIL_UNOPTIMIZED
+#ifdef __NVCC__
+#pragma nv_diag_suppress 1675
+#endif
+#pragma GCC push_options
+#pragma GCC optimize("O0")
+#ifdef __NVCC__
+#pragma nv_diag_default 1675
+#endif
+#endif
+
 #include <tare/comparison.hpp>
 #include <tare/detail/run/body.hpp>
 #include <tare/detail/run/plan.hpp>
@@ -35,17 +53,9 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
 }  // namespace tare::detail
 
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
-
-// Whatever users' own code may use too comes first, so that it is compiled as they ask.
-#include <tare/event.hpp>
-#include <tare/memory.hpp>
-#include <tare/scope_guard.hpp>
-#include <tare/stream.hpp>
-
-TARE_DETAIL_BEGIN_UNOPTIMIZED
-
 #include <tare/detail/analysis/verdicts.hpp>
 #include <tare/detail/run/loop.hpp>
+
 namespace tare::detail {
 
 inline void validate(const body& code, const options& given) {
@@ -118,6 +128,8 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
 }
 
 }  // namespace tare::detail
+#endif
 
-TARE_DETAIL_END_UNOPTIMIZED
+#ifdef TARE_DETAIL_UNOPTIMIZED
+#pragma GCC pop_options
 #endif

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <tare/detail/base/linkage.hpp>
 #include <tare/detail/base/text.hpp>
 
-TARE_DETAIL_BEGIN_UNOPTIMIZED
 namespace tare::detail {
 
 /// What follows `key` on the first line that contains it; empty if there is no such file or line.
@@ -73,4 +71,3 @@ inline std::optional<std::uint64_t> host_available_bytes(const char* root = "") 
 }
 
 }  // namespace tare::detail
-TARE_DETAIL_END_UNOPTIMIZED

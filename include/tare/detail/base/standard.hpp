@@ -1,7 +1,8 @@
 #pragma once
 
-// The standard headers of the core. They stand in one place, so that all of them come before
-// TARE_DETAIL_BEGIN_UNOPTIMIZED, and so that what they cost every user's compile is in plain view.
+// The standard headers of the core. They stand in one place, so that engine.hpp can read them all
+// before it turns the optimizer off, and so that what they cost every user's compile is in plain
+// view.
 
 #include <algorithm>
 #include <array>

@@ -65,27 +65,4 @@ inline pinned_memory allocate_pinned(std::uint64_t bytes) {
   return pinned_memory(memory);
 }
 
-/// What the two buffers share.
-template <class T, class Memory>
-class buffer_base {
-  // Not is_trivially_copyable, which CUDA's own __half2 fails.
-  static_assert(std::is_trivially_destructible_v<T>, "a buffer's elements are plain bytes");
-
- public:
-  using value_type = T;
-
-  [[nodiscard]] T* data() noexcept { return static_cast<T*>(memory_.get()); }
-  [[nodiscard]] const T* data() const noexcept { return static_cast<const T*>(memory_.get()); }
-  [[nodiscard]] std::size_t size() const noexcept { return memory_ ? size_ : 0; }
-  [[nodiscard]] std::size_t size_bytes() const noexcept { return size() * sizeof(T); }
-
- protected:
-  buffer_base() noexcept = default;
-  buffer_base(Memory memory, std::size_t size) noexcept : memory_(std::move(memory)), size_(size) {}
-
- private:
-  Memory memory_;
-  std::size_t size_ = 0;
-};
-
 }  // namespace tare::detail

@@ -4,7 +4,6 @@
 #include <tare/detail/base/misuse.hpp>
 #include <tare/memory_snapshot.hpp>
 
-TARE_DETAIL_BEGIN_UNOPTIMIZED
 namespace tare::detail {
 
 /// `setting` names the option or flag that asked for this device.
@@ -64,4 +63,3 @@ inline memory_snapshot snapshot_device() {
 }
 
 }  // namespace tare::detail
-TARE_DETAIL_END_UNOPTIMIZED

@@ -85,7 +85,6 @@ inline bool has_current_context() noexcept {
 }
 
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
-TARE_DETAIL_BEGIN_UNOPTIMIZED
 
 /// Adds the device and its free memory, and returns what asking for them revealed: libraries
 /// report a missing GPU or a lost context under statuses of their own.
@@ -190,7 +189,6 @@ TARE_DETAIL_ENTRY void fail(const status& failed, const call_site& site) {
   throw error(message, facts);
 }
 
-TARE_DETAIL_END_UNOPTIMIZED
 #endif
 
 }  // namespace tare::detail

@@ -5,7 +5,6 @@
 #include <tare/detail/base/linkage.hpp>
 #include <tare/result.hpp>
 
-TARE_DETAIL_BEGIN_UNOPTIMIZED
 namespace tare::detail {
 
 inline std::string finding_text(const finding& seen) {
@@ -103,4 +102,3 @@ TARE_DETAIL_ENTRY std::string result_text(const result& r) {
 #endif
 
 }  // namespace tare::detail
-TARE_DETAIL_END_UNOPTIMIZED

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/analysis/stopping.hpp>
 #include <tare/detail/analysis/summary.hpp>
 #include <tare/detail/run/trial.hpp>
 

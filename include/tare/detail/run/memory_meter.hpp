@@ -1,6 +1,7 @@
 #pragma once
 
-#include <tare/memory.hpp>
+#include <tare/detail/base/host_memory.hpp>
+#include <tare/detail/cuda/device.hpp>
 
 namespace tare::detail {
 
@@ -36,14 +37,12 @@ class memory_peak {
 
   /// While an iteration's temporaries live.
   void during(std::int64_t iteration) {
-    if (is_watched(iteration)) raise(snapshot_memory());
+    if (is_watched(iteration)) raise(snapshot_device(), host_resident_bytes());
   }
 
   /// Once an iteration has ended, and the meter has been read.
   void after(std::int64_t iteration) {
-    memory_snapshot now = meter_.last();
-    if (is_watched(iteration)) now.host_resident = host_resident_bytes();
-    raise(now);
+    raise(meter_.last(), is_watched(iteration) ? host_resident_bytes() : 0);
     if (iteration == 0) used_after_first_ = meter_.last().device_used;
   }
 
@@ -60,13 +59,13 @@ class memory_peak {
     return iteration < 3 || iteration % 32 == 0;
   }
 
-  void raise(const memory_snapshot& now) noexcept {
+  void raise(const memory_snapshot& now, std::uint64_t host_resident) noexcept {
     peak_.device_total = now.device_total;
     peak_.device_used = std::max(peak_.device_used, now.device_used);
     peak_.device_free = peak_.device_total - peak_.device_used;
     peak_.pool_reserved = std::max(peak_.pool_reserved, now.pool_reserved);
     peak_.pool_used = std::max(peak_.pool_used, now.pool_used);
-    peak_.host_resident = std::max(peak_.host_resident, now.host_resident);
+    peak_.host_resident = std::max(peak_.host_resident, host_resident);
   }
 
   const memory_meter& meter_;
