@@ -6,17 +6,17 @@ namespace tare {
 
 /// Is `candidate` faster than `baseline`? Each is a body as for `measure`. Sampling stops at a
 /// verdict against `options::min_effect`.
-template <class Baseline, class Candidate, bool PerThread = detail::per_thread_here,
+template <class Baseline, class Candidate, unsigned File = detail::this_file,
           std::enable_if_t<!detail::is_range<Candidate>, int> = 0>
 comparison compare(Baseline&& baseline, Candidate&& candidate, const options& given = {}) {
   detail::borrowed<Baseline> before = baseline;
   detail::borrowed<Candidate> after = candidate;
   const std::vector<detail::body> only(1, detail::erase(after));
-  return detail::run(detail::erase(before), only, given, PerThread, false).front();
+  return detail::run(detail::erase(before), only, given, File, false).front();
 }
 
 /// One comparison for each body in `candidates`, from one set-up. `max_time` is for each of them.
-template <class Baseline, class Range, bool PerThread = detail::per_thread_here,
+template <class Baseline, class Range, unsigned File = detail::this_file,
           std::enable_if_t<detail::is_range<Range>, int> = 0>
 std::vector<comparison> compare(Baseline&& baseline, Range&& candidates,
                                 const options& given = {}) {
@@ -30,7 +30,7 @@ std::vector<comparison> compare(Baseline&& baseline, Range&& candidates,
       after.push_back(detail::erase(made.add([&] { return std::move(candidate); })));
     }
   }
-  return detail::run(detail::erase(before), after, given, PerThread, true);
+  return detail::run(detail::erase(before), after, given, File, true);
 }
 
 }  // namespace tare

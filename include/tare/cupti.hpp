@@ -48,12 +48,12 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 /// As `tare::measure`, but a sample is the time from the first start to the last end of the body's
 /// kernels, copies and memsets, on any stream. That is exact for copies and for bodies that
 /// synchronize. It throws if CUPTI can't attach or drops records, and never falls back on events.
-template <class Body, bool PerThread = detail::per_thread_here>
+template <class Body, unsigned File = detail::this_file>
 trace measure(Body&& body, const options& given = {}) {
   detail::borrowed<Body> callable = body;
   detail::trace_probe probe;
   detail::probe* const only = &probe;
-  const result measured = detail::run(detail::erase(callable), given, PerThread, {&only, 1});
+  const result measured = detail::run(detail::erase(callable), given, File, {&only, 1});
   return {measured, probe.activities};
 }
 

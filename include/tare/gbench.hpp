@@ -19,19 +19,19 @@ inline void quiet_counter(const std::string& name) {
 ///
 /// An invalid result fails the row. In a row that has already failed or been skipped, nothing is
 /// run and the result is empty.
-template <class Body, bool PerThread = detail::per_thread_here>
+template <class Body, unsigned File = detail::this_file>
 result measure(benchmark::State& state, Body&& body, const options& given = {}) {
   detail::borrowed<Body> callable = body;
-  return detail::gbench::measure_row(state, detail::erase(callable), given, PerThread);
+  return detail::gbench::measure_row(state, detail::erase(callable), given, File);
 }
 
 /// For a `for (auto _ : state)` loop of the user's own: runs `body` exactly once, as one sample.
 /// Call it once in every iteration, and register with `->Iterations(n)`; the first two are warm-up.
 /// The options of the first call hold for all.
-template <class Body, bool PerThread = detail::per_thread_here>
+template <class Body, unsigned File = detail::this_file>
 void time_iteration(benchmark::State& state, Body&& body, const options& given = {}) {
   detail::borrowed<Body> callable = body;
-  detail::gbench::measure_step(state, detail::erase(callable), given, PerThread);
+  detail::gbench::measure_step(state, detail::erase(callable), given, File);
 }
 
 /// Marks the row as skipped, which is no failure. Return from the function afterwards.

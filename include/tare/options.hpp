@@ -1,7 +1,7 @@
 #pragma once
 
-#include <tare/detail/base/text.hpp>
 #include <tare/duration.hpp>
+#include <tare/finding.hpp>
 
 struct CUstream_st;
 
@@ -50,6 +50,12 @@ struct options {
   /// For collectives: the number of calls depends on the options alone, never on what is measured,
   /// so that every rank makes the same calls. Needs `samples`.
   bool lockstep = false;
+  /// Pitfalls that are intended. Their findings are recorded, but neither printed nor held against
+  /// a verdict. `no_work` and `wrong_result` can't be accepted.
+  pitfall_set accept{};
+  /// False times the body with no kernel of tare's running, and so with the host's latency. It is
+  /// for a body that touches managed memory on the host, where that faults while any kernel runs.
+  bool gate = true;
 };
 
 inline const char* to_string(mode value) noexcept {

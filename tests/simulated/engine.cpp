@@ -15,7 +15,7 @@ namespace {
 
 /// Notes what it is told, a letter for each call.
 struct noting_probe final : detail::probe {
-  void start() override { log += '['; }
+  void start(detail::event_timer&) override { log += '['; }
   void stop() noexcept override { log += ']'; }
   void before_call() override { log += '('; }
   void after_call(const std::string&, std::int64_t, detail::reading&) override { log += ')'; }
@@ -33,7 +33,7 @@ GPU_TEST("the loop samples any number of bodies, each as often as the others") {
   std::vector<detail::body> erased;
   erased.reserve(bodies.size());
   for (auto& each : bodies) erased.push_back(detail::erase(each));
-  detail::session shared({}, false);
+  detail::session shared({}, 0);
   detail::precision_rule rule(shared.settings);
   detail::alone team;
   const std::vector<tare::result> all =
@@ -56,7 +56,7 @@ GPU_TEST("a probe is around every timed call, and is stopped even if the body th
   };
   tare::options given = with_samples(3);
   given.lockstep = true;
-  const auto run = [&] { detail::run(detail::erase(body), given, false, {&only, 1}); };
+  const auto run = [&] { detail::run(detail::erase(body), given, 0, {&only, 1}); };
   if (throws) {
     thrown_by<std::range_error>(run);
     CHECK(probe.log == "[(b]");

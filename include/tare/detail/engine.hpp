@@ -26,16 +26,17 @@
 
 namespace tare::detail {
 
-// `per_thread` says what stream 0 means where the user's code was compiled.
+// `file` has the `file_flags` of the user's code.
 
-TARE_DETAIL_ENTRY result run(const body& code, const options& given, bool per_thread,
+TARE_DETAIL_ENTRY result run(const body& code, const options& given, unsigned file,
                              span<probe* const> probes = {});
 
 /// One comparison for each candidate. With `apart`, a candidate's CUDA error or misuse ends that
-/// candidate alone.
+/// candidate alone. The probes start and stop for each candidate.
 TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
                                               const std::vector<body>& candidates,
-                                              const options& given, bool per_thread, bool apart);
+                                              const options& given, unsigned file, bool apart,
+                                              span<probe* const> probes = {});
 
 /// A measurement whose loop is the user's.
 class stepwise {
@@ -48,7 +49,7 @@ class stepwise {
 };
 
 TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const options& given,
-                                                         bool per_thread);
+                                                         unsigned file);
 
 }  // namespace tare::detail
 
@@ -76,28 +77,30 @@ inline team& team_for(const options& given) noexcept {
   return given.lockstep ? static_cast<team&>(in_step) : by_itself;
 }
 
-TARE_DETAIL_ENTRY result run(const body& code, const options& given, bool per_thread,
+TARE_DETAIL_ENTRY result run(const body& code, const options& given, unsigned file,
                              span<probe* const> probes) {
   validate(code, given);
-  session shared(given, per_thread);
+  session shared(given, file);
   precision_rule rule(given);
   return sampling_loop(shared, {&code, 1}, {&rule, team_for(given), probes}).run().front();
 }
 
 TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
                                               const std::vector<body>& candidates,
-                                              const options& given, bool per_thread, bool apart) {
+                                              const options& given, unsigned file, bool apart,
+                                              span<probe* const> probes) {
   validate(baseline, given);
   for (const body& candidate : candidates) validate(candidate, given);
-  session shared(given, per_thread);
+  session shared(given, file);
   std::vector<comparison> all(candidates.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
     verdict_rule rule(given, all.size());
     const std::array both{baseline, candidates[i]};
-    sampling_loop pair(shared, {both.data(), both.size()}, {&rule, team_for(given)});
+    sampling_loop pair(shared, {both.data(), both.size()}, {&rule, team_for(given), probes});
     try {
       const std::vector<result> sides = pair.run();
-      all[i] = {sides[0], sides[1], rule.judged()};
+      all[i] = {sides[0], sides[1],
+                sides[0].valid() && sides[1].valid() ? rule.judged() : judgement{}};
     } catch (const context_lost&) {
       throw;
     } catch (const error& failure) {
@@ -110,12 +113,11 @@ TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
 }
 
 TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const options& given,
-                                                         bool per_thread) {
+                                                         unsigned file) {
   class stepped_loop final : public stepwise {
    public:
-    stepped_loop(const body& only, const options& settings, bool stream_mode)
-        : session_(settings, stream_mode),
-          loop_(session_, {&only, 1}, {nullptr, team_for(settings)}) {}
+    stepped_loop(const body& only, const options& settings, unsigned flags)
+        : session_(settings, flags), loop_(session_, {&only, 1}, {nullptr, team_for(settings)}) {}
     void step() override { loop_.step(); }
     result finish() override { return loop_.finish(stop_reason::count).front(); }
 
@@ -124,7 +126,7 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
     sampling_loop loop_;
   };
   validate(code, given);
-  return std::make_unique<stepped_loop>(code, given, per_thread);
+  return std::make_unique<stepped_loop>(code, given, file);
 }
 
 }  // namespace tare::detail

@@ -16,6 +16,22 @@ inline remark failed_check(const audited& a) {
       static_cast<long long>(a.body.failed_at));
 }
 
+inline remark wrong_output(const audited& a) {
+  if (a.body.operands.wrong_output.empty()) return {};
+  return found(
+      "The time of a wrong answer means nothing. If the body also reads this data, declare it "
+      "with tare::in_out.",
+      "%s", a.body.operands.wrong_output.c_str());
+}
+
+inline remark suspect_input(const audited& a) {
+  if (a.body.operands.bad_input.empty()) return {};
+  return found(
+      "The time can depend on the data. Give the body data like the real thing, and declare "
+      "what it changes with tare::in_out.",
+      "%s", a.body.operands.bad_input.c_str());
+}
+
 inline remark growing_memory(const audited& a) {
   const leak_evidence& leak = a.body.leak;
   if (leak.iterations == 0) return {};
@@ -84,7 +100,7 @@ inline remark unsettled_load(const audited& a) {
 }
 
 inline remark nothing_timed(const audited& a) {
-  if (!a.gross.empty() || a.body.failed_at >= 0) return {};
+  if (!a.gross.empty() || a.body.is_wrong()) return {};
   return found("Call iteration::time in every iteration.",
                "nothing was timed once the warm-up calls were over.");
 }
@@ -262,6 +278,8 @@ struct audit {
 /// Findings come in this order.
 inline constexpr std::array audits{
     audit{pitfall::wrong_result, whole_body, failed_check},
+    audit{pitfall::wrong_result, whole_body, wrong_output},
+    audit{pitfall::bad_input, whole_body, suspect_input},
     audit{pitfall::leak, whole_body, growing_memory},
     audit{pitfall::contended, whole_body, another_process},
     audit{pitfall::degraded, whole_body, under_a_profiler},

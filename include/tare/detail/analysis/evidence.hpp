@@ -54,6 +54,17 @@ struct leak_evidence {
   std::uint64_t free = 0;
 };
 
+/// What was seen of a body's declared inputs and outputs. A text is empty if nothing is amiss, and
+/// otherwise whole sentences, the first in lower case.
+struct operand_evidence {
+  std::string wrong_output;
+  std::string bad_input;
+  /// An output was held against a reference, or against the baseline's.
+  bool outputs_checked = false;
+  /// What one call reads and writes, if it touches each operand once.
+  std::uint64_t bytes = 0;
+};
+
 /// All that was read in all calls of one body.
 struct evidence {
   std::list<phase_evidence> phases;
@@ -64,9 +75,14 @@ struct evidence {
   bool flushes_l2 = false;
   memory_snapshot peak;
   leak_evidence leak;
+  operand_evidence operands;
   /// The iteration and text of the first `iteration::check` that failed; -1 if none did.
   std::int64_t failed_at = -1;
   std::string failed_check;
+
+  [[nodiscard]] bool is_wrong() const noexcept {
+    return failed_at >= 0 || !operands.wrong_output.empty();
+  }
 };
 
 /// The mean SM clock in the last two stretches of a load; 0 for one that didn't take place.
@@ -104,6 +120,7 @@ struct conditions {
   clock_reading after_sampling;
   bool can_time_all_streams = true;
   bool launches_block = false;
+  bool debug_build = false;
   bool profiling = false;
   bool has_nvtx = false;
 };

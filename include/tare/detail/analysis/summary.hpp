@@ -54,7 +54,8 @@ class summary {
   };
 
   [[nodiscard]] work given_work() const noexcept {
-    return {machine_.settings.bytes, machine_.settings.flops, machine_.settings.items};
+    const options& given = machine_.settings;
+    return {given.bytes > 0 ? given.bytes : body_.operands.bytes, given.flops, given.items};
   }
 
   void audit_without_samples(audit_scope scope, result_data& r) const {

@@ -13,6 +13,15 @@ constexpr bool per_thread_here = true;
 constexpr bool per_thread_here = false;
 #endif
 
+/// How the file that asks for a measurement was compiled; one bit for each.
+enum file_flags : unsigned { per_thread_streams = 1, device_debug = 2 };
+
+#ifdef __CUDACC_DEBUG__
+constexpr unsigned this_file = (per_thread_here ? per_thread_streams : 0U) | device_debug;
+#else
+constexpr unsigned this_file = per_thread_here ? per_thread_streams : 0U;
+#endif
+
 inline cudaStream_t explicit_stream(cudaStream_t stream, bool per_thread) noexcept {
   if (stream != nullptr) return stream;
   return per_thread ? cudaStreamPerThread : cudaStreamLegacy;

@@ -15,7 +15,7 @@ class trace_probe final : public probe {
   std::vector<cupti::activity> activities;
 
  private:
-  void start() override { feed_.emplace(current_device()); }
+  void start(event_timer& /*timer*/) override { feed_.emplace(current_device()); }
   void stop() noexcept override { feed_.reset(); }
   void before_call() override { activity_feed::take(); }
 

@@ -44,8 +44,7 @@ inline double enter_result(record& entry, const result& r) {
   return r.valid() ? r.median().count() : 0;
 }
 
-inline result measure_row(benchmark::State& state, body code, const options& given,
-                          bool per_thread) {
+inline result measure_row(benchmark::State& state, body code, const options& given, unsigned file) {
   open_row* row = live_row(state);
   if (row == nullptr) return {};
   if (row->entry.measured || row->loop || state.iterations() > 0) {
@@ -55,7 +54,7 @@ inline result measure_row(benchmark::State& state, body code, const options& giv
   }
   const options settings = overridden(given, process_wide::program().given);
   row->entry.device = settings.device;
-  result r = run(relay(&code), settings, per_thread);
+  result r = run(relay(&code), settings, file);
   const double seconds = enter_result(row->entry, r);
   // Now and not later, since users go on to multiply by state.iterations().
   while (state.KeepRunning()) state.SetIterationTime(seconds);
@@ -63,7 +62,7 @@ inline result measure_row(benchmark::State& state, body code, const options& giv
 }
 
 inline void measure_step(benchmark::State& state, const body& code, const options& given,
-                         bool per_thread) {
+                         unsigned file) {
   open_row* row = live_row(state);
   if (row == nullptr) return;
   if (row->entry.measured) {
@@ -84,7 +83,7 @@ inline void measure_step(benchmark::State& state, const body& code, const option
     }
     row->entry.device = settings.device;
     row->code = code;
-    row->loop = run_stepwise(relay(&row->code), settings, per_thread);
+    row->loop = run_stepwise(relay(&row->code), settings, file);
   }
   if ((code.enqueue == nullptr) != (row->code.enqueue == nullptr)) {
     misuse("time_iteration needs the same form of body in every iteration.");

@@ -15,7 +15,7 @@ class sampling_loop {
     session_.overhead.forget_old_readings();
     if (session_.profiling) plan_.probes = {};  // the profiler has what they need
     for (const body& code : bodies)
-      trials_.emplace_back(shared, plan_, code, evidence_[trials_.size()]);
+      trials_.emplace_back(shared, plan_, code, trials_.size(), evidence_[trials_.size()]);
   }
 
   sampling_loop(const sampling_loop&) = delete;
@@ -26,7 +26,7 @@ class sampling_loop {
     const scope_guard stop_probes([this] {
       for (probe* each : plan_.probes) each->stop();
     });
-    for (probe* each : plan_.probes) each->start();
+    for (probe* each : plan_.probes) each->start(session_.timer);
     if (!session_.profiling) warm_up();
     const options& given = session_.settings;
     const double began = host_now();
@@ -34,6 +34,8 @@ class sampling_loop {
     const stop_reason why =
         sample_rounds(began + (given.load == load::sustained ? clock_swing : 0));
     if (!session_.profiling) settle_leaks();
+    const auto wants_late_call = [](const probe* each) { return each->wants_late_call(); };
+    if (std::any_of(plan_.probes.begin(), plan_.probes.end(), wants_late_call)) inspect();
     return finish(why);
   }
 
@@ -49,7 +51,8 @@ class sampling_loop {
         // Another process's time slice could hide in most of such samples.
         long_samples =
             long_samples || !phase.gated || distribution(phase.gross()).quantile(0.75) > 200e-6;
-        if (phase.amount.bytes > 0 || session_.settings.bytes > 0) session_.find_peak_bandwidth();
+        if (phase.amount.bytes + session_.settings.bytes + each.operands.bytes > 0)
+          session_.find_peak_bandwidth();
       }
     }
     const clock_reading after_sampling = session_.look_for_other_processes(long_samples);
@@ -65,8 +68,15 @@ class sampling_loop {
   [[nodiscard]] bool last_was_running() const noexcept { return running_ == &trials_.back(); }
 
  private:
+  void inspect() {
+    for (trial& each : trials_) {
+      if (!each.must_stop()) (running_ = &each)->call(purpose::inspected);
+    }
+    running_ = nullptr;
+  }
+
   void warm_up() {
-    for_each_trial([](trial& each) { each.call(purpose::untimed); });
+    inspect();
     if (session_.settings.load != load::sustained || session_.load) return;
     session_.load = load_until_settled([this] {
       double clock = 0;

@@ -14,8 +14,10 @@ enum class purpose {
   sample,
   /// To look for work on other streams.
   check,
-  /// Only so that it has run: as the first call, to load the card, or to fill the cache.
+  /// Only so that it has run: to load the card, or to fill the cache.
   untimed,
+  /// The same, but for probes to look at what it did: the first call, or one after sampling.
+  inspected,
   /// For a profiler: a sample with no gate and no kernel of tare's.
   profile,
 };

@@ -9,10 +9,13 @@ namespace tare::detail {
 
 /// The set-up that all bodies of a measurement share.
 struct session {
-  /// `given` has been validated. `per_thread` says what stream 0 means in the user's code.
-  session(const options& given, bool per_thread)
+  /// `given` has been validated. `file` has the `file_flags` of the user's code.
+  session(const options& given, unsigned file)
       : settings(given),
-        timer(given.stream ? explicit_stream(*given.stream, per_thread) : nullptr, given.device),
+        debug_build((file & device_debug) != 0),
+        timer(given.stream ? explicit_stream(*given.stream, (file & per_thread_streams) != 0)
+                           : nullptr,
+              given.device),
         cooldown(given.load == tare::load::burst && !profiling
                      ? std::optional<detail::cooldown>(timer)
                      : std::nullopt),
@@ -45,12 +48,14 @@ struct session {
     now.load = load.value_or(clock_trend{});
     now.can_time_all_streams = timer.can_time_all_streams();
     now.launches_block = overhead.launches_block();
+    now.debug_build = debug_build;
     now.profiling = profiling;
     now.has_nvtx = profiling && profile_range::available();
     return now;
   }
 
   const options settings;
+  const bool debug_build;
   const bool profiling = detail::profiling();
   event_timer timer;
   std::optional<detail::cooldown> cooldown;

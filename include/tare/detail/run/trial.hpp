@@ -16,8 +16,9 @@ struct gpu_use {
 /// One body under measurement. It makes the calls that it is asked for, and gathers their evidence.
 class trial final : iteration_services {
  public:
-  trial(session& shared, const plan& how, const body& code, evidence& gathered)
+  trial(session& shared, const plan& how, const body& code, std::size_t place, evidence& gathered)
       : session_(shared),
+        place_(place),
         plan_(how),
         body_(code),
         batch_(code),
@@ -31,6 +32,9 @@ class trial final : iteration_services {
   gpu_use call(purpose aim) {
     const position_scope here({nullptr, ++index_});
     if (repeats_calls(session_.settings.mode) && index_ == warm_ups) prepare_batches();
+    const iteration_info info{place_, index_, aim == purpose::inspected};
+    if (info.inspected) aim = purpose::untimed;
+    run_probes(info, [&](probe& each) { each.before_iteration(info); });
     if (aim != purpose::untimed)
       checks_in_a_row_ = aim == purpose::check ? checks_in_a_row_ + 1 : 0;
     now_ = {aim, index_ == 0};
@@ -44,6 +48,7 @@ class trial final : iteration_services {
     scratch_.take_back();
     if (aim != purpose::profile) leak_.observe();
     memory_.after(index_);
+    run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
     keep_or_drop();
     session_.busy += now_.use.busy;
     return now_.use;
@@ -67,7 +72,7 @@ class trial final : iteration_services {
 
   /// Going on would be pointless, or would fill the card.
   [[nodiscard]] bool must_stop() const {
-    return plan_.team.any(evidence_.failed_at >= 0 || empty_in_a_row_ >= 100 || leak_.must_stop());
+    return plan_.team.any(evidence_.is_wrong() || empty_in_a_row_ >= 100 || leak_.must_stop());
   }
 
   /// Once sampling is over: whether one more call would help to tell a leak from a cache that
@@ -93,7 +98,7 @@ class trial final : iteration_services {
 
   /// Completes the evidence, when the body won't be called again.
   void conclude() {
-    if (evidence_.failed_at < 0) evidence_.leak = leak_.conclude();
+    if (!evidence_.is_wrong()) evidence_.leak = leak_.conclude();
     evidence_.peak = memory_.peak();
   }
 
@@ -132,6 +137,11 @@ class trial final : iteration_services {
   }
 
   // The steps of that.
+
+  void run_probes(const iteration_info& info, function_ref<void(probe&)> hook) {
+    for (probe* each : plan_.probes) hook(*each);
+    if (info.inspected && plan_.probes.size > 0) session_.memory.change();
+  }
 
   [[nodiscard]] bool is_sampling() const noexcept {
     return now_.aim == purpose::profile || (now_.aim == purpose::sample && !now_.warming_up);
@@ -240,6 +250,7 @@ class trial final : iteration_services {
   };
 
   session& session_;
+  std::size_t place_;
   const plan& plan_;
   body body_;
   batch batch_;
