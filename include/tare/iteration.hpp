@@ -62,9 +62,7 @@ class iteration {
   }
 
   /// If `ok` is false, the measurement ends with this iteration, invalid and marked `wrong_result`.
-  void check(bool ok, std::string_view what) {
-    if (!ok) trial_.fail_check(what);
-  }
+  void check(bool ok, std::string_view what) { trial_.check(ok, what); }
 
  private:
   template <class F>

@@ -19,6 +19,13 @@ class result {
 
   /// The work's own time: the gross time less the timer's overhead.
   [[nodiscard]] duration median() const { return duration(checked().median); }
+  /// What a call costs on average, rare slow ones included.
+  [[nodiscard]] duration mean() const { return duration(checked().mean); }
+  /// In `mode::cold`: what it costs to write out the stores that were still in L2 when the call
+  /// ended. The median doesn't include it, but whatever runs next pays for it.
+  [[nodiscard]] std::optional<duration> write_back() const noexcept {
+    return data().write_back ? std::optional(duration(*data().write_back)) : std::nullopt;
+  }
   /// A 95% interval for the median. It includes the timer's tick and the overhead's error.
   [[nodiscard]] bounds<duration> interval() const {
     return {duration(checked().interval.low), duration(checked().interval.high)};
@@ -47,7 +54,8 @@ class result {
   [[nodiscard]] std::optional<double> bytes_per_second() const {
     return rate(static_cast<double>(data().amount.bytes));
   }
-  /// Bytes a second over the card's rated memory bandwidth; 1 is all of it.
+  /// Bytes a second over the card's rated memory bandwidth; 1 is all of it. Empty for data that
+  /// stays in L2 from call to call, and on an integrated GPU.
   [[nodiscard]] std::optional<double> share_of_peak_bandwidth() const {
     const double peak = data().peak_bandwidth;
     return rate(peak > 0 ? static_cast<double>(data().amount.bytes) / peak : 0);

@@ -36,6 +36,8 @@ struct remark {
   std::string evidence{};
   /// The samples concerned, where only some are.
   std::vector<std::size_t> samples{};
+  /// The time is too short for the work, so the body must not win a comparison.
+  bool disqualifies = false;
 };
 
 /// The evidence is formatted as by printf.

@@ -1,8 +1,9 @@
 #pragma once
 
-// Each audit is a pure function from evidence to a remark. The table at the end lists them all.
+// Each audit is a pure function from evidence to a remark. The table at the end lists them all,
+// those of witnesses.hpp too.
 
-#include <tare/detail/analysis/audit.hpp>
+#include <tare/detail/analysis/witnesses.hpp>
 #include <tare/detail/base/validation.hpp>
 
 namespace tare::detail {
@@ -75,6 +76,20 @@ inline remark old_driver(const audited& a) {
       "only if it outlasts the body's stream by some tens of µs.");
 }
 
+inline remark built_for_debugging(const audited& a) {
+  if (!a.machine.debug_build) return {};
+  return found(
+      "Build without -G. For a profiler's source lines, -lineinfo is enough.",
+      "this file was compiled with nvcc -G, which turns off the optimization of its kernels.");
+}
+
+inline remark gate_turned_off(const audited& a) {
+  if (a.machine.settings.gate || a.machine.profiling) return {};
+  return found(
+      "tare::cupti::measure leaves the host's latency out.",
+      "options.gate is false, so the time is an upper bound that includes the host's latency.");
+}
+
 inline bool is_lightly_loaded(const conditions& machine) noexcept {
   return machine.settings.load == load::sustained && !machine.profiling && machine.busy < 0.5;
 }
@@ -137,10 +152,12 @@ inline remark other_streams(const audited& a) {
                                 ? format("in check calls, though in no sample, the GPU ran")
                                 : format("in %zu of %zu samples the GPU ran about %s", which.size(),
                                          n, time_text(median_of(stray, which)).c_str());
-  remark seen = found("Launch on that stream, or join yours to it with an event.",
-                      "%s past the end of the stream that tare passed in. The time covers all "
-                      "streams and is good to %s.",
-                      where.c_str(), a.phase.all_streams ? "about 3 µs" : "some tens of µs");
+  remark seen = found(
+      "Launch on that stream, before the body returns. To use another, fork and join: it waits for "
+      "an event on tare's stream first, and tare's waits for an event on it afterwards.",
+      "%s past the end of the stream that tare passed in, for another stream or thread. The time "
+      "covers all streams and is good to %s.",
+      where.c_str(), a.phase.all_streams && a.phase.gated ? "about 3 µs" : "some tens of µs");
   seen.samples = which;
   return seen;
 }
@@ -154,7 +171,7 @@ inline bool is_only_latency(const method& how, double median) noexcept {
 
 inline remark ungated(const audited& a) {
   const result_figures& r = a.figures;
-  if (r.how.gated) return {};
+  if (r.how.gated || !a.machine.settings.gate) return {};
   const char* effect = r.how.timer == tare::timer::cupti
                            ? "Any gaps between its kernels and copies include the host's latency"
                            : "The time is an upper bound that includes the host's latency";
@@ -179,24 +196,11 @@ inline remark slow_host(const audited& a) {
       repeats_calls(r.how.mode) ? 1.1 * r.median : std::max(3 * r.median, r.median + 30e-6);
   if (!r.how.gated || r.enqueue <= limit) return {};
   return found(
-      "Move set-up out of the call, give each call more work, or replay a CUDA graph.",
+      "Move set-up out of the call, give each call more work, or replay a CUDA graph. If it "
+      "allocates from a pool of its own, raise that pool's release threshold.",
       "a call costs the host %s and the GPU %s. The gate hides the host's part, but a loop "
       "of these calls would run at the host's pace.",
       time_text(r.enqueue).c_str(), time_text(r.median).c_str());
-}
-
-inline remark beyond_bandwidth(const audited& a) {
-  const result_figures& r = a.figures;
-  const auto bytes = static_cast<double>(r.amount.bytes);
-  if (!a.body.flushes_l2 || r.peak_bandwidth <= 0 || bytes <= r.peak_bandwidth * r.interval.high) {
-    return {};
-  }
-  return found(
-      "Check the byte count, and that the kernel does all of its work. It can be innocent: writes "
-      "may still be in L2 when the kernel ends, and data that is read twice comes from L2. A size "
-      "well beyond L2 settles it.",
-      "%s on cold data is more than the card's memory delivers (%s).",
-      rate_text(bytes / r.median, "B/s").c_str(), rate_text(r.peak_bandwidth, "B/s").c_str());
 }
 
 inline remark low_clock(const audited& a) {
@@ -227,8 +231,11 @@ inline remark moving_median(const audited& a) {
     return {};
   }
   remark seen = found(
-      "Restore whatever the body changes, such as data that is updated in place. If the card is "
-      "warming up, ask for load::sustained.",
+      a.figures.how.load == load::sustained
+          ? "Restore whatever the body changes, such as data that is updated in place. If the card "
+            "is still warming up, measure again while it is warm."
+          : "Restore whatever the body changes, such as data that is updated in place. If the card "
+            "is warming up, ask for load::sustained.",
       "the gross time moved from %s in the first third of the samples to %s in the last. They are "
       "all in the result.",
       time_text(from / a.calls()).c_str(), time_text(late.median() / a.calls()).c_str());
@@ -284,6 +291,8 @@ inline constexpr std::array audits{
     audit{pitfall::contended, whole_body, another_process},
     audit{pitfall::degraded, whole_body, under_a_profiler},
     audit{pitfall::degraded, whole_body, old_driver},
+    audit{pitfall::degraded, whole_body, gate_turned_off},
+    audit{pitfall::debug_build, whole_body, built_for_debugging},
     audit{pitfall::host_bound, whole_body, light_load},
     audit{pitfall::drift, whole_body, unsettled_load},
     audit{pitfall::no_work, any_phase, nothing_timed},
@@ -292,6 +301,11 @@ inline constexpr std::array audits{
     audit{pitfall::synchronizes, gpu_phase, ungated},
     audit{pitfall::host_bound, gpu_phase, slow_host},
     audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_bandwidth},
+    audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_arithmetic},
+    audit{pitfall::less_work, gpu_phase, first_call_did_more},
+    audit{pitfall::uneven, gpu_phase | host_phase, mean_is_elsewhere},
+    audit{pitfall::untraced, gpu_phase, missing_from_trace},
+    audit{pitfall::empty_kernel, gpu_phase, idle_winner},
     audit{pitfall::throttled, gpu_phase, low_clock},
     audit{pitfall::drift, gpu_phase | host_phase, moving_median},
     audit{pitfall::imprecise, gpu_phase | host_phase, wide_interval},

@@ -2,6 +2,7 @@
 
 // Plain data, from which results and findings are made. Times are in seconds, and clocks in hertz.
 
+#include <tare/detail/analysis/ceilings.hpp>
 #include <tare/detail/analysis/reading.hpp>
 #include <tare/memory_snapshot.hpp>
 #include <tare/method.hpp>
@@ -18,6 +19,14 @@ struct sample {
   double host = 0;
   double clock = 0;
   double timed_calls = 0;
+  /// Those of them that were gated and launched a kernel, and so have a kernel's overhead.
+  double kernel_calls = 0;
+  /// The part of `stray` that only the host's clock has seen.
+  double stray_by_host = 0;
+  /// Where a trace is the timer: the GPU's time that the events show and the trace doesn't.
+  double untraced = 0;
+  std::optional<double> write_back{};
+  work amount{};
 };
 
 /// A body that takes a stream has one phase, without a name.
@@ -27,14 +36,24 @@ struct phase_evidence {
   bool gated = false;
   /// Stray work was found, so the events enclose the work of all streams.
   bool all_streams = false;
-  work amount;
   double first_call = 0;
+  /// The least SM cycles that the first two iterations can have taken, whatever the host did.
+  std::array<double, 2> early_cycles{};
   std::vector<sample> samples;
 
   [[nodiscard]] std::vector<double> column(double sample::*field) const {
     std::vector<double> values(samples.size());
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = samples[i].*field;
     return values;
+  }
+
+  /// Whether the body has said that its iterations do different amounts of work.
+  [[nodiscard]] bool amounts_differ() const noexcept {
+    return std::any_of(samples.begin(), samples.end(), [this](const sample& each) {
+      const work& first = samples.front().amount;
+      return each.amount.bytes != first.bytes || each.amount.flops != first.flops ||
+             each.amount.items != first.items;
+    });
   }
 
   /// Each sample's time on all streams, which a trace has already.
@@ -79,6 +98,9 @@ struct evidence {
   /// The iteration and text of the first `iteration::check` that failed; -1 if none did.
   std::int64_t failed_at = -1;
   std::string failed_check;
+  bool makes_checks = false;
+  /// It is the faster side of a comparison.
+  bool won = false;
 
   [[nodiscard]] bool is_wrong() const noexcept {
     return failed_at >= 0 || !operands.wrong_output.empty();
@@ -111,8 +133,8 @@ struct conditions {
   overhead_figures overhead;
   /// The clock that the card holds when idle, or 0 where a lower one is expected.
   double rested_clock = 0;
-  /// In bytes a second; 0 if it is unknown, or no body gave its bytes.
-  double peak_bandwidth = 0;
+  /// Left at 0 if no body gave an amount of work.
+  ceilings card;
   /// The share of the time for which the bodies kept the GPU busy.
   double busy = 0;
   clock_trend load;

@@ -13,11 +13,12 @@ inline constexpr double long_call = 0.1;
 /// The difference is that a longer time-out cures only the second.
 class gate_policy {
  public:
-  /// The time-out for the next call; 0 once the gate has been given up.
-  [[nodiscard]] double timeout() const noexcept {
-    return gated_
-               ? patience + std::max(usual_ + std::min(usual_, 0.1 + usual_ / 10), 1.5 * slowest_)
-               : 0;
+  /// The time-out for the next call; 0 once the gate has been given up. It is `hurried` after
+  /// several time-outs in one iteration, which are no accident, and of which there may be hundreds.
+  [[nodiscard]] double timeout(bool hurried) const noexcept {
+    if (!gated_) return 0;
+    return (hurried ? 0.3e-3 : 10e-3) +
+           std::max(usual_ + std::min(usual_, 0.1 + usual_ / 10), 1.5 * slowest_);
   }
   [[nodiscard]] bool gated() const noexcept { return gated_; }
 
@@ -34,7 +35,7 @@ class gate_policy {
   /// A time-out may be a late module load or a preempted thread, so it takes two in a row, or
   /// three. A long call gets one, since each costs several times its length.
   void timed_out(double host) noexcept {
-    const bool slow_anyway = host > 2 * timeout();
+    const bool slow_anyway = host > 2 * timeout(false);
     const bool again = timeouts_ > 0 && passes_ == 0;
     if (!slow_anyway && (++timeouts_ == 3 || again || usual_ > long_call)) gated_ = false;
     slowest_ = std::max(slowest_, host);
@@ -44,7 +45,6 @@ class gate_policy {
   void give_up() noexcept { gated_ = false; }
 
  private:
-  static constexpr double patience = 10e-3;
   static constexpr long long forgiven_after = 100;
 
   double usual_ = 0;

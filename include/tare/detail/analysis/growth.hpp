@@ -68,7 +68,7 @@ class growth {
   /// start is the only hint of their spacing.
   [[nodiscard]] std::int64_t patience() const noexcept {
     if (steps_ > 1) return std::max<std::int64_t>(8, 3 * calls() / (steps_ - 1));
-    return std::max<std::int64_t>(last_rise_ <= page ? 192 : 8, first_.call);
+    return std::max<std::int64_t>(last_rise_ <= page ? 192 : 40, 2 * first_.call);
   }
 
   std::int64_t calls_ = 0;

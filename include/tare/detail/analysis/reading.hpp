@@ -16,6 +16,8 @@ struct reading {
   double host_tail = 0;
   /// What the host spent inside the work's callable.
   double host = 0;
+  /// The same, from before the start event was queued until after the stop event was.
+  double queueing = 0;
   /// The SM clock right afterwards, in hertz; 0 if it couldn't be read.
   double clock = 0;
   /// From a probe that times the call in place of the events.
@@ -23,6 +25,23 @@ struct reading {
   /// The gate held until everything was queued.
   bool gated = false;
   bool timed_out = false;
+  /// No delay on the host can have added to `tail`.
+  bool exact_tail = false;
+  /// From `event_timer::time_write_back`, after some calls in cold mode.
+  std::optional<double> write_back;
+};
+
+/// Traffic on the PCIe bus commonly delays an event by up to this many seconds.
+inline constexpr double bus_noise = 12e-6;
+
+/// How late some events came with no work to delay them, in seconds; 0 is on time.
+struct lateness {
+  double upper_quartile = 0;
+  double worst = 0;
+
+  [[nodiscard]] bool could_explain(double delay) const noexcept {
+    return worst > 0 && delay <= std::max(bus_noise, 3 * worst);
+  }
 };
 
 /// What the timer reads around known work, and what follows from that. Times are in seconds.
@@ -44,14 +63,12 @@ struct overhead_figures {
     return share(gross) < 0.6;
   }
 
-  /// For the `reading::tail` of a gated call.
+  /// For a `reading::tail` that is exact.
   [[nodiscard]] bool is_late(double seen) const noexcept { return seen - tail > 1e-6 + 2 * tick; }
 
-  /// Only the events' own cost is known for a body that launches no kernel, and for an ungated one,
-  /// whose time thus stays an upper bound.
-  [[nodiscard]] double to_subtract(double gross, bool gated) const noexcept {
-    return gated && !is_less_than_a_kernel(gross) ? kernel - kernel_itself : empty;
-  }
+  /// What the timer adds to a gated kernel. For other work only `empty`, the events' own cost, is
+  /// known; the time of an ungated call thus stays an upper bound.
+  [[nodiscard]] double of_kernel() const noexcept { return kernel - kernel_itself; }
 
   /// How far that may be from a given kernel's real overhead. Against a profiler, single kernels
   /// differ by up to a fifth of the empty kernel's duration.

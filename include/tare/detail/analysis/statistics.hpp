@@ -51,6 +51,8 @@ class distribution {
     return quantile(0.75) - quantile(0.25);
   }
 
+  [[nodiscard]] double mean() const noexcept { return central_mean(0, HUGE_VAL); }
+
   /// The mean of the middle half: as robust as a quartile, and finer than the timer's tick.
   [[nodiscard]] double midmean() const noexcept {
     return central_mean((sorted_.size() + 1) / 4, HUGE_VAL);

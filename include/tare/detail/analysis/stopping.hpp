@@ -1,7 +1,6 @@
 #pragma once
 
-#include <tare/detail/analysis/evidence.hpp>
-#include <tare/detail/analysis/statistics.hpp>
+#include <tare/detail/analysis/unevenness.hpp>
 #include <tare/detail/base/views.hpp>
 
 namespace tare::detail {
@@ -41,6 +40,9 @@ class stopping_rule {
     return own || !last ? own : stop_reason::time;
   }
 
+  /// Whether the body at this place has come out as the faster one.
+  [[nodiscard]] virtual bool has_won(std::size_t /*body*/) const noexcept { return false; }
+
  protected:
   ~stopping_rule() = default;
 
@@ -55,6 +57,16 @@ class stopping_rule {
   std::size_t samples_before_ = 0;
   std::size_t next_look_ = first_look;
 };
+
+/// Whether a few slow samples may yet turn out to be the body's own.
+inline bool is_in_doubt(span<const evidence> bodies) {
+  for (const evidence& body : bodies) {
+    for (const phase_evidence& phase : body.phases) {
+      if (unevenness(phase).in_doubt) return true;
+    }
+  }
+  return false;
+}
 
 /// Whether every phase of every body has reached `options::precision`.
 inline bool is_precise(span<const evidence> bodies, const conditions& machine) {
@@ -76,7 +88,7 @@ class precision_rule final : public stopping_rule {
  private:
   std::optional<stop_reason> look(span<const evidence> bodies, const conditions& machine,
                                   const progress& now, bool /*last*/) override {
-    if (now.too_early || !is_precise(bodies, machine)) return std::nullopt;
+    if (now.too_early || !is_precise(bodies, machine) || is_in_doubt(bodies)) return std::nullopt;
     return stop_reason::precision;
   }
 };

@@ -5,17 +5,14 @@
 
 namespace tare::detail {
 
-/// Traffic on the PCIe bus delays an event by up to this many seconds.
-inline constexpr double bus_noise = 12e-6;
-
 /// Decides when to look for work on other streams, and how much of it a reading shows.
 ///
 /// Only events around all streams see that work exactly, but while they are queued, every launch
 /// may take 1 µs longer. So they are used in check calls, which are no samples, until those have
 /// found something. Samples get a coarser look by the host's clock, which disturbs nothing.
 ///
-/// Two check calls with stray work are proof. A delay within `bus_noise` counts only if tare's own
-/// events come on time, or if it shows in many check calls in a row.
+/// Two check calls with stray work are proof. A delay that tare's own events show too counts only
+/// if it is more than theirs in many check calls in a row.
 class stray_policy {
  public:
   /// Whether samples are timed on all streams.
@@ -24,36 +21,45 @@ class stray_policy {
   /// False once a check call has shown that something else makes the host's waits slow.
   [[nodiscard]] bool trusts_host() const noexcept { return trusts_host_; }
 
+  /// Seconds for which the next call on all streams waits for work from other threads.
+  [[nodiscard]] double linger() const noexcept { return !has_checked_ || seen_lately_ ? 1e-3 : 0; }
+
   /// The seconds for which other streams ran on in a sample. It may make a check call due.
   double stray_time(const reading& read, const overhead_figures& known) noexcept {
-    if (read.all_streams > 0) return by_events(read, known);
-    const double seen = trusts_host_ ? by_host(read, known) : 0;
     // The host misses what ran while the gate was shut; beside a long call, that is nothing.
-    const bool routine = samples_++ % 32 == 0 && read.stream < 10e-3 + 200 * read.host;
+    const bool routine =
+        samples_++ % 32 == 0 && read.stream < 10e-3 + (read.gated ? 200 * read.host : 0);
+    const bool on_host = read.all_streams == 0;
+    const double seen =
+        on_host ? (trusts_host_ ? by_host(read, known) : 0) : by_events(read, known);
     // Two in a row, where calls are cheap, catch a body that strays in every other one.
-    if (routine || seen > 0) checks_due_ = read.stream < 1e-3 ? 2 : 1;
+    if (routine || (on_host && seen > 0)) checks_due_ = read.stream < 1e-3 ? 2 : 1;
     return seen;
   }
 
-  /// For every gated call that was timed on all streams. `bus_is_busy` costs some calls of its own.
+  /// For every call whose tail is exact. `control` costs some calls of its own.
   void observe(const reading& read, const overhead_figures& known,
-               function_ref<bool()> bus_is_busy) {
+               function_ref<lateness()> control) {
     constexpr int convincing_run = 8;
+    const double delay = read.tail - known.tail;
     const bool seen = by_events(read, known) > 0;
-    const bool small = seen && read.tail - known.tail <= bus_noise;
-    for_good_ = for_good_ || (seen && !small);
+    has_checked_ = true;
+    if (seen && !all_streams()) bus_ = control();
+    for_good_ = for_good_ || (seen && delay > bus_noise && !bus_.could_explain(delay));
     if (all_streams()) {
       clean_in_a_row_ = seen ? 0 : clean_in_a_row_ + 1;
       return;
     }
-    if (!(small && bus_is_busy())) {
-      checks_due_ = seen ? 4 : checks_due_ - 1;
-      found_ += seen ? 1 : 0;
+    const bool beyond_usual = seen && delay > 2 * bus_.upper_quartile;
+    if (!beyond_usual || !bus_.could_explain(delay)) {
+      checks_due_ = beyond_usual ? 4 : checks_due_ - 1;
+      found_ += beyond_usual ? 1 : 0;
     }
     if (checks_due_ <= 0) found_ = 0;
-    seen_in_a_row_ = seen ? seen_in_a_row_ + 1 : 0;
+    seen_lately_ = beyond_usual || found_ > 0;
+    seen_in_a_row_ = beyond_usual ? seen_in_a_row_ + 1 : 0;
     if (seen_in_a_row_ >= convincing_run) found_ = 2;
-    if (!seen && by_host(read, known) > 0) trusts_host_ = false;
+    if (!seen && read.gated && by_host(read, known) > 0) trusts_host_ = false;
   }
 
   /// Only small delays led to timing all streams, and they have stopped: it was the bus.
@@ -70,10 +76,12 @@ class stray_policy {
  private:
   static constexpr double host_noise = 20e-6;
 
-  static double by_events(const reading& read, const overhead_figures& known) noexcept {
-    const bool late = read.gated ? known.is_late(read.tail)
-                                 : read.tail - known.tail > host_noise + 2 * known.tick;
-    return late ? read.all_streams - known.tail - read.stream : 0;
+  [[nodiscard]] double by_events(const reading& read,
+                                 const overhead_figures& known) const noexcept {
+    const bool late = read.exact_tail
+                          ? known.is_late(read.tail)
+                          : all_streams() || read.tail - known.tail > host_noise + 2 * known.tick;
+    return late ? std::max(0.0, read.all_streams - known.tail - read.stream) : 0;
   }
 
   static double by_host(const reading& read, const overhead_figures& known) noexcept {
@@ -90,6 +98,9 @@ class stray_policy {
   /// Once all streams are timed, that stays so.
   bool for_good_ = false;
   bool trusts_host_ = true;
+  bool has_checked_ = false;
+  bool seen_lately_ = false;
+  lateness bus_;
 };
 
 }  // namespace tare::detail

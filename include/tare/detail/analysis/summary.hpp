@@ -12,7 +12,9 @@ inline bool run_audits(audit_scope scope, const audited& seen, result_data& r) {
     if ((each.scope & scope) == 0) continue;
     const remark said = each.look(seen);
     if (said.remedy == nullptr) continue;
-    const finding made{each.pitfall, said.evidence, said.remedy, r.name, said.samples};
+    const bool accepted = seen.machine.settings.accept.has(each.pitfall);
+    const finding made{each.pitfall, said.evidence, said.remedy, r.name, said.samples, accepted};
+    r.cannot_win = r.cannot_win || (said.disqualifies && !accepted);
     r.findings.push_back(made);
   }
   return r.findings.size() > before;
@@ -24,10 +26,36 @@ inline void estimate(result_data& r, const std::vector<double>& net, double erro
   const distribution all(net);
   const auto [low, high] = all.median_interval();
   r.median = all.smooth_median(error) / calls;
+  r.mean = all.mean() / calls;
   r.interval = {std::max(0.0, low - error) / calls, (high + error) / calls};
   r.spread = all.interquartile_range() / calls;
   r.samples = std::vector<duration>(net.size());
   for (std::size_t i = 0; i < net.size(); ++i) r.samples[i] = duration(net[i] / calls);
+}
+
+/// The work of one call of a phase. Where that differs, it is the work that `time` would do at the
+/// median of the samples' own rates.
+inline work amount_of(const phase_evidence& phase, const std::vector<double>& net, double time) {
+  if (!phase.amounts_differ()) return phase.samples.front().amount;
+  const auto at_median_rate = [&](function_ref<double(const work&)> part) {
+    std::vector<double> rates(net.size());
+    for (std::size_t i = 0; i < net.size(); ++i)
+      rates[i] = part(phase.samples[i].amount) / std::max(net[i], 1e-9);
+    return distribution(rates).median() * time;
+  };
+  return {static_cast<std::uint64_t>(
+              at_median_rate([](const work& w) { return static_cast<double>(w.bytes); })),
+          at_median_rate([](const work& w) { return w.flops; }),
+          static_cast<std::uint64_t>(
+              at_median_rate([](const work& w) { return static_cast<double>(w.items); }))};
+}
+
+inline std::optional<double> write_back_of(const phase_evidence& phase) {
+  std::vector<double> seen;
+  for (const sample& each : phase.samples) {
+    if (each.write_back) seen.push_back(*each.write_back);
+  }
+  return seen.empty() ? std::nullopt : std::optional(std::max(0.0, distribution(seen).midmean()));
 }
 
 /// Turns one body's evidence into its result.
@@ -36,11 +64,9 @@ class summary {
   summary(const evidence& body, const conditions& machine, stop_reason why)
       : body_(body), machine_(machine), why_(why) {}
 
-  [[nodiscard]] result whole() const {
-    if (body_.phases.size() != 1 || !body_.phases.front().name.empty()) return result(sum());
-    const work& own = body_.phases.front().amount;
-    const bool has_own = own.bytes > 0 || own.flops > 0 || own.items > 0;
-    return result(of_phase(body_.phases.front(), has_own ? own : given_work()).data);
+  [[nodiscard]] std::shared_ptr<result_data> whole() const {
+    if (body_.phases.size() != 1 || !body_.phases.front().name.empty()) return sum();
+    return of_phase(body_.phases.front(), given_work()).data;
   }
 
  private:
@@ -63,23 +89,29 @@ class summary {
   }
 
   /// What doesn't depend on the samples.
-  [[nodiscard]] std::shared_ptr<result_data> begin(const std::string& name,
-                                                   const work& amount) const {
+  [[nodiscard]] std::shared_ptr<result_data> begin(const std::string& name) const {
     std::shared_ptr<result_data> r(new result_data);
     r->name = name;
-    r->amount = amount;
     r->how = {machine_.settings.mode, machine_.settings.load, tare::timer::host_clock, false,
               body_.calls_per_sample};
     r->stop = why_;
     r->dropped = body_.dropped;
     r->peak = body_.peak;
-    r->peak_bandwidth = machine_.peak_bandwidth;
     audit_without_samples(whole_body, *r);
     return r;
   }
 
-  [[nodiscard]] part of_phase(const phase_evidence& phase, const work& amount) const {
-    part made{begin(phase.name, amount)};
+  /// Data that stays in L2 from call to call has no share of the memory's bandwidth.
+  void set_amount(result_data& r, const work& amount) const noexcept {
+    r.amount = amount;
+    const bool stays_in_l2 =
+        !body_.flushes_l2 && static_cast<double>(amount.bytes) <= machine_.card.l2_bytes;
+    r.peak_bandwidth = stays_in_l2 ? 0 : machine_.card.memory;
+  }
+
+  /// `given` is its amount of work unless its calls gave their own.
+  [[nodiscard]] part of_phase(const phase_evidence& phase, const work& given) const {
+    part made{begin(phase.name)};
     result_data& r = *made.data;
     made.shared_findings = r.findings.size();
     const auto calls = static_cast<double>(body_.calls_per_sample);
@@ -101,13 +133,20 @@ class summary {
     const double timed_calls = distribution(phase.column(&sample::timed_calls)).median();
     const bool by_events = phase.timer == tare::timer::events;
     const bool on_host = phase.timer == tare::timer::host_clock;
-    const double overhead = by_events ? known.to_subtract(per_timed_call.median(), phase.gated) : 0;
     if (!on_host) made.error = timed_calls * (by_events ? known.error() : known.tick / 2);
+    std::vector<double> overheads(net.size());
     for (std::size_t i = 0; i < net.size(); ++i) {
-      net[i] = std::max(0.0, gross[i] - phase.samples[i].timed_calls * overhead);
+      const sample& each = phase.samples[i];
+      if (by_events)
+        overheads[i] = each.kernel_calls * known.of_kernel() +
+                       (each.timed_calls - each.kernel_calls) * known.empty;
+      net[i] = std::max(0.0, gross[i] - overheads[i]);
     }
     estimate(r, net, made.error);
-    r.gross = r.median + timed_calls * overhead / calls;
+    r.gross = r.median + distribution(overheads).median() / calls;
+    r.write_back = write_back_of(phase);
+    const work own = amount_of(phase, net, r.median);
+    set_amount(r, own.bytes > 0 || own.flops > 0 || own.items > 0 ? own : given);
     made.net = std::move(net);
     if (!machine_.profiling) run_audits(on_host ? host_phase : gpu_phase, seen, r);
     return made;
@@ -118,6 +157,8 @@ class summary {
     total.gross += phase.gross - phase.median;  // the overhead, until the total has a median
     total.enqueue += phase.enqueue;
     total.first_call += phase.first_call;
+    total.cannot_win = total.cannot_win || phase.cannot_win;
+    if (phase.write_back) total.write_back = total.write_back.value_or(0) + *phase.write_back;
     if (phase.how.timer != tare::timer::host_clock) {
       const bool first = total.how.timer == tare::timer::host_clock;
       total.how.timer = phase.how.timer;
@@ -131,7 +172,8 @@ class summary {
 
   /// For a body with phases: its samples are the sums over each iteration.
   [[nodiscard]] std::shared_ptr<result_data> sum() const {
-    std::shared_ptr<result_data> total = begin({}, given_work());
+    std::shared_ptr<result_data> total = begin({});
+    set_amount(*total, given_work());
     if (body_.phases.empty()) audit_without_samples(any_phase, *total);
     std::vector<double> sums(body_.sampled.size());
     total->phases = std::vector<result>(body_.phases.size());
@@ -139,7 +181,7 @@ class summary {
     double error = 0;
     bool complete = !body_.phases.empty();
     for (const phase_evidence& phase : body_.phases) {
-      const part each = of_phase(phase, phase.amount);
+      const part each = of_phase(phase, {});
       total->phases[number++] = result(each.data);
       if (phase.samples.empty() && !sums.empty()) continue;  // it ran only in the warm-up
       complete = complete && !each.net.empty();
@@ -164,7 +206,7 @@ class summary {
 };
 
 inline result summarize(const evidence& body, const conditions& machine, stop_reason why) {
-  return summary(body, machine, why).whole();
+  return result(summary(body, machine, why).whole());
 }
 
 }  // namespace tare::detail

@@ -11,25 +11,42 @@ inline double risk_of_look(std::size_t look, std::size_t candidates) noexcept {
   return 0.05 / static_cast<double>(look * (look + 1)) / static_cast<double>(candidates);
 }
 
-/// From each pair's ratio. `resolution` is the timer's, as a share of the baseline's time.
-inline judgement judge(const std::vector<double>& ratios, double risk, double min_effect,
-                       double resolution) {
+/// The least differences that count, as shares of the baseline's time.
+struct thresholds {
+  /// What the timer can show.
+  double resolution = 0;
+  /// For `faster` and `slower`.
+  double effect = 0;
+  /// For `same`. It is less than `effect` where the timer is too coarse to promise that; 0 for
+  /// never.
+  double sameness = 0;
+
+  [[nodiscard]] verdict side(double ratio) const noexcept {
+    if (ratio < 1 - effect) return verdict::faster;
+    if (ratio > 1 + effect) return verdict::slower;
+    return sameness > 0 && std::abs(ratio - 1) <= sameness ? verdict::same : verdict::unsure;
+  }
+};
+
+/// From each pair's ratio. Returns whether `judged` is final, which an `unsure` can be too.
+inline bool judge(const std::vector<double>& ratios, double risk, const thresholds& limits,
+                  judgement& judged) {
   const distribution all(ratios);
   const std::size_t rank = enclosing_rank(ratios.size(), risk);
   const auto [low, high] = all.enclosure(rank);
-  const double effect = std::max(min_effect, resolution);
-  judgement judged{
-      verdict::unsure, all.median(), {std::max(0.0, low - resolution), high + resolution}, effect};
-  if (rank == 0) return judged;
-
-  const auto side = [&](double ratio) {
-    if (ratio < 1 - effect) return verdict::faster;
-    return ratio > 1 + effect ? verdict::slower : verdict::same;
-  };
+  judged = {verdict::unsure,
+            all.median(),
+            {std::max(0.0, low - limits.resolution), high + limits.resolution},
+            limits.effect};
   // A difference right at the threshold would never be decided; once it is pinned down, it is real
   // and either word is fair.
-  if (side(low) == side(high) || high - low <= effect / 2) judged.verdict = side(judged.ratio);
-  return judged;
+  const double fine = limits.sameness > 0 ? limits.sameness : limits.effect;
+  const bool one_side =
+      limits.side(low) == limits.side(high) && limits.side(low) == limits.side(judged.ratio);
+  if (rank == 0 || !(one_side || high - low <= fine / 2)) return false;
+  judged.verdict = limits.side(judged.ratio);
+  if (judged.verdict == verdict::same) judged.smallest_effect = limits.sameness;
+  return true;
 }
 
 /// For each pair of samples. A side that had to stop may lack some.
@@ -43,19 +60,49 @@ inline std::vector<double> ratios_of(const result& before, const result& after) 
   return ratios;
 }
 
-/// The least difference that the timer can show, as a share of `before`. The overhead's error
-/// differs from kernel to kernel, so it doesn't cancel.
-inline double resolution_of(const result& before, const result& after,
-                            const overhead_figures& known) {
+/// The overhead's error differs from kernel to kernel, so it doesn't cancel.
+inline thresholds thresholds_of(const result& before, const result& after,
+                                const conditions& machine) {
   constexpr double stream_change = 3e-6;
+  const overhead_figures& known = machine.overhead;
+  const bool timed_alike = before.method().gated == after.method().gated;
   const auto error_of = [&](const result& r) {
     const auto phases = static_cast<double>(std::max<std::size_t>(r.phases().size(), 1));
-    const double error = std::max(
-        {known.error() * phases, known.tick, r.has(pitfall::stray_work) ? stream_change : 0,
-         before.method().gated != after.method().gated ? host_latency : 0});
+    const double error =
+        std::max({known.error() * phases, known.tick,
+                  r.has(pitfall::stray_work) ? stream_change : 0, timed_alike ? 0 : host_latency});
     return error / static_cast<double>(r.method().calls_per_sample);
   };
-  return std::max(error_of(before), error_of(after)) / std::max(before.median().count(), 1e-9);
+  const double time = std::max(before.median().count(), 1e-9);
+  const double resolution = std::max(error_of(before), error_of(after)) / time;
+  const double wanted = machine.settings.min_effect;
+  const double effect = std::max(wanted, resolution);
+  const double sameness = std::min(effect, std::max(wanted, std::max(1e-6, known.tick) / time));
+  // Sides that are timed differently can agree by chance.
+  const bool comparable =
+      timed_alike && before.has(pitfall::stray_work) == after.has(pitfall::stray_work);
+  return {resolution, effect, comparable || sameness == effect ? sameness : 0};
+}
+
+/// Whether the means say something else than `judged` does of the medians.
+inline bool means_contradict(const result& before, const result& after, const judgement& judged,
+                             bool uneven) {
+  const auto mean_and_variance = [](const result& r) {
+    std::vector<double> times(r.samples().size());
+    for (std::size_t i = 0; i < times.size(); ++i) times[i] = r.samples()[i].count();
+    const double mean = mean_but_one(times, r.median().count());
+    for (double& each : times) each = (each - mean) * (each - mean);
+    return std::pair(mean, mean_but_one(times, 0) / static_cast<double>(times.size()));
+  };
+  const auto [old_mean, old_variance] = mean_and_variance(before);
+  const auto [new_mean, new_variance] = mean_and_variance(after);
+  const double change = new_mean - old_mean;
+  const double effect = judged.smallest_effect * old_mean;
+  // Where rare calls decide the mean, it must bear the verdict out, and not only allow it.
+  const double noise = std::sqrt(old_variance + new_variance);
+  if (judged.verdict == verdict::same)
+    return std::abs(change) > (uneven ? effect : 2 * effect + 3 * noise);
+  return (judged.verdict == verdict::faster ? -change : change) <= (uneven ? effect : 0);
 }
 
 /// The rule of a comparison: until there is a verdict on the second body against the first.
@@ -68,27 +115,45 @@ class verdict_rule final : public stopping_rule {
   /// At the latest look.
   [[nodiscard]] const judgement& judged() const noexcept { return judged_; }
 
+  [[nodiscard]] bool has_won(std::size_t body) const noexcept override {
+    return judged_.verdict == (body == 0 ? verdict::slower : verdict::faster);
+  }
+
  private:
   std::optional<stop_reason> look(span<const evidence> bodies, const conditions& machine,
                                   const progress& now, bool last) override {
     constexpr std::size_t enough_for_each_side = 60;
-    if (!last && now.samples < enough_for_each_side && !is_precise(bodies, machine)) {
-      return std::nullopt;
-    }
-    const result before = summarize(bodies.data[0], machine, stop_reason::precision);
-    const result after = summarize(bodies.data[1], machine, stop_reason::precision);
+    const bool too_few = now.samples < enough_for_each_side && !is_precise(bodies, machine);
+    if (!last && (too_few || is_in_doubt(bodies))) return std::nullopt;
+    const std::array sides{summary(bodies.data[0], machine, stop_reason::precision).whole(),
+                           summary(bodies.data[1], machine, stop_reason::precision).whole()};
+    const result before(sides[0]);
+    const result after(sides[1]);
     judged_ = {};
     if (!before.valid() || !after.valid()) return stop_reason::finding;
 
-    judged_ = judge(ratios_of(before, after), risk_of_look(++looks_, candidates_),
-                    machine.settings.min_effect, resolution_of(before, after, machine.overhead));
+    const bool final = judge(ratios_of(before, after), risk_of_look(++looks_, candidates_),
+                             thresholds_of(before, after, machine), judged_);
     if (is_only_latency(before.method(), before.median().count()) ||
-        is_only_latency(after.method(), after.median().count())) {
-      judged_.verdict = verdict::unsure;  // and no number of pairs would change that
-      return stop_reason::finding;
-    }
-    if (judged_.verdict == verdict::unsure) return std::nullopt;
-    return stop_reason::precision;
+        is_only_latency(after.method(), after.median().count()))
+      return give_up();
+    if (!final) return std::nullopt;
+    if (judged_.verdict == verdict::unsure || (has_won(0) && sides[0]->cannot_win) ||
+        (has_won(1) && sides[1]->cannot_win))
+      return give_up();
+
+    const bool uneven = before.has(pitfall::uneven) || after.has(pitfall::uneven);
+    if (machine.settings.accept.has(pitfall::uneven) ||
+        !means_contradict(before, after, judged_, uneven))
+      return stop_reason::precision;
+    judged_.verdict = verdict::unsure;
+    return uneven ? std::optional(stop_reason::finding) : std::nullopt;
+  }
+
+  /// Where no number of pairs would give a verdict to trust.
+  stop_reason give_up() noexcept {
+    judged_.verdict = verdict::unsure;
+    return stop_reason::finding;
   }
 
   std::size_t candidates_;

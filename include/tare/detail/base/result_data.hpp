@@ -13,6 +13,8 @@ namespace detail {
 /// Times are in seconds, for one call.
 struct result_figures {
   double median = 0;
+  double mean = 0;
+  std::optional<double> write_back;
   bounds<double> interval;
   double spread = 0;
   double gross = 0;
@@ -32,6 +34,8 @@ struct result_data : result_figures {
   std::vector<duration> samples;
   std::vector<finding> findings;
   std::vector<result> phases;
+  /// A finding says that the time is too short for the work.
+  bool cannot_win = false;
 };
 
 /// What a comparison says of its two results.

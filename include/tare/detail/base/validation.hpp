@@ -40,8 +40,15 @@ inline void validate(const options& given) {
         given.min_effect);
   validate(work{given.bytes, given.flops, given.items}, "options");
   field(given.samples.value_or(1) > 0, "samples", "1 or more", given.samples.value_or(1));
+  field(given.samples.value_or(1) <= 100'000'000, "samples", "at most 100 million",
+        given.samples.value_or(1));
   field(given.device.value_or(0) >= 0, "device", "0 or more", given.device.value_or(0));
   field(given.batch_size.value_or(1) > 0, "batch_size", "1 or more", given.batch_size.value_or(1));
+  field(given.batch_size.value_or(1) <= 1'000'000, "batch_size", "at most a million",
+        given.batch_size.value_or(1));
+  if (given.accept.has(pitfall::no_work) || given.accept.has(pitfall::wrong_result)) {
+    misuse("options.accept can't hold no_work or wrong_result, which leave no time to report.");
+  }
 
   if (given.precision == 0 && std::isinf(given.max_time.count()) && !given.samples) {
     misuse(

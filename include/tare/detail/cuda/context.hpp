@@ -1,7 +1,10 @@
 #pragma once
 
+#include <tare/detail/base/views.hpp>
 #include <tare/detail/cuda/device.hpp>
 #include <tare/detail/cuda/driver.hpp>
+#include <tare/detail/cuda/handle.hpp>
+#include <tare/scope_guard.hpp>
 
 namespace tare::detail {
 
@@ -23,13 +26,19 @@ class context_scope {
     } else if (before_ != nullptr && device.value_or(present) == present) {
       context_ = before_;
     } else {
-      retain_primary(device.value_or(present));
+      context_ = retain_primary(device.value_or(present));
     }
-    bind();
+    TARE_CHECK(api_.cuCtxSetCurrent(context_));
+    TARE_CHECK(api_.cuCtxGetId(context_, &id_));
     device_ = current_device();
     if (device && *device != device_) {
       misuse("options.device is %d, but options.stream is on device %d.", *device, device_);
     }
+    void* green = nullptr;
+    if (api_.cuStreamGetGreenCtx != nullptr) {
+      TARE_CHECK(api_.cuStreamGetGreenCtx(own_stream ? stream : cudaStreamLegacy, &green));
+    }
+    whole_ = green == nullptr ? context_ : retain_primary(device_);
   }
 
   context_scope(const context_scope&) = delete;
@@ -37,13 +46,43 @@ class context_scope {
   ~context_scope() {
     api_.cuCtxSetCurrent(before_);
     if (retained_) api_.cuDevicePrimaryCtxRelease(*retained_);
+    process_wide::context_is_gone = false;
+  }
+
+  /// After user code, which may have reset the device. If so, no handle is freed until this dies.
+  bool is_gone() const noexcept {
+    unsigned long long now = id_;
+    const auto status = static_cast<int>(api_.cuCtxGetId(context_, &now));
+    if (now != id_ || status == cudaErrorContextIsDestroyed ||
+        status == cudaErrorDeviceUninitialized) {
+      process_wide::context_is_gone = true;
+    }
+    return process_wide::context_is_gone;
   }
 
   /// Again, after user code that may have switched devices.
-  void bind() const { TARE_CHECK(api_.cuCtxSetCurrent(context_)); }
+  void bind() const {
+    if (is_gone()) {
+      misuse(
+          "the body reset the device or destroyed its context, and tare's stream and events with "
+          "it. "
+          "Call cudaDeviceReset before or after a measurement.");
+    }
+    TARE_CHECK(api_.cuCtxSetCurrent(context_));
+  }
+
+  /// Runs `act` with `whole()` current.
+  void in_whole(function_ref<void()> act) const {
+    if (whole_ == context_) return act();
+    const scope_guard back([this] { api_.cuCtxSetCurrent(context_); });
+    TARE_CHECK(api_.cuCtxSetCurrent(whole_));
+    act();
+  }
 
   [[nodiscard]] const driver& api() const noexcept { return api_; }
   [[nodiscard]] void* context() const noexcept { return context_; }
+  /// The context whose events and waits cover all the work: for a green context, the primary one.
+  [[nodiscard]] void* whole() const noexcept { return whole_; }
   [[nodiscard]] int device() const noexcept { return device_; }
 
  private:
@@ -57,20 +96,24 @@ class context_scope {
     return {};
   }
 
-  void retain_primary(int ordinal) {
+  void* retain_primary(int ordinal) {
     const position here = process_wide::current_position;
     const position_scope target({here.phase, here.sample, ordinal});
     // The runtime takes a reference of its own here, so the context outlives tare's.
     TARE_CHECK(cudaInitDevice(ordinal, 0, 0));
     int device = 0;
     TARE_CHECK(api_.cuDeviceGet(&device, ordinal));
-    TARE_CHECK(api_.cuDevicePrimaryCtxRetain(&context_, device));
+    void* primary = nullptr;
+    TARE_CHECK(api_.cuDevicePrimaryCtxRetain(&primary, device));
     retained_ = device;
+    return primary;
   }
 
   driver api_;
   void* before_ = nullptr;
   void* context_ = nullptr;
+  void* whole_ = nullptr;
+  unsigned long long id_ = 0;
   std::optional<int> retained_;
   int device_ = 0;
 };

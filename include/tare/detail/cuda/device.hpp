@@ -1,6 +1,8 @@
 #pragma once
 
 #include <tare/check.hpp>
+#include <tare/detail/analysis/ceilings.hpp>
+#include <tare/detail/base/host_memory.hpp>
 #include <tare/detail/base/misuse.hpp>
 #include <tare/memory_snapshot.hpp>
 
@@ -28,8 +30,9 @@ inline int device_attribute(cudaDeviceAttr which) {
   return value;
 }
 
-/// In bytes a second.
+/// In bytes a second; 0 for an integrated GPU, which reports no true memory clock.
 inline double rated_bandwidth() {
+  if (device_attribute(cudaDevAttrIntegrated) != 0) return 0;
   constexpr double transfers_a_cycle = 2;
   return transfers_a_cycle * 1e3 * device_attribute(cudaDevAttrMemoryClockRate) *
          device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
@@ -37,6 +40,23 @@ inline double rated_bandwidth() {
 
 inline std::uint64_t twice_l2_bytes() {
   return 2 * static_cast<std::uint64_t>(device_attribute(cudaDevAttrL2CacheSize));
+}
+
+/// Asking takes a millisecond or two.
+inline ceilings rated_ceilings() {
+  return {rated_bandwidth(), static_cast<double>(device_attribute(cudaDevAttrL2CacheSize)),
+          static_cast<double>(device_attribute(cudaDevAttrMultiProcessorCount)),
+          1e3 * device_attribute(cudaDevAttrClockRate),
+          10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
+              device_attribute(cudaDevAttrComputeCapabilityMinor)};
+}
+
+/// Null if the device has no pools.
+inline cudaMemPool_t current_pool() {
+  cudaMemPool_t pool = nullptr;
+  if (device_attribute(cudaDevAttrMemoryPoolsSupported) != 0)
+    TARE_CHECK(cudaDeviceGetMemPool(&pool, current_device()));
+  return pool;
 }
 
 /// Both events must have completed.
@@ -51,10 +71,11 @@ inline memory_snapshot snapshot_device() {
   std::size_t free = 0;
   std::size_t total = 0;
   TARE_CHECK(cudaMemGetInfo(&free, &total));
+  // An integrated GPU's figure leaves out the page cache, so a body that writes files would leak.
+  if (device_attribute(cudaDevAttrIntegrated) != 0)
+    free = std::min<std::size_t>(total, host_available_bytes().value_or(free));
   memory_snapshot now{total, total - free, free};
-  if (device_attribute(cudaDevAttrMemoryPoolsSupported) != 0) {
-    cudaMemPool_t pool = nullptr;
-    TARE_CHECK(cudaDeviceGetMemPool(&pool, current_device()));
+  if (cudaMemPool_t pool = current_pool()) {
     TARE_CHECK(
         cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &now.pool_reserved));
     TARE_CHECK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &now.pool_used));

@@ -5,6 +5,13 @@
 
 namespace tare::detail {
 
+/// The first version of CUDA_KERNEL_NODE_PARAMS, for one thread and no parameters.
+struct kernel_node {
+  void* function;
+  std::array<unsigned, 7> grid_block_and_shared_bytes{1, 1, 1, 1, 1, 1, 0};
+  std::array<void*, 2> parameters{};
+};
+
 /// The driver functions that tare calls, under their own names. Contexts, libraries, kernels and
 /// functions are opaque pointers.
 class driver {
@@ -44,6 +51,11 @@ class driver {
   function<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
            cudaStream_t, void**, void**>
       cuLaunchKernel = find("cuLaunchKernel", 4000);
+  function<void*, unsigned long long*> cuCtxGetId = find("cuCtxGetId", 12000);
+  function<cudaGraphNode_t*, cudaGraph_t, const cudaGraphNode_t*, std::size_t, const kernel_node*>
+      cuGraphAddKernelNode = find("cuGraphAddKernelNode", 10000);
+  /// Null before driver 12.4, which has no green contexts.
+  function<cudaStream_t, void**> cuStreamGetGreenCtx = find("cuStreamGetGreenCtx", 12040);
   /// These two are null before driver 12.5.
   function<void*, cudaEvent_t> cuCtxWaitEvent = find("cuCtxWaitEvent", 12050);
   function<void*, cudaEvent_t> cuCtxRecordEvent = find("cuCtxRecordEvent", 12050);

@@ -2,9 +2,16 @@
 
 #include <cuda_runtime.h>
 
+#include <tare/detail/base/linkage.hpp>
 #include <tare/detail/base/standard.hpp>
 
 namespace tare::detail {
+
+namespace process_wide {
+/// Set while this thread leaves a measurement whose context was reset. Its resources are gone, and
+/// the driver would crash on their handles.
+TARE_DETAIL_PROCESS_WIDE inline thread_local bool context_is_gone = false;
+}  // namespace process_wide
 
 /// A destructor can't report a failure, and leaving it pending would blame the next call.
 template <class Status>
@@ -29,7 +36,7 @@ class handle {
   handle(const handle&) = delete;
   handle& operator=(const handle&) = delete;
   ~handle() {
-    if (owned_) discard(Destroy(value_));
+    if (owned_ && !process_wide::context_is_gone) discard(Destroy(value_));
   }
 
   [[nodiscard]] T get() const noexcept { return value_; }

@@ -38,6 +38,15 @@ class ptx_kernel {
                                     pointers.data(), nullptr));
   }
 
+  /// Adds a launch of one thread, without arguments, behind `last`, which may be null.
+  cudaGraphNode_t add_to(cudaGraph_t chain, cudaGraphNode_t last) const {
+    const kernel_node node{function_};
+    cudaGraphNode_t added = nullptr;
+    TARE_CHECK(api_->cuGraphAddKernelNode(&added, chain, last == nullptr ? nullptr : &last,
+                                          last == nullptr ? 0 : 1, &node));
+    return added;
+  }
+
  private:
   const driver* api_ = nullptr;
   void* function_ = nullptr;

@@ -46,6 +46,18 @@ inline std::string rates(const result& r, const char* before) {
   return text;
 }
 
+/// Only where it adds much to the time.
+inline std::string write_back_text(const result& r, const char* before) {
+  const double more = r.write_back().value_or(duration()).count();
+  if (!r.valid() || more < 0.05 * r.median().count() || more < 1e-6) return {};
+  std::string text =
+      format("%s%s more to write back what its stores left in L2", before, time_text(more).c_str());
+  if (const auto share = r.share_of_peak_bandwidth()) {
+    append(text, " (%.1f%% of peak with that)", *share * 100 / (1 + more / r.median().count()));
+  }
+  return text;
+}
+
 inline std::string sampling(const result& r) {
   const method& how = r.method();
   std::string text = to_string(how.mode);
@@ -84,6 +96,7 @@ TARE_DETAIL_ENTRY std::string result_text(const result& r) {
            sampling(r).c_str(), time_text(r.gross().count()).c_str(),
            time_text(r.tare().count()).c_str(), time_text(r.enqueue_time().count()).c_str(),
            time_text(r.first_call().count()).c_str(), rates(r, "\n  ").c_str());
+    text += write_back_text(r, "\n  ");
   }
   for (const result& phase : r.phases()) {
     if (r.valid() && !phase.valid()) {
@@ -93,6 +106,7 @@ TARE_DETAIL_ENTRY std::string result_text(const result& r) {
     append(text, "\n  %s: %s%s%s", label_of(phase), headline(phase).c_str(),
            phase.method().timer == timer::host_clock ? ", on the host" : "",
            rates(phase, ", ").c_str());
+    text += write_back_text(phase, "\n    ");
   }
   for (const finding& seen : r.findings()) {
     append(text, "\n  %s", wrapped(finding_text(seen)).c_str());

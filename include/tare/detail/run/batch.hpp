@@ -42,10 +42,12 @@ class batch {
                             fixed_size);
     }
     if (settings.mode != mode::graph) return;
-    const graph captured =
-        body_capture(shared.timer)
-            .checked([this](cudaStream_t stream) { call_body(stream, in_graph_); },
-                     static_cast<double>(calls_) * single.host, others.follows_readings());
+    const body_capture capture(shared.timer);
+    const auto work = [this](cudaStream_t stream) { call_body(stream, in_graph_); };
+    const graph captured = settings.gate
+                               ? capture.checked(work, static_cast<double>(calls_) * single.host,
+                                                 others.follows_readings())
+                               : capture.unchecked(work);
     graph_is_empty_ = node_count(captured) == 0;
     graph_ = instantiate(captured, shared.timer.stream());
   }
@@ -71,12 +73,12 @@ class batch {
 
   /// From one more call behind the gate, unless the host's part of a call is too small to matter.
   double gpu_time(const single_call& single, session& shared) {
-    if (single.host < single.length / 10 || shared.overhead.launches_block()) return single.length;
+    if (single.host < single.length / 10 || !shared.can_gate()) return single.length;
     kept_values kept;
     const reading read = shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept); },
                                            {10e-3 + 3 * single.host}, "the timed call");
     if (!read.gated) return single.length;
-    return std::max(read.stream - shared.overhead.early().to_subtract(read.stream, true), 1e-9);
+    return std::max(read.stream - shared.overhead.early().of_kernel(), 0.5e-6);
   }
 
   body body_;

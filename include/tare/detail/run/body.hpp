@@ -19,7 +19,7 @@ class iteration_services {
   virtual void time(std::string_view name, const work& amount, bool on_host,
                     function_ref<void(cudaStream_t)> timed) = 0;
   virtual scratch_pool& scratch() noexcept = 0;
-  virtual void fail_check(std::string_view what) = 0;
+  virtual void check(bool ok, std::string_view what) = 0;
 
  protected:
   ~iteration_services() = default;

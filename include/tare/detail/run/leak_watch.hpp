@@ -30,6 +30,8 @@ class leak_watch {
     const std::int64_t change = meter_.change();
     if (calls_++ == 0) {
       fingerprint_ = allocator_fingerprint();
+      began_ = host_now();
+      first_call_grew_ = change > growth::page;
       return;
     }
     growth_.add(change, host_now());
@@ -46,8 +48,9 @@ class leak_watch {
     return leaks() && growth_.costly(free(), meter_.lost);
   }
 
-  /// Once sampling is over: whether one more call would help to decide.
-  bool wants_more() {
+  /// Once sampling is over: whether one more call would help to decide. If it may `keep_watch`,
+  /// that includes some calls with no sign of a leak.
+  bool wants_more(bool keep_watch) {
     if (growth_.lasting()) run_control();
     if (leaks()) return false;
     if (calls_ >= next_fingerprint_) {
@@ -55,7 +58,7 @@ class leak_watch {
       small_blocks_moving_ = fingerprint_ != before;
       next_fingerprint_ = calls_ + 16;
     }
-    return growth_.steps() > 0 || small_blocks_moving_;
+    return growth_.steps() > 0 || small_blocks_moving_ || (keep_watch && is_too_soon());
   }
 
   /// Decides on what there is, when no more calls can be made.
@@ -72,6 +75,14 @@ class leak_watch {
   [[nodiscard]] std::uint64_t free() const noexcept { return meter_.last().device_free; }
 
  private:
+  /// A pool grows by 32 MiB at a time, and a body may leak only now and then, so the ten samples of
+  /// a long call prove nothing. If the first call took memory, it may have been a pool's first
+  /// step.
+  [[nodiscard]] bool is_too_soon() const noexcept {
+    const double watched = host_now() - began_;
+    return first_call_grew_ ? calls_ < 70 && watched < 0.25 : calls_ < 40 && watched < 0.04;
+  }
+
   /// Another process goes on allocating while the body isn't called.
   void run_control() {
     if (controlled_at_ > 0) return;
@@ -89,6 +100,8 @@ class leak_watch {
   memory_meter& meter_;
   growth growth_;
   std::int64_t calls_ = 0;
+  double began_ = 0;
+  bool first_call_grew_ = false;
   std::int64_t controlled_at_ = 0;
   bool no_more_calls_ = false;
   std::uint64_t fingerprint_ = 0;

@@ -30,7 +30,8 @@ class sampling_loop {
     if (!session_.profiling) warm_up();
     const options& given = session_.settings;
     const double began = host_now();
-    if (!given.samples) deadline_ = began + given.max_time.count();
+    if (!given.samples)
+      deadline_ = began + (is_unlimited() ? longest_unlimited : given.max_time.count());
     const stop_reason why =
         sample_rounds(began + (given.load == load::sustained ? clock_swing : 0));
     if (!session_.profiling) settle_leaks();
@@ -51,16 +52,16 @@ class sampling_loop {
         // Another process's time slice could hide in most of such samples.
         long_samples =
             long_samples || !phase.gated || distribution(phase.gross()).quantile(0.75) > 200e-6;
-        if (phase.amount.bytes + session_.settings.bytes + each.operands.bytes > 0)
-          session_.find_peak_bandwidth();
       }
     }
     const clock_reading after_sampling = session_.look_for_other_processes(long_samples);
     conditions machine = session_.conditions_now();
     machine.after_sampling = after_sampling;
     std::vector<result> results(evidence_.size());
-    for (std::size_t i = 0; i < results.size(); ++i)
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      evidence_[i].won = plan_.rule != nullptr && plan_.rule->has_won(i);
       results[i] = summarize(evidence_[i], machine, why);
+    }
     return results;
   }
 
@@ -68,6 +69,14 @@ class sampling_loop {
   [[nodiscard]] bool last_was_running() const noexcept { return running_ == &trials_.back(); }
 
  private:
+  // A `max_time` beyond a day is no limit, and a body may never converge. Then these hold.
+  static constexpr double longest_unlimited = 3600;
+  static constexpr std::size_t most_unlimited = 100'000;
+
+  [[nodiscard]] bool is_unlimited() const noexcept {
+    return !session_.settings.samples && session_.settings.max_time > std::chrono::hours(24);
+  }
+
   void inspect() {
     for (trial& each : trials_) {
       if (!each.must_stop()) (running_ = &each)->call(purpose::inspected);
@@ -77,6 +86,7 @@ class sampling_loop {
 
   void warm_up() {
     inspect();
+    if (evidence_.front().operands.bytes > 0) session_.find_ceilings();
     if (session_.settings.load != load::sustained || session_.load) return;
     session_.load = load_until_settled([this] {
       double clock = 0;
@@ -96,6 +106,7 @@ class sampling_loop {
         now.samples = std::min(now.samples, each.samples());
         now.must_stop = now.must_stop || each.must_stop();
       }
+      now.time_is_up = now.time_is_up || (is_unlimited() && now.samples >= most_unlimited);
       // When one body has started over, the others' earlier samples have no partners.
       if (plan_.team.follows_readings() && !now.must_stop) {
         for (trial& each : trials_) each.keep_latest(now.samples);

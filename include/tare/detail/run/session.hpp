@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/cuda/pool_hold.hpp>
 #include <tare/detail/run/memory_meter.hpp>
 #include <tare/detail/run/profiling.hpp>
 #include <tare/detail/timing/load.hpp>
@@ -20,6 +21,7 @@ struct session {
                      ? std::optional<detail::cooldown>(timer)
                      : std::nullopt),
         overhead(timer, !profiling) {
+    if (given.bytes > 0 || given.flops > 0) find_ceilings();
     if (given.mode == mode::cold && !profiling) timer.prepare_l2_flush();
   }
 
@@ -33,9 +35,14 @@ struct session {
     return first.interrupted() ? timer.read_clock(longer_than_a_slice) : first;
   }
 
-  /// Asking takes most of a millisecond, so it is left until a body has given its bytes.
-  void find_peak_bandwidth() {
-    if (peak_bandwidth == 0) peak_bandwidth = rated_bandwidth();
+  /// Asking takes a while, so it is left until a body has given an amount of work.
+  void find_ceilings() {
+    if (card.sm_count == 0) card = rated_ceilings();
+  }
+
+  /// Whether a body's calls can go behind the gate.
+  [[nodiscard]] bool can_gate() const noexcept {
+    return settings.gate && !profiling && !overhead.launches_block();
   }
 
   [[nodiscard]] conditions conditions_now() const {
@@ -43,7 +50,7 @@ struct session {
     now.settings = settings;
     now.overhead = overhead.figures();
     now.rested_clock = cooldown ? cooldown->reference() : 0;
-    now.peak_bandwidth = peak_bandwidth;
+    now.card = card;
     now.busy = busy / (host_now() - began);
     now.load = load.value_or(clock_trend{});
     now.can_time_all_streams = timer.can_time_all_streams();
@@ -61,7 +68,8 @@ struct session {
   std::optional<detail::cooldown> cooldown;
   detail::overhead overhead;
   memory_meter memory;
-  double peak_bandwidth = 0;
+  pool_hold pool;
+  ceilings card;
   /// Since when, and for how many seconds, the bodies have kept the GPU busy.
   const double began = host_now();
   double busy = 0;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <tare/detail/run/batch.hpp>
+#include <tare/detail/run/call_policy.hpp>
 #include <tare/detail/run/leak_watch.hpp>
-#include <tare/detail/run/phase_policy.hpp>
 
 namespace tare::detail {
 
@@ -39,6 +39,7 @@ class trial final : iteration_services {
       checks_in_a_row_ = aim == purpose::check ? checks_in_a_row_ + 1 : 0;
     now_ = {aim, index_ == 0};
     if (body_.iterate != nullptr) {
+      const scope_guard notice([this] { session_.timer.notice_reset(); });
       body_.iterate(body_.object, *this);
     } else {
       kept_values kept;
@@ -63,8 +64,9 @@ class trial final : iteration_services {
     constexpr int most_in_a_row = 16;  // or many phases could take turns in asking for one
     constexpr int fixed_checks = 2;
     bool due = false;
-    for (const phase_policy& each : policies_)
-      due = due || (each.gate.gated() && each.strays.check_due());
+    for (const phase_calls& phase : phases_) {
+      for (const call_policy& each : phase.calls) due = due || each.strays.check_due();
+    }
     return plan_.team.any(
         due && session_.timer.can_time_all_streams() && checks_in_a_row_ < most_in_a_row,
         index_ + 1 >= warm_ups && index_ + 1 < warm_ups + fixed_checks);
@@ -78,7 +80,8 @@ class trial final : iteration_services {
   /// Once sampling is over: whether one more call would help to tell a leak from a cache that
   /// fills.
   [[nodiscard]] bool leak_in_doubt() {
-    return plan_.team.follows_readings() && !must_stop() && plan_.team.any(leak_.wants_more());
+    return plan_.team.follows_readings() && !must_stop() &&
+           plan_.team.any(leak_.wants_more(!session_.settings.samples));
   }
 
   /// Drops all but the latest `count` samples.
@@ -109,8 +112,9 @@ class trial final : iteration_services {
   [[nodiscard]] std::int64_t index() const noexcept override { return index_; }
   scratch_pool& scratch() noexcept override { return scratch_; }
 
-  void fail_check(std::string_view what) override {
-    if (evidence_.failed_at >= 0) return;
+  void check(bool ok, std::string_view what) override {
+    evidence_.makes_checks = true;
+    if (ok || evidence_.failed_at >= 0) return;
     evidence_.failed_at = index_;
     evidence_.failed_check = what;
   }
@@ -120,20 +124,22 @@ class trial final : iteration_services {
       misuse("iteration::time can't be called inside a timed call.");
     const scope_guard leave([this] { now_.in_timed_call = false; });
     session_.timer.drain("the body's untimed code");
-    phase_policy& policy = enter_phase(name, amount, on_host);
-    phase_evidence& phase = policy.phase;
+    validate(amount, "work");
+    if (amount.bytes > 0 || amount.flops > 0) session_.find_ceilings();
+    phase_calls& calls = enter_phase(name, on_host);
+    phase_evidence& phase = calls.phase;
+    call_policy& policy = calls.next(index_);
     const position_scope here({&phase.name, index_});
     now_.timed_any = true;
-    now_.warming_up = now_.warming_up || policy.warm_ups_left > 0;
+    now_.warming_up = now_.warming_up || calls.warm_ups_left > 0;
 
     const profile_range range(now_.aim == purpose::profile,
                               name.empty() ? "timed" : phase.name.c_str());
-    const reading read = on_host ? time_on_host(timed) : time_on_gpu(policy, timed);
-    if (policy.first_iteration == index_) phase.first_call += read.stream;
+    const reading read = on_host ? time_on_host(timed) : time_on_gpu(calls, policy, timed);
+    calls.has_more_to_teach = calls.has_more_to_teach || on_host;
+    note_early(phase, index_ - calls.first_iteration, read);
     memory_.during(index_);
-    if (is_sampling()) {
-      record(phase, read, on_host ? 0 : policy.strays.stray_time(read, session_.overhead.early()));
-    }
+    if (is_sampling()) record(phase, policy, read, amount);
   }
 
   // The steps of that.
@@ -147,30 +153,26 @@ class trial final : iteration_services {
     return now_.aim == purpose::profile || (now_.aim == purpose::sample && !now_.warming_up);
   }
 
-  phase_policy& enter_phase(std::string_view name, const work& amount, bool on_host) {
+  phase_calls& enter_phase(std::string_view name, bool on_host) {
     constexpr std::size_t most_phases = 256;
-    validate(amount, "work");
-    auto policy = policies_.begin();
-    while (policy != policies_.end() && policy->phase.name != name) ++policy;
-    if (policy == policies_.end()) {
-      if (policies_.size() == most_phases) {
+    auto known = phases_.begin();
+    while (known != phases_.end() && known->phase.name != name) ++known;
+    if (known == phases_.end()) {
+      if (phases_.size() == most_phases) {
         misuse("a body has more than %zu phases. Use the same names in every iteration.",
                most_phases);
       }
-      policy = policies_.insert(policy, {evidence_.phases.emplace_back(), index_});
-      policy->phase.name = name;
-      if (on_host) policy->phase.timer = tare::timer::host_clock;
-      if (on_host || session_.profiling || session_.overhead.launches_block())
-        policy->gate.give_up();
+      known = phases_.insert(
+          known, {evidence_.phases.emplace_back(), index_, std::vector<call_policy>(1)});
+      known->phase.name = name;
+      known->phase.gated = !on_host && session_.can_gate();
+      if (on_host) known->phase.timer = tare::timer::host_clock;
+      if (!known->phase.gated) known->calls.front().gate.give_up();
     }
-    phase_evidence& phase = policy->phase;
-    if ((phase.timer == tare::timer::host_clock) != on_host) {
-      misuse("phase \"%s\" is timed by both time and time_host.", phase.name.c_str());
+    if ((known->phase.timer == tare::timer::host_clock) != on_host) {
+      misuse("phase \"%s\" is timed by both time and time_host.", known->phase.name.c_str());
     }
-    if (std::exchange(policy->last_iteration, index_) != index_) phase.amount = {};
-    phase.amount = {phase.amount.bytes + amount.bytes, phase.amount.flops + amount.flops,
-                    phase.amount.items + amount.items};
-    return *policy;
+    return *known;
   }
 
   /// Whatever the host work enqueues is waited for, and counted.
@@ -184,37 +186,95 @@ class trial final : iteration_services {
     return read;
   }
 
-  reading time_on_gpu(phase_policy& policy, stream_work timed) {
-    const call_settings how =
-        policy.settings(now_.aim, evidence_.flushes_l2, session_.overhead.early());
+  reading time_on_gpu(phase_calls& calls, call_policy& policy, stream_work timed) {
+    constexpr int many_timeouts = 4;
+    const bool warm_up = calls.warm_ups_left > 0;
+    const purpose aim = warm_up && now_.aim != purpose::profile ? purpose::untimed : now_.aim;
+    const call_settings how = policy.settings(
+        aim, evidence_.flushes_l2, now_.timeouts >= many_timeouts, session_.overhead.early());
     for (probe* each : plan_.probes) each->before_call();
     reading read = session_.timer.time(timed, how, "the timed call");
-    for (probe* each : plan_.probes) each->after_call(policy.phase.name, index_, read);
+    for (probe* each : plan_.probes) each->after_call(calls.phase.name, index_, read);
+    if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
+    if (wants_write_back(calls.phase) && !read.timed_out)
+      read.write_back = session_.timer.time_write_back();
 
-    now_.starts_over = policy.learn(read, now_.aim, session_, plan_.team) || now_.starts_over;
-    now_.timed_out = now_.timed_out || read.timed_out;
+    if (warm_up) {
+      policy.learn_from_warm_up(read);
+      // A long call that is quick on the host has nothing more to teach, and costs much to repeat.
+      const bool enough =
+          read.stream > 10e-3 + 10 * read.host && !repeats_calls(session_.settings.mode);
+      calls.has_more_to_teach = plan_.team.any(!enough, true) || calls.has_more_to_teach;
+    } else {
+      learn(calls, policy, read);
+    }
+    now_.timeouts += read.timed_out ? 1 : 0;
     now_.use.busy += std::max(read.stream, read.all_streams);
     if (now_.use.clock == 0 || (read.clock > 0 && read.clock < now_.use.clock))
       now_.use.clock = read.clock;
     return read;
   }
 
-  void record(phase_evidence& phase, const reading& read, double stray) const {
+  /// It takes two more flushes, so only the first few samples have it.
+  [[nodiscard]] bool wants_write_back(const phase_evidence& phase) const noexcept {
+    constexpr std::size_t enough = 7;
+    const bool begun = !phase.samples.empty() && phase.samples.back().iteration == index_;
+    return session_.settings.mode == mode::cold && now_.aim == purpose::sample && is_sampling() &&
+           !session_.overhead.launches_block() && phase.samples.size() - (begun ? 1 : 0) < enough;
+  }
+
+  /// If the way to time the call changes, sampling starts over, so that the two ways don't mix.
+  void learn(phase_calls& calls, call_policy& policy, const reading& read) {
+    const call_policy before = policy;
+    policy.learn(read, now_.aim, session_, plan_.team);
+    phase_evidence& phase = calls.phase;
+    if (before.strays.trusts_host() && !policy.strays.trusts_host()) {
+      for (sample& each : phase.samples) each.stray -= std::exchange(each.stray_by_host, 0);
+    }
+    if (before.gate.gated() == policy.gate.gated() &&
+        before.strays.all_streams() == policy.strays.all_streams())
+      return;
+    now_.starts_over = true;
+    phase.gated = phase.gated && policy.gate.gated();
+    phase.all_streams = false;
+    for (const call_policy& each : calls.calls)
+      phase.all_streams = phase.all_streams || each.strays.all_streams();
+  }
+
+  static void note_early(phase_evidence& phase, std::int64_t iteration, const reading& read) {
+    if (iteration == 0) phase.first_call += read.stream;
+    if (iteration >= 2) return;
+    phase.early_cycles[static_cast<std::size_t>(iteration)] +=
+        std::max(0.0, read.stream - read.queueing) * read.clock;
+  }
+
+  void record(phase_evidence& phase, call_policy& policy, const reading& read,
+              const work& amount) const {
     if (phase.samples.empty() || phase.samples.back().iteration != index_)
       phase.samples.push_back({index_});
     sample& taken = phase.samples.back();
+    const overhead_figures& known = session_.overhead.early();
+    const double stray =
+        phase.timer == tare::timer::host_clock ? 0 : policy.strays.stray_time(read, known);
     taken.timed += read.traced.value_or(read.stream);
     taken.stray += stray;
+    if (read.all_streams == 0) taken.stray_by_host += stray;
+    if (read.traced)
+      taken.untraced += read.stream - (read.gated ? 0 : read.queueing) - *read.traced;
     taken.host += read.host;
     taken.clock = read.clock;
     taken.timed_calls += 1;
+    if (read.gated && !known.is_less_than_a_kernel(policy.typical + stray)) taken.kernel_calls += 1;
+    if (read.write_back) taken.write_back = taken.write_back.value_or(0) + *read.write_back;
+    taken.amount = {taken.amount.bytes + amount.bytes, taken.amount.flops + amount.flops,
+                    taken.amount.items + amount.items};
   }
 
   /// Keeps or drops the iteration in all phases alike, so that they can be summed.
   void keep_or_drop() {
-    const bool counts = is_sampling() && !plan_.team.any(now_.timed_out || !now_.timed_any);
-    for (phase_policy& each : policies_) {
+    const bool counts = is_sampling() && !plan_.team.any(now_.timeouts > 0 || !now_.timed_any);
+    for (phase_calls& each : phases_) {
       each.end_iteration(index_, now_.aim);
       std::vector<sample>& samples = each.phase.samples;
       if (!counts && !samples.empty() && samples.back().iteration == index_) samples.pop_back();
@@ -222,13 +282,13 @@ class trial final : iteration_services {
     if (is_sampling()) empty_in_a_row_ = now_.timed_any ? 0 : empty_in_a_row_ + 1;
     if (counts && now_.timed_any) evidence_.sampled.push_back(static_cast<std::size_t>(index_));
     if (counts && !now_.timed_any) ++empty_samples_;
-    if (!counts && now_.timed_out) ++evidence_.dropped;
+    if (!counts && now_.timeouts > 0) ++evidence_.dropped;
     if (plan_.team.any(now_.starts_over)) keep_latest(0);
   }
 
   /// What a batch allocates lives until its end, so it may take only a little of the free memory.
   void prepare_batches() {
-    phase_policy& policy = policies_.front();
+    call_policy& policy = phases_.front().calls.front();
     const double affordable =
         static_cast<double>(leak_.free()) / 64 / static_cast<double>(memory_.bytes_a_call() + 1);
     batch_.prepare({policy.undisturbed, policy.gate.expected(), affordable}, session_, plan_.team);
@@ -243,7 +303,7 @@ class trial final : iteration_services {
     purpose aim = purpose::untimed;
     bool warming_up = false;
     bool timed_any = false;
-    bool timed_out = false;
+    int timeouts = 0;
     bool starts_over = false;
     bool in_timed_call = false;
     gpu_use use{};
@@ -258,7 +318,7 @@ class trial final : iteration_services {
   memory_peak memory_;
   scratch_pool scratch_;
   evidence& evidence_;
-  std::list<phase_policy> policies_;
+  std::list<phase_calls> phases_;
   std::int64_t index_ = -1;
   iteration_state now_;
   int checks_in_a_row_ = 0;

@@ -49,13 +49,14 @@ class body_capture {
     return timer_.time([](cudaStream_t) {}, how, who);
   }
 
-  /// A small `excess` over an `idle` reading is no work if a busy bus delays idle readings too.
+  /// An `excess` over an `idle` reading is no work if a busy bus delays idle readings too.
   [[nodiscard]] bool is_noise(double excess, const reading& idle, const call_settings& how) const {
     constexpr double noise = 1.5e-6;
     constexpr int tries = 32;
     if (excess < noise) return true;
-    for (int i = 0; i < tries && excess <= bus_noise; ++i) {
-      if (time_nothing(how).all_streams - idle.all_streams >= noise) return true;
+    for (int i = 0; i < tries; ++i) {
+      const double late = time_nothing(how).all_streams - idle.all_streams;
+      if (late >= noise && lateness{0, late}.could_explain(excess)) return true;
     }
     return false;
   }

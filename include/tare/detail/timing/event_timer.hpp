@@ -6,39 +6,33 @@
 #include <tare/detail/timing/clock_reader.hpp>
 #include <tare/detail/timing/gate.hpp>
 #include <tare/detail/timing/l2_flush.hpp>
+#include <tare/detail/timing/turn.hpp>
 #include <tare/event.hpp>
 #include <tare/stream.hpp>
 
 namespace tare::detail {
 
-/// What all measurements on one device share.
-struct device_state {
-  /// Recursive, since a body's untimed code may build a graph or measure something else.
-  std::recursive_mutex turn;
-  /// The clock, in hertz, that the card holds when it is rested; 0 until it is known.
-  double rested_clock = 0;
-};
-
-namespace process_wide {
-
-TARE_DETAIL_PROCESS_WIDE inline device_state& state_of(int device) noexcept {
-  static std::array<device_state, 64> states;
-  return states[static_cast<std::size_t>(device) % states.size()];
+inline void rest(double seconds) {
+  std::this_thread::sleep_for(std::chrono::nanoseconds(nanoseconds(seconds)));
 }
-
-}  // namespace process_wide
 
 /// How to time one call.
 struct call_settings {
   /// The gate's time-out in seconds; 0 for no gate.
   double timeout = 0;
   bool flushes_l2 = false;
-  /// Where the driver can: make every stream wait for the start event, and note when all are done.
+  /// Where the driver can: also note when all streams are done. All of them wait for the start
+  /// event in any case.
   bool all_streams = false;
   /// Whether the work may end in a copy. The way back from a copy engine takes some microseconds,
   /// which would look like stray work unless a kernel on the stream pays for it first.
   bool may_copy = true;
+  /// False under a profiler: nothing but the two events.
   bool reads_clock = true;
+  /// With `all_streams`: the time on the stream doesn't matter, only what runs on after it.
+  bool only_checks = false;
+  /// With `all_streams` and the gate: seconds for which other threads may still add work.
+  double linger = 0;
 };
 
 /// Times calls between two events, behind the gate. It holds the device's turn while it lives.
@@ -47,13 +41,14 @@ class event_timer {
   /// `user_stream` is an explicit handle, or null for a stream of tare's own.
   event_timer(cudaStream_t user_stream, std::optional<int> device)
       : scope_(user_stream, device),
-        turn_(process_wide::state_of(scope_.device()).turn),
+        turn_(scope_.device()),
         stream_(idle(user_stream)),
         code_(scope_.api()),
         gate_(code_),
         clock_(code_) {
     // A blocking stream, so that work left on the legacy default stream lands between the events.
     if (stream_ == nullptr) stream_ = own_stream_.emplace().get();
+    scope_.in_whole([this] { all_done_.emplace(); });
   }
 
   event_timer(const event_timer&) = delete;
@@ -62,9 +57,7 @@ class event_timer {
 
   [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
   [[nodiscard]] const kernels& code() const noexcept { return code_; }
-  [[nodiscard]] device_state& state() const noexcept {
-    return process_wide::state_of(scope_.device());
-  }
+  [[nodiscard]] device_state& state() const noexcept { return turn_.state(); }
   [[nodiscard]] bool can_time_all_streams() const noexcept {
     return scope_.api().has_context_events();
   }
@@ -74,11 +67,15 @@ class event_timer {
     if (!flush_) flush_.emplace(code_, stream_);
   }
 
+  /// For a guard around user code that may throw.
+  void notice_reset() const noexcept { scope_.is_gone(); }
+
   /// Takes the device back from user code, reports what `who` left pending, and waits for its work.
   void drain(const char* who) const {
     scope_.bind();
     throw_if_failed(who, cudaGetLastError());
-    throw_if_failed(who, cudaDeviceSynchronize());
+    throw_if_failed(who,
+                    wait_for_device("the GPU to finish what the body enqueued, on any stream"));
   }
 
   /// Times `work` on an idle device, and leaves the device idle.
@@ -86,31 +83,47 @@ class event_timer {
     if (how.flushes_l2) flush_->enqueue();
     if (how.timeout > 0) pad(how.flushes_l2);
     // The GPU prepares launches ahead, and a flush that is still running would evict that from L2.
-    if (how.flushes_l2 && how.timeout > 0)
-      throw_if_failed("tare's L2 flush", cudaStreamSynchronize(stream_));
+    // Without the gate, the body's time on the host would also pass behind the flush, unseen.
+    if (how.flushes_l2) throw_if_failed("tare's L2 flush", cudaStreamSynchronize(stream_));
     reading read;
     try {
       const auto shut = gate_.close(stream_, how.timeout);
       enqueue(work, how, who, read);
     } catch (...) {
-      discard(cudaDeviceSynchronize());  // the caller's clean-up may free what this work uses
+      // The caller's clean-up may free what this work uses.
+      if (!process_wide::context_is_gone)
+        discard(wait_for_device("the GPU to finish a timed call that threw"));
       throw;
     }
+    turn_.waits_for("the GPU to finish the timed call. A kernel of the body's may never end");
     throw_if_failed(who, cudaStreamSynchronize(stream_));
     const double stream_done = host_now();
-    throw_if_failed(who, cudaDeviceSynchronize());
+    throw_if_failed(
+        who, wait_for_device("the GPU's other streams. A kernel on one of them may never end"));
     read.host_tail = host_now() - stream_done;
 
     read.stream = seconds_between(start_, stop_);
     if (how.all_streams && can_time_all_streams()) {
-      all_done_.synchronize();
-      read.all_streams = seconds_between(start_, all_done_);
+      all_done_->synchronize();
+      read.all_streams = seconds_between(start_, *all_done_);
       read.tail = read.all_streams - seconds_between(start_, how.may_copy ? stream_idle_ : stop_);
     }
     if (how.reads_clock) read.clock = clock_.read().clock;
     read.timed_out = gate_.timed_out();
     read.gated = how.timeout > 0 && !read.timed_out;
+    read.exact_tail = read.gated || (how.timeout == 0 && how.only_checks);
     return read;
+  }
+
+  /// The seconds that it takes to write out what the last call's stores left in L2: by how much
+  /// longer a flush takes now than right after another. Empty if the gate timed out.
+  std::optional<double> time_write_back() {
+    const auto flush = [this] {
+      return time([this](cudaStream_t) { flush_->enqueue_read(); }, {10e-3}, "tare's L2 flush");
+    };
+    const reading dirty = flush();
+    const reading clean = flush();
+    return dirty.gated && clean.gated ? std::optional(dirty.stream - clean.stream) : std::nullopt;
   }
 
   /// Reads the clock of the idle GPU for `length` seconds.
@@ -121,7 +134,15 @@ class event_timer {
   }
 
  private:
-  static cudaStream_t idle(cudaStream_t stream) {
+  [[nodiscard]] cudaError_t wait_for_device(const char* what) const {
+    cudaError_t status = cudaSuccess;
+    turn_.waits_for(what);
+    const scope_guard over([this] { turn_.waits_for(nullptr); });
+    scope_.in_whole([&] { status = cudaDeviceSynchronize(); });
+    return status;
+  }
+
+  cudaStream_t idle(cudaStream_t stream) const {
     if (stream != nullptr) {
       cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
       TARE_CHECK(cudaStreamIsCapturing(stream, &capture));
@@ -130,7 +151,9 @@ class event_timer {
             "the stream (options.stream) is being captured into a graph, so nothing on it runs.");
       }
     }
-    throw_if_pending("tare, before it had run anything,", cudaDeviceSynchronize());
+    throw_if_pending("tare, before it had run anything,",
+                     wait_for_device("work from before the measurement. tare needs an idle GPU, so "
+                                     "end any persistent kernel"));
     return stream;
   }
 
@@ -147,30 +170,44 @@ class event_timer {
   }
 
   void enqueue(stream_work work, const call_settings& how, const char* who, reading& read) {
-    const driver& api = scope_.api();
     const bool all_streams = how.all_streams && can_time_all_streams();
+    // Without the gate, a slow host delays whatever is recorded last. That must not be all streams.
+    const bool all_first = all_streams && how.timeout == 0 && how.only_checks;
+    const double before_start = host_now();
     record(start_);
-    if (all_streams) TARE_CHECK(api.cuCtxWaitEvent(scope_.context(), start_));
+    // So that no stream can begin before the clock does, whether or not the body forks to it.
+    if (how.reads_clock && can_time_all_streams())
+      TARE_CHECK(scope_.api().cuCtxWaitEvent(scope_.whole(), start_));
     const double began = host_now();
-    work(stream_);
+    try {
+      work(stream_);
+    } catch (...) {
+      notice_reset();
+      throw;
+    }
     read.host = host_now() - began;
     scope_.bind();
     throw_if_failed(who, cudaGetLastError());
+    if (all_first) record_all_streams();
     record(stop_);
-    if (all_streams) {
-      if (how.may_copy) {
-        code_.launch(kernel::empty, stream_);
-        record(stream_idle_);
-      }
-      TARE_CHECK(api.cuCtxRecordEvent(scope_.context(), all_done_));
+    read.queueing = host_now() - before_start;
+    if (all_streams && how.may_copy) {
+      code_.launch(kernel::empty, stream_);
+      record(stream_idle_);
     }
+    if (all_streams && how.timeout > 0 && how.linger > 0) rest(how.linger);
+    if (all_streams && !all_first) record_all_streams();
     if (how.reads_clock) clock_.enqueue(stream_, clock_reader::brief);
   }
 
   void record(const event& mark) { TARE_CHECK(cudaEventRecord(mark, stream_)); }
 
+  void record_all_streams() {
+    TARE_CHECK(scope_.api().cuCtxRecordEvent(scope_.whole(), *all_done_));
+  }
+
   context_scope scope_;
-  std::lock_guard<std::recursive_mutex> turn_;
+  turn turn_;
   cudaStream_t stream_;
   std::optional<tare::stream> own_stream_;
   kernels code_;
@@ -179,7 +216,7 @@ class event_timer {
   event start_;
   event stop_;
   event stream_idle_;
-  event all_done_;
+  std::optional<event> all_done_;
   std::optional<l2_flush> flush_;
   std::uint32_t random_ = 1;
 };

@@ -20,7 +20,7 @@ class gate {
     }
     return scope_guard([this] {
       std::atomic_thread_fence(std::memory_order_seq_cst);
-      flags_[opened] = ticket_;
+      if (!process_wide::context_is_gone) flags_[opened] = ticket_;
     });
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/cuda/ptx_kernel.hpp>
 
 namespace tare::detail {
@@ -131,6 +132,18 @@ class kernels {
   void launch(kernel which, cudaStream_t stream, const kernel_arguments& arguments = {},
               unsigned blocks = 1, unsigned threads = 1) const {
     all_[static_cast<std::size_t>(which)].launch(stream, arguments, blocks, threads);
+  }
+
+  /// Empty kernels, one behind the other. A capture would make other threads' synchronizations
+  /// fail.
+  [[nodiscard]] graph empty_chain(int length) const {
+    cudaGraph_t raw = nullptr;
+    TARE_CHECK(cudaGraphCreate(&raw, 0));
+    graph chain(raw);
+    cudaGraphNode_t last = nullptr;
+    for (int i = 0; i < length; ++i)
+      last = all_[static_cast<std::size_t>(kernel::empty)].add_to(raw, last);
+    return chain;
   }
 
  private:

@@ -25,6 +25,10 @@ class l2_flush {
 
   void enqueue() {
     if (lines_can_persist_) demote_persisting_lines();
+    enqueue_read();
+  }
+
+  void enqueue_read() const {
     code_.launch(kernel::flush_l2, stream_, {address_of(buffer_.get()), bytes_}, blocks_, threads);
   }
 

@@ -4,10 +4,6 @@
 
 namespace tare::detail {
 
-inline void rest(double seconds) {
-  std::this_thread::sleep_for(std::chrono::nanoseconds(nanoseconds(seconds)));
-}
-
 /// Burst load: rests the card, but only as far as its clock asks for it. Times are in seconds.
 class cooldown {
  public:
@@ -23,14 +19,12 @@ class cooldown {
 
   /// The clock, given a reading from right after a sample. A heavy kernel's current draw stretches
   /// the clock for a moment, which no rest prevents; a power cap lasts for milliseconds.
-  double lasting_clock(double clock) {
-    return is_low(clock) ? timer_.read_clock(200e-6).clock : clock;
-  }
+  double lasting_clock(double clock) { return is_low(clock) ? exact_clock() : clock; }
 
   /// After a sample that kept the GPU `busy` and left it at `clock`.
   void after_sample(double clock, double busy, double deadline) {
     if (clock > rested_ * (1 + margin)) {  // many cards boost beyond their rated clock
-      rested_ = std::max(rested_, std::min(clock, read_clock()));
+      rested_ = std::max(rested_, std::min(clock, exact_clock()));
       reference_ = std::max(reference_, rested_);
     }
     if (is_low(clock)) {
@@ -50,6 +44,8 @@ class cooldown {
     return clock > 0 && clock < rested_ * (1 - margin);
   }
 
+  /// The GPU's timer now and then jumps by a microsecond, which a brief reading takes for 5%.
+  double exact_clock() { return timer_.read_clock(200e-6).clock; }
   double read_clock() { return timer_.read_clock(4 * clock_reader::brief).clock; }
 
   /// An H100 is back in under 0.1 s. A clock that stops rising is where this card rests: it is
@@ -66,7 +62,7 @@ class cooldown {
         best = clock;
         last_rise = host_now();
       } else if (host_now() - last_rise > stalled_after) {
-        if (best > 0) rested_ = best;
+        if (best > 0) rested_ = std::min(rested_, best);
         return;
       }
     }

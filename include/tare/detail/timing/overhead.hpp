@@ -54,13 +54,15 @@ class overhead {
     }
   }
 
-  /// Whether events now come late with no stray work at all, as they do on a busy PCIe bus.
-  bool events_run_late() {
-    constexpr int tries = 32;
-    for (int i = 0; i < tries; ++i) {
-      if (early_.is_late(time_tail())) return true;
+  /// How late events now come with no stray work at all, as they do on a busy PCIe bus.
+  lateness events_run_late() {
+    std::vector<double> late(32);
+    for (double& each : late) {
+      const double tail = time_tail();
+      each = early_.is_late(tail) ? tail - early_.tail : 0;
     }
-    return false;
+    const distribution all(late);
+    return {all.quantile(0.75), all.quantile(1)};
   }
 
   [[nodiscard]] overhead_figures figures() const {
@@ -113,11 +115,7 @@ class overhead {
 
   /// Each further kernel in a graph adds its own duration and little else.
   double time_chain() {
-    const stream side(cudaStreamNonBlocking);
-    const auto chain = [&](cudaStream_t on) {
-      for (int i = 0; i < chain_length; ++i) timer_.code().launch(kernel::empty, on);
-    };
-    const executable ready = instantiate(capture(side, chain), timer_.stream());
+    const executable ready = instantiate(timer_.code().empty_chain(chain_length), timer_.stream());
     const auto replay = [&](cudaStream_t on) { launch(ready, on); };
     std::vector<double> readings(3);
     for (double& each : readings) each = timer_.time(replay, how_, who).stream;

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <tare/detail/analysis/evidence.hpp>
+#include <tare/detail/analysis/statistics.hpp>
+
+namespace tare::detail {
+
+/// Any one sample may have been preempted, so this leaves out the one furthest from `median`.
+inline double mean_but_one(const std::vector<double>& values, double median) noexcept {
+  double sum = 0;
+  double furthest = 0;
+  for (const double each : values) {
+    sum += each - median;
+    if (std::abs(each - median) > std::abs(furthest)) furthest = each - median;
+  }
+  return values.size() < 2 ? median
+                           : median + (sum - furthest) / static_cast<double>(values.size() - 1);
+}
+
+/// A phase's mean, held against its median.
+struct unevenness {
+  /// The samples that are far from the median, on the mean's side of it.
+  std::vector<std::size_t> outliers;
+  /// Several of them pull the mean away.
+  bool found = false;
+  /// Too few do as yet. More samples will bring more of them, or dilute these.
+  bool in_doubt = false;
+
+  explicit unevenness(const phase_evidence& phase) {
+    const std::vector<double> gross = phase.gross();
+    const std::size_t n = gross.size();
+    if (n < fewest_for_interval || phase.amounts_differ()) return;
+    const distribution all(gross);
+    const double median = all.median();
+    // An ungated sample includes whatever happened to the host.
+    const double margin = phase.gated ? 0.05 * median + 0.5e-6 : 0.25 * median + 10e-6;
+    const std::pair<double, double> interval = all.median_interval();
+    const auto disagrees = [&](double mean) {
+      return mean < interval.first - margin || mean > interval.second + margin;
+    };
+    const double mean = all.mean();
+    if (!disagrees(mean)) return;
+
+    for (std::size_t i = 0; i < n; ++i) {
+      if ((mean > median ? gross[i] - median : median - gross[i]) > 2 * margin)
+        outliers.push_back(i);
+    }
+    const bool several = disagrees(mean_but_one(gross, median));
+    found = several && outliers.size() >= (n <= 100 ? 2 : 3);
+    in_doubt = !(several && outliers.size() >= 3) && n < 256;
+  }
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,139 @@
+#pragma once
+
+// The audits that hold a time against a second witness: the mean, the first call, the card's
+// ceilings, the events, or an empty kernel.
+
+#include <tare/detail/analysis/audit.hpp>
+#include <tare/detail/analysis/unevenness.hpp>
+
+namespace tare::detail {
+
+inline remark mean_is_elsewhere(const audited& a) {
+  const unevenness seen(a.phase);
+  if (!seen.found) return {};
+  const result_figures& r = a.figures;
+  const std::size_t count = seen.outliers.size();
+  const double share = static_cast<double>(count) / static_cast<double>(a.gross.size());
+  const double difference = median_of(a.gross, seen.outliers) - r.gross * a.calls();
+  const std::string calls =
+      a.calls() == 1
+          ? std::string()
+          : format(" If one call in each is the cause, that is 1 call in %.0f.", a.calls() / share);
+  remark said = found(
+      "A loop of these calls runs at the mean, so use mean(), or find what those calls do "
+      "differently.",
+      "%zu of %zu samples (%.2g%%) took about %s %s than the median of %s, so the mean is %s.%s",
+      count, a.gross.size(), 100 * share, time_text(std::abs(difference)).c_str(),
+      difference > 0 ? "more" : "less", time_text(r.median).c_str(), time_text(r.mean).c_str(),
+      calls.c_str());
+  said.samples = seen.outliers;
+  return said;
+}
+
+/// A module load or a JIT is the host's time, and `early_cycles` has none of that.
+inline remark first_call_did_more(const audited& a) {
+  const result_figures& r = a.figures;
+  // A rank's first call waits for the others', and another process may have had part of it.
+  if (a.machine.settings.lockstep || a.machine.after_sampling.interrupted() ||
+      a.phase.amounts_differ() || r.sm_clock == 0)
+    return {};
+  const std::size_t half = a.gross.size() / 2;
+  const distribution later(&a.gross[half], a.gross.size() - half);
+  const double rested = std::max(r.sm_clock, a.machine.rested_clock);
+  const double first = a.phase.early_cycles[0] / rested;
+  const auto exceeds = [&](double early, double factor) {
+    return early > factor * later.quantile(0.9) / a.calls() + 25e-6;
+  };
+  // Outside cold mode, the first call is the only one whose data isn't in L2.
+  const bool more =
+      a.body.flushes_l2
+          ? exceeds(first, 1.5)
+          : exceeds(first, 3) || exceeds(std::min(first, a.phase.early_cycles[1] / rested), 1.5);
+  // If later samples are as slow now and then, the first call was just one of those.
+  const double excess = first - r.median;
+  if (!more || (later.quantile(1) - later.median() > 0.7 * excess && unevenness(a.phase).found))
+    return {};
+  remark said = found(
+      "Look for data that is sorted, cached, migrated or decays in place, and for a counter that "
+      "is never "
+      "reset. Restore it with tare::in_out, or in an iteration body. If the first call only sets "
+      "things "
+      "up, call the body once before measuring.",
+      "the first call kept the GPU busy for at least %s, and later ones take %s.",
+      time_text(first).c_str(), time_text(r.median).c_str());
+  said.disqualifies = true;
+  return said;
+}
+
+/// Beyond this multiple of a ceiling, no cache or rounded count is an excuse.
+inline constexpr double far_beyond = 1.5;
+
+inline remark beyond_bandwidth(const audited& a) {
+  const result_figures& r = a.figures;
+  const ceilings& card = a.machine.card;
+  const auto bytes = static_cast<double>(r.amount.bytes);
+  // L2 can hold data from before the sample, and stores that outlast it.
+  const double cached = r.write_back ? 0 : card.l2_bytes / (a.body.flushes_l2 ? a.calls() : 1);
+  const double time = r.interval.high + r.write_back.value_or(0);
+  const double of_memory = card.memory > 0 ? (bytes - cached) / (card.memory * time) : 0;
+  const double of_cache =
+      card.sm_count > 0 ? bytes / (card.cache(r.sm_clock) * r.interval.high) : 0;
+  if (of_memory <= 1 && of_cache <= 1) return {};
+  remark said = found(
+      "Check the byte count, and that the kernel does all of its work. Count data that a call "
+      "reads twice only once.",
+      "%s is more than the card's %s (%s)%s.", rate_text(bytes / r.median, "B/s").c_str(),
+      of_memory > 1 ? "memory delivers" : "caches deliver",
+      rate_text(of_memory > 1 ? card.memory : card.cache(r.sm_clock), "B/s").c_str(),
+      of_memory <= 1 ? ""
+                     : (r.write_back ? ", even with the time to write back its stores"
+                                     : ", even if all that fits comes from L2"));
+  said.disqualifies = std::max(of_memory, of_cache) > far_beyond;
+  return said;
+}
+
+inline remark beyond_arithmetic(const audited& a) {
+  const result_figures& r = a.figures;
+  const double ceiling = a.machine.card.flops(r.sm_clock);
+  if (ceiling == 0 || r.amount.flops <= ceiling * r.interval.high) return {};
+  remark said = found(
+      "Check the FLOP count, and that the kernel does all of its work. For sparse operands, count "
+      "only the products that are computed.",
+      "%s is more than the card computes on its narrowest type (%s).",
+      rate_text(r.amount.flops / r.median, "FLOP/s").c_str(), rate_text(ceiling, "FLOP/s").c_str());
+  said.disqualifies = r.amount.flops > far_beyond * ceiling * r.interval.high;
+  return said;
+}
+
+inline remark missing_from_trace(const audited& a) {
+  if (a.phase.timer != tare::timer::cupti) return {};
+  const double missing = distribution(a.phase.column(&sample::untraced)).median();
+  const double timed_calls = distribution(a.phase.column(&sample::timed_calls)).median();
+  // The events' own overhead is larger while CUPTI traces, and largest around copies.
+  if (missing <= 20e-6 * timed_calls + 0.05 * a.figures.median * a.calls()) return {};
+  remark said = found(
+      "Time this body with tare::measure. The trace has no child kernels, managed memory transfers "
+      "or host functions.",
+      "by the events, a call takes about %s more than the %s that the trace shows.",
+      time_text(missing / a.calls()).c_str(), time_text(a.figures.median).c_str());
+  said.disqualifies = true;
+  return said;
+}
+
+inline remark idle_winner(const audited& a) {
+  if (!a.body.won || a.body.phases.size() > 1 || a.body.makes_checks ||
+      a.body.operands.outputs_checked)
+    return {};
+  const overhead_figures& known = a.machine.overhead;
+  // In a batch, each call also has the gap between two launches.
+  const double empty =
+      a.figures.how.mode == mode::batch ? known.kernel - known.empty : known.kernel_itself;
+  if (a.figures.median > 1.5 * empty + known.error()) return {};
+  return found(
+      "Check its output with tare::output. Look for a kernel that is compiled to nothing on this "
+      "architecture, or that returns at once.",
+      "the faster side takes %s, and an empty kernel %s.", time_text(a.figures.median).c_str(),
+      time_text(empty).c_str());
+}
+
+}  // namespace tare::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <tare/detail/analysis/gate_policy.hpp>
+#include <tare/detail/analysis/stray_policy.hpp>
+#include <tare/detail/run/plan.hpp>
+#include <tare/detail/run/session.hpp>
+
+namespace tare::detail {
+
+/// Why the body is being called.
+enum class purpose {
+  /// It becomes a sample, unless it is a warm-up call or the gate times out.
+  sample,
+  /// To look for work on other streams.
+  check,
+  /// Only so that it has run: to load the card, or to fill the cache.
+  untimed,
+  /// The same, but for probes to look at what it did: the first call, or one after sampling.
+  inspected,
+  /// For a profiler: a sample with no gate and no kernel of tare's.
+  profile,
+};
+
+/// How one of a body's timed calls is timed, as learnt from its readings so far. The n-th call of a
+/// phase in each iteration is the same call.
+struct call_policy {
+  [[nodiscard]] call_settings settings(purpose aim, bool flushes_l2, bool hurried,
+                                       const overhead_figures& known) const noexcept {
+    call_settings how;
+    how.reads_clock = aim != purpose::profile;
+    if (aim == purpose::untimed || aim == purpose::profile) return how;
+    how.timeout = gate.timeout(hurried);
+    how.flushes_l2 = flushes_l2;
+    how.only_checks = aim == purpose::check;
+    how.all_streams = how.only_checks || strays.all_streams() || !gate.gated();
+    how.may_copy = !known.is_less_than_a_kernel(undisturbed);
+    how.linger = hurried ? 0 : strays.linger();
+    return how;
+  }
+
+  void learn_from_warm_up(const reading& read) noexcept {
+    gate.expect(read.host);
+    undisturbed = read.stream;
+  }
+
+  void learn(const reading& read, purpose aim, session& shared, const team& others) {
+    if (read.timed_out) gate.timed_out(read.host);
+    if (read.gated) gate.passed();
+    if (read.exact_tail && (aim == purpose::check || strays.all_streams())) {
+      strays.observe(read, shared.overhead.early(),
+                     [&] { return shared.overhead.events_run_late(); });
+    }
+    if (strays.was_mistaken() && others.follows_readings()) strays.take_back();
+    if (aim != purpose::check && !strays.all_streams()) undisturbed = read.stream;
+    // One reading may be a tick off, so close ones are averaged.
+    if (read.gated && aim == purpose::sample) {
+      typical += (read.stream - typical) * (std::abs(read.stream - typical) > 2e-6 ? 1 : 0.25);
+    }
+  }
+
+  gate_policy gate{};
+  stray_policy strays{};
+  /// The stream's time in the latest call that no look for stray work disturbed.
+  double undisturbed = 0;
+  /// About what its latest samples read.
+  double typical = -1;
+};
+
+/// The timed calls of one name.
+struct phase_calls {
+  /// For the next call in this iteration. One that is new is expected to be like the one before it.
+  call_policy& next(std::int64_t iteration) {
+    constexpr std::size_t most = 4096;  // any later ones share the last
+    if (std::exchange(last_iteration, iteration) != iteration) made = 0;
+    if (made == calls.size() && made < most) calls.push_back(call_policy(calls.back()));
+    return calls[std::min(made++, most - 1)];
+  }
+
+  void end_iteration(std::int64_t iteration, purpose aim) noexcept {
+    if (last_iteration == iteration && warm_ups_left > 0)
+      warm_ups_left = has_more_to_teach ? warm_ups_left - 1 : 0;
+    if (aim != purpose::check) return;
+    for (std::size_t i = last_iteration == iteration ? made : 0; i < calls.size(); ++i)
+      calls[i].strays.skip_check();
+  }
+
+  phase_evidence& phase;
+  std::int64_t first_iteration;
+  std::vector<call_policy> calls;
+  std::int64_t last_iteration = -1;
+  /// In that iteration.
+  std::size_t made = 0;
+  int warm_ups_left = warm_ups;
+  bool has_more_to_teach = false;
+};
+
+}  // namespace tare::detail
