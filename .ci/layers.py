@@ -9,8 +9,7 @@ from pathlib import Path
 
 # From the bottom up: a folder of detail/, and the public headers that stand beside it.
 LAYERS = {
-    "base": "activity duration error finding memory_snapshot method options result scope_guard "
-    "version",
+    "base": "activity duration error finding memory_snapshot method options result scope_guard version",
     "analysis": "",
     "output": "comparison print",
     "cuda": "buffer check event memory rotation stopwatch stream",

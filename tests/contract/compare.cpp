@@ -84,6 +84,19 @@ GPU_TEST("a rotation on one side leaves the other side's data in the cache") {
   CHECK(us(second.candidate().median()) == near{cold, margin});
 }
 
+GPU_TEST("what one side allocates at first doesn't shorten the other side's batches") {
+  const tare::options given{GENERATE(mode::batch, mode::graph)};
+  tare::device_buffer<char> workspace;
+  const auto allocating = [&](cudaStream_t s) {
+    if (workspace.size() == 0) workspace = tare::device_buffer<char>(1024 * MiB);
+    workload::spin(s, 10);
+  };
+  const tare::comparison c = GENERATE(false, true) ? tare::compare(spinning(10), allocating, given)
+                                                   : tare::compare(allocating, spinning(10), given);
+  CHECK(c.baseline().method().calls_per_sample > 10);
+  CHECK(c.candidate().method().calls_per_sample > 10);
+}
+
 GPU_TEST("when one side starts over, both end with the count that was asked for") {
   const tare::stream side(cudaStreamNonBlocking);
   const bool strays = GENERATE(false, true);
@@ -175,4 +188,5 @@ GPU_TEST("with TARE_PROFILE set, each body runs once and the result says so") {
   CHECK(us(r.median()) > 100);
   CHECK(tare::compare(body, body).verdict() == verdict::unsure);
   CHECK(calls == 3);
+  CHECK(tare::compare(body, [](tare::iteration&) {}).baseline().valid());
 }

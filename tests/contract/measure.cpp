@@ -257,9 +257,23 @@ GPU_TEST("in lockstep, a graph is captured once, even if the host stalls meanwhi
 GPU_TEST("in lockstep, work that escapes the capture is still refused") {
   tare::options given = with_samples(20, mode::graph);
   given.lockstep = true;
+  given.batch_size = GENERATE(16, 1500);
   const tare::stream side(cudaStreamNonBlocking);
-  const auto body = [&](cudaStream_t s) { workload::spin(s, 5), workload::spin(side, 5); };
+  const auto body = [&](cudaStream_t s) { workload::spin(s, 5), workload::spin(side, 1); };
   CHECK(complaint([&] { tare::measure(body, given); }) == containing{"escapes the capture"});
+}
+
+GPU_TEST("a library may set itself up on another stream in its first capture") {
+  tare::options given = with_samples(20, mode::graph);
+  given.batch_size = 16;
+  given.lockstep = GENERATE(false, true);
+  const tare::stream side(cudaStreamNonBlocking);
+  int calls = 0;
+  const auto body = [&](cudaStream_t s) {
+    workload::spin(s, 5);
+    if (calls++ == 2) workload::spin(side, 5);
+  };
+  CHECK(us(tare::measure(body, given).median()) == spin_of(5));
 }
 
 GPU_TEST("a stopwatch times code once, without the work before it") {

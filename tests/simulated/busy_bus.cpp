@@ -102,3 +102,13 @@ GPU_TEST("phases that stray in turn can't keep the check calls going") {
       with_samples(6));
   CHECK(r.samples().size() == 6);
 }
+
+GPU_TEST("a little work that escapes a capture is still refused on a busy bus") {
+  int records = 0;
+  sim::state().devices[0].bus_delay = [&] { return ++records % 10 == 0 ? 3 : 0; };
+  const tare::stream side(cudaStreamNonBlocking);
+  tare::options given{tare::mode::graph};
+  given.batch_size = 2;
+  const auto body = [&](cudaStream_t s) { workload::spin(s, 1), workload::spin(side, 3); };
+  CHECK(complaint([&] { tare::measure(body, given); }) == containing{"escapes the capture"});
+}

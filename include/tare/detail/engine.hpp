@@ -3,8 +3,9 @@
 // The way into the engine. Under tare::compiled, users' files see only the declarations.
 
 // What users' own loops may call comes first, to be compiled as they ask: the standard headers, the
-// CUDA runtime's, and the buffers' accessors.
+// CUDA runtime's, the buffers' accessors and scope guards.
 #include <tare/detail/cuda/handle.hpp>
+#include <tare/scope_guard.hpp>
 
 // Nothing below runs between two timestamps, and optimizing it would make every user's compile half
 // as long again. nvcc passes the pragmas on to GCC, but warns of them.

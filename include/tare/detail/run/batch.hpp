@@ -45,7 +45,7 @@ class batch {
     const graph captured =
         body_capture(shared.timer)
             .checked([this](cudaStream_t stream) { call_body(stream, in_graph_); },
-                     static_cast<double>(calls_) * single.host, others.follows_readings());
+                     static_cast<double>(calls_) * single.host, !others.follows_readings());
     graph_is_empty_ = node_count(captured) == 0;
     graph_ = instantiate(captured, shared.timer.stream());
   }

@@ -87,7 +87,7 @@ class sampling_loop {
         now.must_stop = now.must_stop || each.must_stop();
       }
       // When one body has started over, the others' earlier samples have no partners.
-      if (plan_.team.follows_readings() && !now.must_stop) {
+      if (plan_.team.follows_readings() && !now.must_stop && !session_.profiling) {
         for (trial& each : trials_) each.keep_latest(now.samples);
       }
       if (session_.profiling) now = {1, false, true};

@@ -35,6 +35,8 @@ class memory_peak {
  public:
   explicit memory_peak(const memory_meter& meter) : meter_(meter) {}
 
+  void before() noexcept { most_used_ = used_before_ = meter_.last().device_used; }
+
   /// While an iteration's temporaries live.
   void during(std::int64_t iteration) {
     if (is_watched(iteration)) raise(snapshot_device(), host_resident_bytes());
@@ -43,15 +45,12 @@ class memory_peak {
   /// Once an iteration has ended, and the meter has been read.
   void after(std::int64_t iteration) {
     raise(meter_.last(), is_watched(iteration) ? host_resident_bytes() : 0);
-    if (iteration == 0) used_after_first_ = meter_.last().device_used;
   }
 
   [[nodiscard]] const memory_snapshot& peak() const noexcept { return peak_; }
 
-  /// After the second call: the device memory that it took, for good or for a while.
-  [[nodiscard]] std::uint64_t bytes_a_call() const noexcept {
-    return peak_.device_used - used_after_first_;
-  }
+  /// The device memory that the latest call took, for good or for a while.
+  [[nodiscard]] std::uint64_t bytes_a_call() const noexcept { return most_used_ - used_before_; }
 
  private:
   /// A whole snapshot is too slow for every iteration.
@@ -60,6 +59,7 @@ class memory_peak {
   }
 
   void raise(const memory_snapshot& now, std::uint64_t host_resident) noexcept {
+    most_used_ = std::max(most_used_, now.device_used);
     peak_.device_total = now.device_total;
     peak_.device_used = std::max(peak_.device_used, now.device_used);
     peak_.device_free = peak_.device_total - peak_.device_used;
@@ -70,7 +70,8 @@ class memory_peak {
 
   const memory_meter& meter_;
   memory_snapshot peak_;
-  std::uint64_t used_after_first_ = 0;
+  std::uint64_t used_before_ = 0;
+  std::uint64_t most_used_ = 0;
 };
 
 }  // namespace tare::detail

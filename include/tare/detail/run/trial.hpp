@@ -34,6 +34,7 @@ class trial final : iteration_services {
     if (aim != purpose::untimed)
       checks_in_a_row_ = aim == purpose::check ? checks_in_a_row_ + 1 : 0;
     now_ = {aim, index_ == 0};
+    memory_.before();
     if (body_.iterate != nullptr) {
       body_.iterate(body_.object, *this);
     } else {
