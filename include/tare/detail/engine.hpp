@@ -3,7 +3,9 @@
 // The way into the engine. Under tare::compiled, users' files see only the declarations.
 
 // What users' own loops may call comes first, to be compiled as they ask: the standard headers, the
-// CUDA runtime's, the buffers' accessors and scope guards.
+// CUDA runtime's, the buffers' accessors and scope guards. So does the reading of files, since
+// _FORTIFY_SOURCE's checks warn in code that isn't optimized.
+#include <tare/detail/base/host_memory.hpp>
 #include <tare/detail/cuda/handle.hpp>
 #include <tare/scope_guard.hpp>
 

@@ -35,7 +35,7 @@ class stopping_rule {
     // narrow interval in the wrong place.
     next_look_ = std::max(first_look, now.samples + now.samples / 4);
 
-    const std::optional<stop_reason> own = look(bodies, machine(), now, last);
+    const std::optional<stop_reason> own = look(bodies, machine, now, last);
     if (now.must_stop) return stop_reason::finding;
     if (counted) return stop_reason::count;
     return own || !last ? own : stop_reason::time;
@@ -45,8 +45,9 @@ class stopping_rule {
   ~stopping_rule() = default;
 
   /// After the `last` look, sampling ends whatever this says.
-  virtual std::optional<stop_reason> look(span<const evidence> bodies, const conditions& machine,
-                                          const progress& now, bool last) = 0;
+  virtual std::optional<stop_reason> look(span<const evidence> bodies,
+                                          function_ref<conditions()> machine, const progress& now,
+                                          bool last) = 0;
 
  private:
   static constexpr std::size_t first_look = 10;
@@ -74,11 +75,15 @@ class precision_rule final : public stopping_rule {
   using stopping_rule::stopping_rule;
 
  private:
-  std::optional<stop_reason> look(span<const evidence> bodies, const conditions& machine,
+  std::optional<stop_reason> look(span<const evidence> bodies, function_ref<conditions()> machine,
                                   const progress& now, bool /*last*/) override {
-    if (now.too_early || !is_precise(bodies, machine)) return std::nullopt;
+    if (!first_) first_ = machine();
+    if (now.too_early || !is_precise(bodies, *first_)) return std::nullopt;
     return stop_reason::precision;
   }
+
+  /// The goal depends on nothing that changes.
+  std::optional<conditions> first_;
 };
 
 }  // namespace tare::detail

@@ -69,8 +69,10 @@ class verdict_rule final : public stopping_rule {
   [[nodiscard]] const judgement& judged() const noexcept { return judged_; }
 
  private:
-  std::optional<stop_reason> look(span<const evidence> bodies, const conditions& machine,
-                                  const progress& now, bool last) override {
+  std::optional<stop_reason> look(span<const evidence> bodies,
+                                  function_ref<conditions()> machine_now, const progress& now,
+                                  bool last) override {
+    const conditions machine = machine_now();
     constexpr std::size_t enough_for_each_side = 60;
     if (!last && now.samples < enough_for_each_side && !is_precise(bodies, machine)) {
       return std::nullopt;

@@ -32,8 +32,8 @@ class ptx_kernel {
 
   void launch(cudaStream_t stream, kernel_arguments arguments, unsigned blocks,
               unsigned threads) const {
-    std::array<void*, std::tuple_size_v<kernel_arguments>> pointers{};
-    for (std::size_t i = 0; i < pointers.size(); ++i) pointers[i] = &arguments[i];
+    std::uint64_t* const at = arguments.data();
+    std::array<void*, 7> pointers{at, at + 1, at + 2, at + 3, at + 4, at + 5, at + 6};
     TARE_CHECK(api_->cuLaunchKernel(function_, blocks, 1, 1, threads, 1, 1, 0, stream,
                                     pointers.data(), nullptr));
   }

@@ -43,9 +43,7 @@ class memory_peak {
   }
 
   /// Once an iteration has ended, and the meter has been read.
-  void after(std::int64_t iteration) {
-    raise(meter_.last(), is_watched(iteration) ? host_resident_bytes() : 0);
-  }
+  void after() noexcept { raise(meter_.last(), 0); }
 
   [[nodiscard]] const memory_snapshot& peak() const noexcept { return peak_; }
 

@@ -44,7 +44,7 @@ class trial final : iteration_services {
     session_.timer.drain("the body's untimed code");
     scratch_.take_back();
     if (aim != purpose::profile) leak_.observe();
-    memory_.after(index_);
+    memory_.after();
     keep_or_drop();
     session_.busy += now_.use.busy;
     return now_.use;
