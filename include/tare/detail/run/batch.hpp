@@ -46,7 +46,7 @@ class batch {
     const auto work = [this](cudaStream_t stream) { call_body(stream, in_graph_); };
     const graph captured = settings.gate
                                ? capture.checked(work, static_cast<double>(calls_) * single.host,
-                                                 others.follows_readings())
+                                                 !others.follows_readings())
                                : capture.unchecked(work);
     graph_is_empty_ = node_count(captured) == 0;
     graph_ = instantiate(captured, shared.timer.stream());

@@ -38,6 +38,7 @@ class trial final : iteration_services {
     if (aim != purpose::untimed)
       checks_in_a_row_ = aim == purpose::check ? checks_in_a_row_ + 1 : 0;
     now_ = {aim, index_ == 0};
+    memory_.before();
     if (body_.iterate != nullptr) {
       const scope_guard notice([this] { session_.timer.notice_reset(); });
       body_.iterate(body_.object, *this);
@@ -48,7 +49,7 @@ class trial final : iteration_services {
     session_.timer.drain("the body's untimed code");
     scratch_.take_back();
     if (aim != purpose::profile) leak_.observe();
-    memory_.after(index_);
+    memory_.after();
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
     keep_or_drop();
     session_.busy += now_.use.busy;
