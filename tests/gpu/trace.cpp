@@ -7,6 +7,65 @@
 using namespace testing;
 using tare::cupti::activity_kind;
 
+namespace {
+
+/// A profiler that records kernels, as PyTorch's does.
+class other_tool {
+ public:
+  other_tool() {
+    const auto ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+    REQUIRE(cuptiSubscribe(&subscriber_, ignore, nullptr) == CUPTI_SUCCESS);
+    CHECK(cuptiActivityRegisterCallbacks(lend, receive) == CUPTI_SUCCESS);
+    CHECK(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS);
+  }
+  other_tool(const other_tool&) = delete;
+  other_tool& operator=(const other_tool&) = delete;
+  ~other_tool() {
+    cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    cuptiUnsubscribe(subscriber_);
+  }
+
+  /// How many records a kernel and a memset give; only the kernel should have one.
+  [[nodiscard]] int records_of_a_kernel() const {
+    tare::device_buffer<char> data(MiB);
+    flush();
+    records_ = 0;
+    workload::spin(nullptr, 1);
+    TARE_CHECK(cudaMemsetAsync(data.data(), 0, data.size(), nullptr));
+    flush();
+    return records_;
+  }
+
+ private:
+  static void flush() {
+    TARE_CHECK(cudaDeviceSynchronize());
+    CHECK(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS);
+  }
+
+  static void CUPTIAPI lend(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+    *buffer = new std::uint8_t[MiB];
+    *size = MiB;
+    *most_records = 0;
+  }
+
+  static void CUPTIAPI receive(CUcontext /*context*/, std::uint32_t /*stream*/,
+                               std::uint8_t* buffer, std::size_t /*size*/, std::size_t used) {
+    CUpti_Activity* record = nullptr;
+    while (cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) ++records_;
+    delete[] buffer;
+  }
+
+  static inline std::atomic<int> records_{0};
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+};
+
+double traced_spin(double microseconds) {
+  return us(tare::cupti::measure(spinning(microseconds), with_samples(20)).median());
+}
+
+}  // namespace
+
 GPU_TEST("a trace lists the body's kernels, copies and memsets, and none of tare's") {
   tare::device_buffer<char> data(MiB);
   tare::pinned_buffer<char> host(data.size());
@@ -55,4 +114,45 @@ GPU_TEST("a trace of thousands of launches loses none") {
     for (int i = 0; i < 5000; ++i) workload::spin(s, 0);
   };
   CHECK(tare::cupti::measure(many, with_samples(2)).activities().at(0).count == 5000);
+}
+
+GPU_TEST("tare and another tool take turns with CUPTI") {
+  for (int turn = 0; turn < 2; ++turn) {
+    CHECK(traced_spin(10) == spin_of(10));
+    const other_tool tool;
+    CHECK(tool.records_of_a_kernel() == 1);
+    const tare::error refused = thrown_by([] { traced_spin(10); });
+    CHECK(refused.code() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+    CHECK(std::string(refused.what()) == containing{"Another profiler"});
+    CHECK(tool.records_of_a_kernel() == 1);
+  }
+}
+
+GPU_TEST("a kernel that runs in one call of ten is listed with that share") {
+  tare::device_buffer<std::int64_t> counter(1);
+  int calls = 0;
+  const tare::cupti::trace traced = tare::cupti::measure(
+      [&](cudaStream_t s) {
+        workload::add(s, counter.data(), 1);
+        if (++calls % 10 == 0) workload::spin(s, 100);
+      },
+      with_samples(200));
+  INFO(traced);
+  REQUIRE(traced.activities().size() == 2);
+  CHECK(traced.activities()[0].count == 1);
+  const tare::cupti::activity& rare = traced.activities()[1];
+  CHECK(rare.count == near{0.1, 0.03});
+  CHECK(us(rare.time) / rare.count == spin_of(100));
+}
+
+// CUPTI keeps the clock until the process ends.
+GPU_TEST("a trace is in seconds after another tool has replaced CUPTI's clock", "[.other_clock]") {
+  const auto cycles = [] {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    return static_cast<std::uint64_t>(std::chrono::nanoseconds(now).count()) * 21 / 10;
+  };
+  REQUIRE(cuptiActivityRegisterTimestampCallback(cycles) == CUPTI_SUCCESS);
+  CHECK(other_tool().records_of_a_kernel() == 1);
+  CHECK(traced_spin(100) == spin_of(100));
+  CHECK(traced_spin(5000) == spin_of(5000, 5));
 }

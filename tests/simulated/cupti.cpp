@@ -4,6 +4,7 @@
 #include <tare/cupti.hpp>
 #include <vector>
 
+#include "double/machine.hpp"
 #include "support/testing.hpp"
 
 using namespace testing;
@@ -14,6 +15,14 @@ struct script {
   CUptiResult attaching = CUPTI_SUCCESS;
   std::size_t dropped = 0;
   bool silent = false;
+  CUptiResult after_last_record = CUPTI_ERROR_MAX_LIMIT_REACHED;
+  /// What the trace's clock counts in a nanosecond, and the factor on that at every flush.
+  double rate = 1;
+  double speed_up = 1;
+  /// How much longer than it waits, in ns, the next of tare's kernels is traced.
+  double launch = 1500;
+  double flushed_at = 0;
+  bool subscribed = false;
   int enabled = 0;
   std::vector<CUpti_ActivityKernel9> pending;
   CUpti_BuffersCallbackRequestFunc lend = nullptr;
@@ -24,8 +33,8 @@ void ran(const char* name, std::uint64_t start, std::uint64_t end) {
   CUpti_ActivityKernel9 record{};
   record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   record.name = name;
-  record.start = start;
-  record.end = end;
+  record.start = static_cast<std::uint64_t>(static_cast<double>(start) * cupti.rate);
+  record.end = static_cast<std::uint64_t>(static_cast<double>(end) * cupti.rate);
   cupti.pending.push_back(record);
 }
 
@@ -48,6 +57,17 @@ CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** str) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc /*callback*/,
+                           void* /*userdata*/) {
+  return std::exchange(cupti.subscribed, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+                                               : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
+  cupti.subscribed = false;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
                                            CUpti_BuffersCallbackCompleteFunc funcBufferCompleted) {
   cupti.lend = funcBufferRequested;
@@ -67,7 +87,13 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t /*flag*/) {
-  ran("tare_read_clock", 50'000, 54'000);
+  if (cupti.lend == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
+  // When tare checks the clock, its kernel is the whole hundreds of µs since the last flush.
+  const double waited = 1e5 * std::floor((sim::now() - cupti.flushed_at) / 100);
+  const double length = waited + (waited == 2e5 ? std::exchange(cupti.launch, 1500) : 1500);
+  cupti.flushed_at = sim::now();
+  ran("tare_read_clock", 50'000, 50'000 + static_cast<std::uint64_t>(length));
+  cupti.rate *= cupti.speed_up;
   std::uint8_t* buffer = nullptr;
   std::size_t size = 0;
   std::size_t most = 0;
@@ -85,7 +111,7 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t validBufferSizeBy
       *record == nullptr ? buffer
                          : reinterpret_cast<std::uint8_t*>(*record) + sizeof(CUpti_ActivityKernel9);
   *record = reinterpret_cast<CUpti_Activity*>(next);
-  return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+  return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : cupti.after_last_record;
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*streamId*/,
@@ -111,6 +137,83 @@ TEST_CASE_METHOD(scripted, "a trace spans the timed work, and has a row for each
                    "\n        1       4 µs       0 ns  work: f"});
   CHECK(traced.activities().size() == 2);
   CHECK(cupti.enabled == 0);
+  CHECK_FALSE(cupti.subscribed);
+}
+
+TEST_CASE_METHOD(scripted, "a kernel that runs in some calls has its share, and others medians") {
+  const tare::cupti::trace traced = tare::cupti::measure(
+      [calls = 0](tare::iteration& it) mutable {
+        it.time([&](cudaStream_t s) {
+          workload::spin(s, 1);
+          const bool rare = ++calls % 4 == 0;
+          ran("steady", 1000, rare ? 3900 : 3000);
+          ran("varies", 4000, 5000);
+          if (!rare) return;
+          ran("varies", 5000, 6000);
+          ran("rare", 8000, 68'000);
+        });
+      },
+      with_samples(60));
+  const std::vector<tare::duration>& samples = traced.samples();
+  const auto is_long = [](tare::duration sample) { return us(sample) > 60; };
+  const double share = static_cast<double>(std::count_if(samples.begin(), samples.end(), is_long)) /
+                       static_cast<double>(samples.size());
+  REQUIRE(share == near{0.25, 0.1});
+  const std::vector<tare::cupti::activity>& rows = traced.activities();
+  REQUIRE(rows.size() == 3);
+  CHECK(rows[0].count == 1);
+  CHECK(us(rows[0].time) == near{2, 1e-9});
+  CHECK(rows[1].count == near{1 + share, 1e-9});
+  CHECK(us(rows[1].time) == near{1 + share, 1e-9});
+  CHECK(rows[2].count == near{share, 1e-9});
+  CHECK(us(rows[2].time) == near{60 * share, 1e-9});
+  CHECK(us(rows[2].gap) == near{2 * share, 1e-9});
+}
+
+TEST_CASE_METHOD(scripted, "a tool that has CUPTI keeps it, and tare works once it has left") {
+  cupti.subscribed = true;
+  const tare::error refused = thrown_by([] { tare::cupti::measure(three_kernels); });
+  CHECK(refused.call() == "cuptiSubscribe");
+  CHECK(std::string(refused.what()) == containing{"Another profiler"});
+  CHECK(cupti.subscribed);
+  CHECK(cupti.lend == nullptr);
+  cupti.subscribed = false;
+  CHECK(tare::cupti::measure(three_kernels).valid());
+}
+
+TEST_CASE_METHOD(scripted, "a buffer that an earlier tool lent to CUPTI goes back to that tool") {
+  static std::array<CUpti_ActivityKernel9, 2> theirs;
+  static bool returned = false;
+  cupti.lend = [](std::uint8_t** buffer, std::size_t*, std::size_t*) {
+    *buffer = reinterpret_cast<std::uint8_t*>(theirs.data());
+  };
+  cupti.receive = [](CUcontext, std::uint32_t, std::uint8_t*, std::size_t, std::size_t) {
+    returned = true;
+  };
+  CHECK(tare::cupti::measure(three_kernels).valid());
+  CHECK(returned);
+}
+
+TEST_CASE_METHOD(scripted, "a trace is in seconds, whichever clock an earlier tool gave CUPTI") {
+  cupti.rate = GENERATE(2.1, 1.02, 0.1);
+  const tare::cupti::trace traced = tare::cupti::measure(three_kernels);
+  CHECK(us(traced.median()) == near{9, 0.02});
+  CHECK(us(traced.activities().at(0).time) == near{3, 0.02});
+  CHECK(us(traced.activities().at(0).gap) == near{3, 0.02});
+}
+
+TEST_CASE_METHOD(scripted, "one delayed launch isn't taken for another clock") {
+  cupti.launch = 30'000;
+  CHECK(us(tare::cupti::measure(three_kernels).median()) == near{9, 1e-9});
+}
+
+TEST_CASE_METHOD(scripted, "a clock that is coarse or unsteady is refused") {
+  cupti.rate = GENERATE(1e-3, 1e-4, 2.0);
+  if (cupti.rate > 1) cupti.speed_up = 1.01;
+  CHECK(complaint([] { tare::cupti::measure(three_kernels); }) ==
+        containing{"cuptiActivityRegisterTimestampCallback"});
+  CHECK(cupti.enabled == 0);
+  CHECK_FALSE(cupti.subscribed);
 }
 
 TEST_CASE_METHOD(scripted, "an empty trace is no_work") {
@@ -122,6 +225,10 @@ TEST_CASE_METHOD(scripted, "when CUPTI fails, that is said, and no other timer s
   cupti.attaching = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   CHECK(failure() == containing{"cuptiActivityEnable failed with CUPTI_ERROR_SCRIPTED"});
   CHECK(cupti.enabled == 0);
+  CHECK_FALSE(cupti.subscribed);
+  cupti = {};
+  cupti.after_last_record = CUPTI_ERROR_INVALID_KIND;
+  CHECK(failure() == containing{"incomplete"});
   cupti = {};
   cupti.dropped = 3;
   CHECK(failure() == containing{"3 records were dropped"});

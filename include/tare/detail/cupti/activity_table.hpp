@@ -10,7 +10,7 @@
 
 namespace tare::detail {
 
-/// One kernel, copy or memset on the GPU's clock, in nanoseconds.
+/// One kernel, copy or memset on the trace's clock.
 struct trace_record {
   std::string name;
   cupti::activity_kind kind = cupti::activity_kind::kernel;
@@ -34,6 +34,9 @@ inline std::string demangled(const std::string& name) {
 /// Sums the records of each iteration by name.
 class activity_table {
  public:
+  /// `unit` is the seconds that one step of the records' timestamps stands for.
+  explicit activity_table(double unit = 1e-9) : unit_(unit) {}
+
   /// Adds one call's records, and returns the seconds from their first start to their last end.
   double add(std::vector<trace_record> records, const std::string& phase, std::int64_t iteration) {
     if (records.empty()) return 0;
@@ -57,18 +60,29 @@ class activity_table {
                                                   double calls) const {
     std::vector<cupti::activity> all;
     for (const entry& each : entries_) {
-      const auto median = [&](double totals::*field) {
-        std::vector<double> values;
-        for (const std::size_t iteration : iterations) {
-          const auto found = each.by_iteration.find(iteration);
-          if (found != each.by_iteration.end()) values.push_back(found->second.*field);
+      std::map<double, std::vector<totals>> by_count;
+      for (const std::size_t iteration : iterations) {
+        const auto found = each.by_iteration.find(iteration);
+        if (found != each.by_iteration.end())
+          by_count[found->second.count].push_back(found->second);
+      }
+      // Samples in which it ran equally often give a median, which counts by their share of all.
+      const auto per_call = [&](double totals::*field) {
+        double sum = 0;
+        for (const auto& group : by_count) {
+          std::vector<double> values;
+          values.reserve(group.second.size());
+          for (const totals& sample : group.second) values.push_back(sample.*field);
+          const double share =
+              static_cast<double>(values.size()) / static_cast<double>(iterations.size());
+          sum += share * distribution(values).median();
         }
-        return distribution(values).median() / calls;
+        return sum / calls;
       };
       cupti::activity row = each.row;
-      row.count = median(&totals::count);
-      row.time = duration(median(&totals::time));
-      row.gap = duration(median(&totals::gap));
+      row.count = per_call(&totals::count);
+      row.time = duration(per_call(&totals::time));
+      row.gap = duration(per_call(&totals::gap));
       if (row.count > 0) all.push_back(std::move(row));
     }
     return all;
@@ -86,10 +100,11 @@ class activity_table {
     std::map<std::size_t, totals> by_iteration;
   };
 
-  static double seconds(std::uint64_t from, std::uint64_t to) noexcept {
-    return static_cast<double>(to - from) * 1e-9;
+  [[nodiscard]] double seconds(std::uint64_t from, std::uint64_t to) const noexcept {
+    return static_cast<double>(to - from) * unit_;
   }
 
+  double unit_;
   std::map<std::pair<std::string, std::string>, std::size_t> index_;
   std::vector<entry> entries_;
 };

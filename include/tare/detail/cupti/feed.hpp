@@ -54,11 +54,17 @@ TARE_DETAIL_PROCESS_WIDE inline trace_mailbox& mailbox() {
 
 }  // namespace process_wide
 
-/// CUPTI's activity records for one device, for as long as this lives.
+/// CUPTI's activity records for one device. For as long as this lives, it is CUPTI's one
+/// subscriber, which is how tools keep out of each other's way.
 class activity_feed {
  public:
   explicit activity_feed(int device) : activity_feed() {
     // Delegating has made this object whole, so its destructor runs if the rest throws.
+    CUpti_SubscriberHandle subscriber = nullptr;
+    check_cupti("cuptiSubscribe", cuptiSubscribe(&subscriber, ignore, nullptr));
+    subscriber_ = subscriber;
+    // An earlier tool's buffers must go back to its own callback. This fails if there was none.
+    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     shared().device = static_cast<std::uint32_t>(device);
     check_cupti("cuptiActivityRegisterCallbacks", cuptiActivityRegisterCallbacks(lend, receive));
     for (const CUpti_ActivityKind kind : kinds) {
@@ -72,6 +78,7 @@ class activity_feed {
   ~activity_feed() {
     for (std::size_t i = 0; i < enabled_; ++i) cuptiActivityDisable(kinds[i]);
     if (enabled_ > 0) cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    if (subscriber_) cuptiUnsubscribe(*subscriber_);
     const std::lock_guard guard(shared().lock);
     shared().records = {};
     shared().lost = 0;
@@ -88,7 +95,8 @@ class activity_feed {
     dropped += std::exchange(shared().lost, 0);
     if (dropped > 0) {
       cupti_failed("cuptiActivityFlushAll", 0,
-                   format("%zu records were dropped, so the trace has no valid time", dropped));
+                   format("%zu records were dropped or incomplete, so the trace has no valid time",
+                          dropped));
     }
     return std::exchange(shared().records, {});
   }
@@ -104,7 +112,12 @@ class activity_feed {
                                     CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
                                     CUPTI_ACTIVITY_KIND_MEMSET};
 
+  static constexpr CUptiResult buffer_ended = CUPTI_ERROR_MAX_LIMIT_REACHED;
+
   static trace_mailbox& shared() { return process_wide::mailbox(); }
+
+  static void CUPTIAPI ignore(void* /*user*/, CUpti_CallbackDomain /*domain*/,
+                              CUpti_CallbackId /*id*/, const void* /*data*/) {}
 
   static void CUPTIAPI lend(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
     constexpr std::size_t bytes = std::size_t{96} << 10U;  // small, as every sample takes a new one
@@ -147,13 +160,19 @@ class activity_feed {
     const std::lock_guard guard(shared().lock);
     try {
       CUpti_Activity* record = nullptr;
-      while (cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) read(record);
+      const auto next = [&] {
+        return used == 0 ? buffer_ended : cuptiActivityGetNextRecord(buffer, used, &record);
+      };
+      CUptiResult status = next();
+      for (; status == CUPTI_SUCCESS; status = next()) read(record);
+      if (status != buffer_ended) ++shared().lost;  // a forced flush can deliver half a record
     } catch (const std::bad_alloc&) {
       ++shared().lost;  // an exception can't cross CUPTI
     }
     std::free(buffer);
   }
 
+  std::optional<CUpti_SubscriberHandle> subscriber_;
   std::size_t enabled_ = 0;
 };
 

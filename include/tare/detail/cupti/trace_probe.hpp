@@ -2,9 +2,8 @@
 
 #include <tare/detail/analysis/evidence.hpp>
 #include <tare/detail/cuda/device.hpp>
-#include <tare/detail/cupti/feed.hpp>
+#include <tare/detail/cupti/trace_clock.hpp>
 #include <tare/detail/run/plan.hpp>
-#include <tare/detail/timing/kernels.hpp>
 
 namespace tare::detail {
 
@@ -15,7 +14,11 @@ class trace_probe final : public probe {
   std::vector<cupti::activity> activities;
 
  private:
-  void start(event_timer& /*timer*/) override { feed_.emplace(current_device()); }
+  void start(event_timer& timer) override {
+    feed_.emplace(current_device());
+    table_ = activity_table(trace_unit(timer));
+  }
+
   void stop() noexcept override { feed_.reset(); }
   void before_call() override { activity_feed::take(); }
 
