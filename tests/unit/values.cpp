@@ -82,11 +82,27 @@ TEST_CASE("the host's room is the least of what the system and each control grou
   write("/sys/fs/cgroup/outer/memory.current", "300000\n");
   write("/sys/fs/cgroup/outer/memory.stat", "anon 1\ninactive_file 50000\n");
   CHECK(room() == 250'000);
+  write("/sys/fs/cgroup/outer/memory.stat", "anon 1\ninactive_file 50000\nactive_file 7000\n");
+  CHECK(room() == 257'000);
 
   write("/proc/self/cgroup", "10:cpu:/other\n4:memory:/unseen/from/here\n");
   write("/sys/fs/cgroup/memory/memory.limit_in_bytes", "70000\n");
   write("/sys/fs/cgroup/memory/memory.usage_in_bytes", "90000\n");
   CHECK(room() == 0);
+  write("/sys/fs/cgroup/memory/memory.stat",
+        "active_file 1\ntotal_inactive_file 15000\ntotal_active_file 8000\n");
+  CHECK(room() == 3000);
+}
+
+GPU_TEST("every sticky status is a lost context, and an unusable driver is no device") {
+  const auto failing = [](int code) { return [=] { TARE_CHECK(static_cast<cudaError_t>(code)); }; };
+  for (const int code : {214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911})
+    CHECK(thrown_by<tare::context_lost>(failing(code)).code() == code);
+  CHECK(complaint(failing(721)) == containing{"compute-sanitizer"});
+  CHECK(complaint(failing(810)) == containing{"MPS server"});
+  for (const int code : {34, 35, 100, 803, 804})
+    CHECK(thrown_by<tare::no_device>(failing(code)).code() == code);
+  CHECK(complaint(failing(804)) == containing{"forward-compatibility"});
 }
 
 TEST_CASE("figures get sensible units") {

@@ -5,14 +5,15 @@
 namespace tare::detail {
 
 /// What follows `key` on the first line that contains it; empty if there is no such file or line.
+/// A key that starts with a newline must start its line.
 inline std::string read_field(const std::string& path, const char* key) {
   std::FILE* file = std::fopen(path.c_str(), "r");
   if (file == nullptr) return {};
-  std::array<char, 1024> line{};
+  std::array<char, 1024> text{'\n'};
+  char* const line = text.data() + 1;
   const char* found = nullptr;
-  while (found == nullptr &&
-         std::fgets(line.data(), static_cast<int>(line.size()), file) != nullptr) {
-    found = std::strstr(line.data(), key);
+  while (found == nullptr && std::fgets(line, static_cast<int>(text.size() - 1), file) != nullptr) {
+    found = std::strstr(*key == '\n' ? text.data() : line, key);
   }
   static_cast<void>(std::fclose(file));
   if (found == nullptr) return {};
@@ -36,7 +37,9 @@ struct cgroup_layout {
   const char* mount;
   const char* limit;
   const char* usage;
-  const char* reclaimable;
+  /// The two halves of the page cache, which the kernel takes back before it kills anything.
+  const char* inactive_cache;
+  const char* active_cache;
 };
 
 /// What this process can still get before the kernel kills something: the host's available memory,
@@ -46,9 +49,10 @@ inline std::optional<std::uint64_t> host_available_bytes(const char* root = "") 
   if (!room) return std::nullopt;
   *room *= 1024;
 
-  constexpr std::array layouts{cgroup_layout{"0::", "", "max", "current", "inactive_file "},
-                               cgroup_layout{":memory:", "/memory", "limit_in_bytes",
-                                             "usage_in_bytes", "total_inactive_file "}};
+  constexpr std::array layouts{
+      cgroup_layout{"0::", "", "max", "current", "\ninactive_file ", "\nactive_file "},
+      cgroup_layout{":memory:", "/memory", "limit_in_bytes", "usage_in_bytes",
+                    "total_inactive_file ", "total_active_file "}};
   for (const cgroup_layout& layout : layouts) {
     std::string group = read_field(format("%s/proc/self/cgroup", root), layout.membership);
     for (;;) {
@@ -58,8 +62,9 @@ inline std::optional<std::uint64_t> host_available_bytes(const char* root = "") 
       };
       if (const std::optional<std::uint64_t> limit = read(layout.limit, "")) {
         const std::uint64_t usage = read(layout.usage, "").value_or(0);
-        const std::uint64_t held =
-            usage - std::min(usage, read("stat", layout.reclaimable).value_or(0));
+        const std::uint64_t cache = read("stat", layout.inactive_cache).value_or(0) +
+                                    read("stat", layout.active_cache).value_or(0);
+        const std::uint64_t held = usage - std::min(usage, cache);
         room = std::min(*room, *limit - std::min(*limit, held));
       }
       const std::size_t parent = group.rfind('/');

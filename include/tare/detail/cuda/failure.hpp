@@ -123,13 +123,32 @@ inline std::string circumstances(const error_facts& facts) {
   return text;
 }
 
-inline const char* known_causes(fault kind, const error_facts& facts) {
-  constexpr std::uint64_t nearly_full = std::uint64_t{64} << 20U;
-  if (kind == fault::context_lost) {
-    return " The context is lost, and every CUDA call will fail until the process restarts. A "
-           "kernel that was launched before this call faulted; compute-sanitizer finds the line.";
+inline const char* why_no_device(int code) noexcept {
+  if (code == cudaErrorNoDevice) return "No CUDA GPU is visible to this program.";
+  if (code == cudaErrorCompatNotSupportedOnDevice) {
+    return "No CUDA GPU can be used, because this program has loaded a forward-compatibility "
+           "driver (cuda-compat) that doesn't support the card.";
   }
-  if (kind == fault::out_of_memory) {
+  return "No CUDA GPU can be used, because the NVIDIA driver is missing or doesn't match this "
+         "program's CUDA version.";
+}
+
+inline const char* why_context_lost(int code) noexcept {
+  if (code == mps_client_terminated) return "The MPS server has terminated this client.";
+  if (code == external_device_error) return "A device outside CUDA has signalled an error.";
+  if (code == cudaErrorECCUncorrectable) return "The card's memory has had a hardware error.";
+  if (code == error_contained) return "A kernel's access to a peer GPU or the hardware faulted.";
+  return "A kernel that was launched before this call faulted; compute-sanitizer finds the line.";
+}
+
+inline std::string known_causes(const status& cause, const error_facts& facts) {
+  constexpr std::uint64_t nearly_full = std::uint64_t{64} << 20U;
+  if (cause.kind == fault::context_lost) {
+    return format(
+        " The context is lost, and every CUDA call will fail until the process restarts. %s",
+        why_context_lost(cause.code));
+  }
+  if (cause.kind == fault::out_of_memory) {
     return " Known causes: the card is full, from a leak or another process (even streams, events "
            "and a kernel's first launch need some device memory); this thread made a context on "
            "another, full GPU, because it had not called cudaSetDevice; the host is out of memory "
@@ -162,13 +181,7 @@ TARE_DETAIL_ENTRY void fail(const status& failed, const call_site& site) {
   const bool device_explains =
       device.kind == fault::no_device || device.kind == fault::context_lost;
   const status& cause = device_explains ? device : failed;
-  if (cause.kind == fault::no_device) {
-    throw no_device(cause.code == cudaErrorNoDevice
-                        ? "No CUDA GPU is visible to this program."
-                        : "No CUDA GPU can be used, because the NVIDIA driver is missing or "
-                          "doesn't match this program's CUDA version.",
-                    facts);
-  }
+  if (cause.kind == fault::no_device) throw no_device(why_no_device(cause.code), facts);
 
   std::string message =
       format("%s: %s %s %s (%d%s%s)%s.", failed.library, site.call,
@@ -182,7 +195,7 @@ TARE_DETAIL_ENTRY void fail(const status& failed, const call_site& site) {
            cudaGetErrorName(site.pending));
   }
   if (site.advice != nullptr) append(message, " %s", site.advice);
-  message += known_causes(cause.kind, facts);
+  message += known_causes(cause, facts);
 
   if (cause.kind == fault::context_lost) throw context_lost(message, facts);
   if (cause.kind == fault::out_of_memory) throw out_of_memory(message, facts);

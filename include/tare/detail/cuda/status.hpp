@@ -16,18 +16,25 @@ struct status {
   const char* meaning = nullptr;
 };
 
+// Statuses that older toolkits have no names for.
+inline constexpr int error_contained = 226;
+inline constexpr int tensor_memory_leak = 721;
+inline constexpr int mps_client_terminated = 810;
+inline constexpr int external_device_error = 911;
+
 /// The runtime and the driver give these faults the same numbers.
 inline fault fault_of(int code) noexcept {
   const auto is_any = [code](auto... codes) { return ((code == codes) || ...); };
   if (code == cudaErrorMemoryAllocation) return fault::out_of_memory;
   if (is_any(cudaErrorNoDevice, cudaErrorInsufficientDriver, cudaErrorStubLibrary,
-             cudaErrorSystemDriverMismatch)) {
+             cudaErrorSystemDriverMismatch, cudaErrorCompatNotSupportedOnDevice)) {
     return fault::no_device;
   }
   const bool sticky = is_any(
       cudaErrorECCUncorrectable, cudaErrorIllegalAddress, cudaErrorLaunchTimeout, cudaErrorAssert,
       cudaErrorHardwareStackError, cudaErrorIllegalInstruction, cudaErrorMisalignedAddress,
-      cudaErrorInvalidAddressSpace, cudaErrorInvalidPc, cudaErrorLaunchFailure);
+      cudaErrorInvalidAddressSpace, cudaErrorInvalidPc, cudaErrorLaunchFailure, error_contained,
+      tensor_memory_leak, mps_client_terminated, external_device_error);
   return sticky ? fault::context_lost : fault::other;
 }
 
