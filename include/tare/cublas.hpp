@@ -48,7 +48,7 @@ class handle {
   [[nodiscard]] std::size_t workspace_bytes() const noexcept { return workspace_.size(); }
 
  private:
-  /// The variable beats the handle's mode, and cublasGetMathMode doesn't show it.
+  /// These variables beat the handle's mode, and cublasGetMathMode doesn't show them.
   static math not_overridden(math mode) {
     const char* set = std::getenv("NVIDIA_TF32_OVERRIDE");
     if (set != nullptr && std::string_view(set) == (mode == math::tf32 ? "0" : "1")) {
@@ -57,6 +57,15 @@ class handle {
           "confused. Unset it.",
           set, to_string(mode));
     }
+    for (const char* name :
+         {"CUBLAS_EMULATE_SINGLE_PRECISION", "CUBLAS_EMULATE_DOUBLE_PRECISION"}) {
+      set = std::getenv(name);
+      if (set == nullptr || *set == '\0' || std::string_view(set) == "0") continue;
+      detail::misuse(
+          "%s=%s overrules math::%s, so emulated and native arithmetic would be confused. Unset "
+          "it.",
+          name, set, to_string(mode));
+    }
     return mode;
   }
 
@@ -64,8 +73,16 @@ class handle {
     cublasHandle_t raw = handle_.get();
     cublasMath_t now = CUBLAS_DEFAULT_MATH;
     TARE_CHECK(cublasGetMathMode(raw, &now));
-    // The deprecated mode 1 lets FP32 routines use the tensor cores as well.
     const int base = now & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+    // The bits for FP32 by BF16x9 and FP64 by fixed point, which older headers have no names for.
+    constexpr int emulation = 4 | 8;
+    if ((base & emulation) != 0) {
+      detail::misuse(
+          "cublasSetMathMode has turned on emulation in a handle that was made for math::%s. Time "
+          "emulation with a cublasHandle_t of your own.",
+          to_string(math_));
+    }
+    // The deprecated mode 1 lets FP32 routines use the tensor cores as well.
     if ((base == CUBLAS_TF32_TENSOR_OP_MATH || base == 1) != (math_ == math::tf32)) {
       detail::misuse(
           "cublasSetMathMode has changed a handle that was made for math::%s. Make one handle for "

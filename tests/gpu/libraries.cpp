@@ -3,7 +3,9 @@
 #include <cublas_v2.h>
 #include <cufft.h>
 
+#include <cstdlib>
 #include <random>
+#include <tare/cublas.hpp>
 #include <vector>
 
 #include "support/testing.hpp"
@@ -45,6 +47,29 @@ TEST_CASE_METHOD(libraries, "library statuses are checked and named") {
   CHECK(of_fft.library() == "cuFFT");
   CHECK(std::string(of_fft.what()) == containing{"CUFFT_INVALID_SIZE"});
   thrown_by<tare::out_of_memory>([] { TARE_CHECK(CUFFT_ALLOC_FAILED); });
+}
+
+GPU_TEST("a variable that makes cuBLAS emulate FP32 or FP64 is refused") {
+  for (const char* name : {"CUBLAS_EMULATE_SINGLE_PRECISION", "CUBLAS_EMULATE_DOUBLE_PRECISION"}) {
+    const tare::scope_guard unset([&] { unsetenv(name); });
+    setenv(name, "1", 1);
+    CHECK(complaint([] { return tare::cublas::handle(); }) == containing{name});
+    setenv(name, "0", 1);
+    CHECK_NOTHROW(tare::cublas::handle());
+  }
+}
+
+GPU_TEST("a math mode that makes cuBLAS emulate FP32 or FP64 is refused") {
+  for (const int bits : {4, 8, 4 | 8, 8 | 3, 4 | 16}) {
+    tare::cublas::handle blas;
+    // An older cuBLAS knows none of them.
+    if (cublasSetMathMode(blas.on(nullptr), static_cast<cublasMath_t>(bits)) !=
+        CUBLAS_STATUS_SUCCESS) {
+      CHECK((bits != 4 || CUBLAS_VER_MAJOR < 13));
+      continue;
+    }
+    CHECK(complaint([&] { return blas.on(nullptr); }) == containing{"emulation"});
+  }
 }
 
 TEST_CASE_METHOD(libraries, "cuBLAS and cuFFT are measured in every mode") {
