@@ -60,8 +60,9 @@ inline std::string to_string(const comparison& c) {
   const auto add = [&](const char* side, const result& r) {
     detail::append(text, "\n  %s %s, %zu samples", side, detail::headline(r).c_str(),
                    r.samples().size());
-    for (const finding& seen : r.findings())
-      detail::append(text, "\n  %s", detail::wrapped(to_string(seen)).c_str());
+    for (const finding& seen : r.findings()) {
+      if (!seen.accepted) detail::append(text, "\n  %s", detail::wrapped(to_string(seen)).c_str());
+    }
   };
   add("baseline: ", c.baseline());
   add("candidate:", c.candidate());

@@ -39,6 +39,11 @@ class pitfall_set {
     return (bits_ & bit(which)) != 0;
   }
 
+  constexpr pitfall_set& operator|=(pitfall_set more) noexcept {
+    bits_ |= more.bits_;
+    return *this;
+  }
+
  private:
   static constexpr std::uint64_t bit(pitfall which) noexcept {
     return std::uint64_t{1} << static_cast<unsigned>(which) % 64;

@@ -63,3 +63,26 @@ GPU_TEST("results go into a table") {
     CHECK(out.str() == containing{part});
   }
 }
+
+TEST_CASE("an accepted finding is recorded but not printed") {
+  auto data = std::make_shared<detail::result_data>();
+  data->median = 10e-6;
+  data->findings = {{tare::pitfall::synchronizes, "It waits.", "Don't."},
+                    {tare::pitfall::drift, "It moved.", "Hold it."}};
+  data->findings[0].accepted = true;
+  const tare::result r(data);
+  detail::record row;
+  row.take(r);
+  std::ostringstream table;
+  detail::table_sink(table).row(row);
+  for (const std::string& text :
+       {to_string(r), to_string(tare::comparison(r, r, {})), table.str()}) {
+    CHECK(text == containing{"drift"});
+    CHECK_FALSE(text == containing{"synchronizes"});
+  }
+  CHECK(detail::fields_of(row).json() == containing{R"("Don't.", "accepted": true}, {)"});
+  CHECK(detail::fields_of(row).json() == containing{R"("Hold it."}])"});
+  std::ostringstream csv;
+  detail::csv_sink(csv).row(row);
+  CHECK(csv.str() == containing{R"(""accepted"": true)"});
+}

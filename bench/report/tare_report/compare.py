@@ -145,10 +145,15 @@ def _judge(old: Timing, new: Timing, allowance: float, threshold: float) -> Verd
 
 def _remarks(old: Row, new: Row, phase: str | None, lost_gate: bool) -> str:
     """What could explain a change other than the code."""
-    before, after = (
-        {f.pitfall for f in row.findings if f.phase == (phase or "")} for row in (old, new)
-    )
+
+    def only_in(row: Row, other: Row) -> list[str]:
+        warned, known = (
+            {f.pitfall for f in findings if f.phase == (phase or "")}
+            for findings in (row.warnings, other.findings)
+        )
+        return sorted(warned - known)
+
     remarks = ["no longer gated"] if lost_gate else []
-    remarks += [f"now {pitfall}" for pitfall in sorted(after - before)]
-    remarks += [f"was {pitfall}" for pitfall in sorted(before - after)]
+    remarks += [f"now {pitfall}" for pitfall in only_in(new, old)]
+    remarks += [f"was {pitfall}" for pitfall in only_in(old, new)]
     return "; ".join(remarks)

@@ -58,6 +58,7 @@ class Finding:
     phase: str
     evidence: str
     remedy: str
+    accepted: bool = False  # the benchmark intends it
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,10 @@ class Row:
     label: str = ""
     repetitions: int = 1
     aggregates_only: bool = False  # then the file can't say whether the row has phases
+
+    @property
+    def warnings(self) -> tuple[Finding, ...]:
+        return tuple(f for f in self.findings if not f.accepted)
 
     @property
     def family(self) -> str:

@@ -80,12 +80,12 @@ def _attention(runs: Sequence[Run]) -> str:
     findings: dict[str, list[str]] = {}
     for index, run in enumerate(runs):
         for row in run.rows.values():
-            if row.status is Status.OK and not row.findings:
+            if row.status is Status.OK and not row.warnings:
                 continue
             subject = _tag(runs, index) + _name(row.name)
             if row.status is not Status.OK:
                 troubles[row.status].append(f"{subject}<br>{as_html(row.reason)}")
-            for f in row.findings:
+            for f in row.warnings:
                 phase = f" [{as_html(f.phase)}]" if f.phase else ""
                 words = f'{as_html(f.evidence)} <span class="quiet">{as_html(f.remedy)}</span>'
                 findings.setdefault(f.pitfall, []).append(f"{subject}{phase}<br>{words}")
@@ -140,7 +140,7 @@ def _figures(timing: Timing, repetitions: int) -> str:
 
 def _table_rows(tag: str, row: Row) -> str:
     notes = "".join(
-        f" <mark>{as_html(p)}</mark>" for p in dict.fromkeys(f.pitfall for f in row.findings)
+        f" <mark>{as_html(p)}</mark>" for p in dict.fromkeys(f.pitfall for f in row.warnings)
     )
     label = f' <span class="quiet">{as_html(row.label)}</span>' if row.label else ""
     head = f"<td>{tag}{_name(row.name)}{label}{notes}</td>"

@@ -116,7 +116,13 @@ def _row(name: str, entry: _Fields) -> Row:
     except ValueError:
         raise entry.wrong("tare_status", "ok, failed, skipped or not_run") from None
     findings = tuple(
-        Finding(f.text("pitfall", None), f.text("phase"), f.text("evidence"), f.text("remedy"))
+        Finding(
+            f.text("pitfall", None),
+            f.text("phase"),
+            f.text("evidence"),
+            f.text("remedy"),
+            f.flag("accepted", False),
+        )
         for f in entry.objects("tare_findings")
     )
     row = Row(name, status, entry.text("tare_reason"), findings=findings, label=entry.text("label"))

@@ -19,7 +19,7 @@ def fold(repetitions: Sequence[Row]) -> Row:
     if len(repetitions) == 1:
         return repetitions[0]
     heaviest = max(repetitions, key=lambda row: list(Status).index(row.status))
-    findings = {(f.pitfall, f.phase): f for row in repetitions for f in row.findings}
+    findings = {(f.pitfall, f.phase, f.accepted): f for row in repetitions for f in row.findings}
     row = replace(heaviest, findings=tuple(findings.values()), repetitions=len(repetitions))
     if row.status is not Status.OK:
         return row

@@ -57,8 +57,9 @@ def aggregate(name, statistic, microseconds):
     )
 
 
-def finding(pitfall, text="Something was seen."):
-    return {"tare_findings": [{"pitfall": pitfall, "phase": "", "evidence": text, "remedy": text}]}
+def finding(pitfall, text="Something was seen.", **more):
+    seen = {"pitfall": pitfall, "phase": "", "evidence": text, "remedy": text}
+    return {"tare_findings": [seen | more]}
 
 
 def document(rows, outcome="complete", **context):

@@ -99,6 +99,14 @@ def test_another_card_or_library_and_a_new_finding_are_shown_but_pass(between, w
         assert words in write(comparison)
 
 
+def test_an_accepted_finding_neither_comes_nor_goes(between):
+    accepted = [row("a", extra=finding("uneven", accepted=True))]
+    warned = [row("a", extra=finding("uneven"))]
+    for other in [row("a")], warned:
+        assert "uneven" not in as_text(between(other, accepted)) + as_text(between(accepted, other))
+    assert "was uneven" in as_text(between(warned, [row("a")]))
+
+
 def test_names_and_messages_stay_text(between):
     comparison = between([row("a")], [untimed("`<b>|*x*", "failed", "one\n# two\x1b[2J\ud800")])
     assert r"| `` `<b>\|*x* `` | `one # two\x1b[2J\ud800` |" in as_markdown(comparison)

@@ -52,6 +52,12 @@ def test_the_page_stands_alone_with_failures_first_and_every_plot_and_row(tmp_pa
     assert all(link.startswith(("data:", "#")) for link in links)
 
 
+def test_an_accepted_finding_is_no_warning(tmp_path):
+    page = Page(run_of(tmp_path, [row("a", extra=finding("uneven", "It varied.", accepted=True))]))
+    assert "there are no findings" in page.text
+    assert "uneven" not in page.text
+
+
 def test_names_and_messages_stay_text(tmp_path):
     odd = '<i>"$\\x$"&amp;'
     rows = [

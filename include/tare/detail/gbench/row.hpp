@@ -90,7 +90,9 @@ inline void hold_back(row_call& entry, const row_call* before) {
 /// counter that the first row lacked.
 inline std::string label_of(const result& r) {
   std::string label = headline(r) + "; " + sampling(r) + rates(r, "; ");
-  for (const finding& seen : r.findings()) append(label, "; %s", tare::to_string(seen.pitfall));
+  for (const finding& seen : r.findings()) {
+    if (!seen.accepted) append(label, "; %s", tare::to_string(seen.pitfall));
+  }
   return label;
 }
 

@@ -109,7 +109,8 @@ struct record {
     for (const result& each : repeated) {
       for (const finding& seen : each.findings()) {
         const auto same = [&](const finding& known) {
-          return known.pitfall == seen.pitfall && known.phase == seen.phase;
+          return known.pitfall == seen.pitfall && known.phase == seen.phase &&
+                 known.accepted == seen.accepted;
         };
         if (std::none_of(all.begin(), all.end(), same)) all.push_back(seen);
       }

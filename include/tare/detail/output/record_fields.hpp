@@ -59,6 +59,7 @@ inline void add_findings(fields& out, const record& row) {
     entry.text("phase", seen.phase);
     entry.text("evidence", seen.evidence);
     entry.text("remedy", seen.remedy);
+    if (seen.accepted) entry.boolean("accepted", true);
     findings.push_back(entry.json());
   }
   out.list("tare_findings", findings);

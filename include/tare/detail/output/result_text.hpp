@@ -95,7 +95,7 @@ TARE_DETAIL_ENTRY std::string result_text(const result& r) {
            rates(phase, ", ").c_str());
   }
   for (const finding& seen : r.findings()) {
-    append(text, "\n  %s", wrapped(finding_text(seen)).c_str());
+    if (!seen.accepted) append(text, "\n  %s", wrapped(finding_text(seen)).c_str());
   }
   return text;
 }

@@ -97,7 +97,9 @@ class table_sink final : public sink {
     if (row.measured) print_phases(row);
     write_wrapped(out_, 4, notes);
     if (row.aggregate == "median") return;  // the mean has just shown them
-    for (const finding& seen : row.findings()) write_wrapped(out_, 4, tare::to_string(seen));
+    for (const finding& seen : row.findings()) {
+      if (!seen.accepted) write_wrapped(out_, 4, tare::to_string(seen));
+    }
   }
 
   void end(const run_summary& whole) override { write_summary(out_ << '\n', whole); }
