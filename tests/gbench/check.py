@@ -261,12 +261,58 @@ class Flags(Case):
     def test_an_own_loop_refuses_a_mode_that_repeats_its_body(self):
         self.assert_ended(Run("own_loop", "--tare_mode=graph")["own_loop"], "failed", "mode graph")
 
+    def test_accepted_pitfalls_add_to_the_codes_and_leave_the_label(self):
+        row = Run("accepting", "--tare_accept=drift,bad_input", "--tare_accept=uneven")["accepting"]
+        self.assertEqual(row["label"].split("; ")[-2:], ["0 samples, stopped on finding", "throttled"])
+        self.assertRegex(launch("--tare_accept=drift,drif").stderr, 'stray_work, .*bad_input, not "')
+
+    def test_the_stock_warm_up_adds_no_calls(self):
+        for run in (
+            Run("counted", "--benchmark_min_warmup_time=0.5", "--benchmark_repetitions=2"),
+            Run("counted", "--benchmark_repetitions=2", BENCHMARK_MIN_WARMUP_TIME="0.5"),
+            Run("counted", "--benchmark_repetitions=2", "--benchmark_min_warmup_time=0"),
+        ):
+            self.assertEqual((run.status, [row["calls"] for row in run.rows[:2]]), (0, [100, 200]))
+        run = Run("fatal/fault", "--benchmark_min_warmup_time=0.5")
+        self.assert_ended(run["fatal/fault/n:1"], "failed", "The context is lost")
+
+    def test_under_the_stock_main_the_warm_up_is_one_run(self):
+        flags = "--benchmark_filter=^counted", "--benchmark_min_warmup_time=0.5"
+        done = subprocess.run(
+            [PROGRAM, *flags], capture_output=True, env={**os.environ, "STOCK_MAIN": "1"}, check=True
+        )
+        self.assertIn(b"calls=200 ", done.stdout)
+
+    def test_a_warm_up_time_in_the_code_is_one_run(self):
+        if "Check `" in launch("--help", CODED_WARM_UP="1").stderr:
+            self.skipTest("this Google Benchmark asserts against MinWarmUpTime with Iterations")
+        run = Run("counted", CODED_WARM_UP="1")
+        self.assertEqual((run.status, [row["calls"] for row in run.rows]), (0, [200]))
+
+    def test_a_dry_run_is_short_and_fails_only_what_is_broken(self):
+        if "--benchmark_dry_run" not in launch("--help").stdout:
+            self.skipTest("this Google Benchmark has no dry run")
+        for run in (
+            Run("counted|coded", "--benchmark_dry_run", "--benchmark_min_warmup_time=0.5"),
+            Run("counted|coded", BENCHMARK_DRY_RUN="true"),
+        ):
+            self.assertEqual((run.status, run["coded"]["tare_samples"]), (0, 1))
+            self.assert_ended(run["counted"], "skipped", "dry run")
+            self.assertEqual(run["counted"]["label"], "1")
+        run = Run("counted|bad/no_work", "--benchmark_dry_run", COUNTED_IS_WRONG="1")
+        self.assert_ended(run["counted"], "failed", "y is off")
+        self.assert_ended(run["bad/no_work"], "failed", "no_work")
+        run = Run("coded", "--benchmark_dry_run=Off", BENCHMARK_DRY_RUN="1")
+        self.assertEqual(run["coded"]["tare_samples"], 17)
+
     def test_a_bad_flag_is_named_without_a_gpu(self):
         bad = """--tare_mode=warm --tare_mode --tare_load= --tare_precision=1 --tare_precision=5%
             --tare_precision=nan --tare_max_time=0 --tare_max_time=1e999 --tare_max_time=2s
             --tare_samples=0 --tare_samples=1.5 --tare_samples=99999999999999999999 --tare_device=-1
             --tare_samples_out= --tare_moed=hot --tare-mode=hot --benchmark_format=xml
             --benchmark_out_format=xml --benchmark_time_unit=h --benchmark_repetitions=0
+            --tare_accept --tare_accept=drift, --tare_accept=unknown --tare_accept=no_work
+            --tare_accept=drift,wrong_result --benchmark_min_warmup_time=-1
             --benchmark_color= --benchmark_nothing=1 stray"""
         for flag in bad.split():
             with self.subTest(flag):

@@ -100,6 +100,36 @@ void own_loop(State& state) {
   state.counters["calls"] = calls;
 }
 
+/// Counts over the whole process, so that calls in a warm-up show.
+void counted(State& state) {
+  static int calls = 0;
+  const auto body = [](tare::iteration& it) {
+    it.time(spinning(10));
+    ++calls;
+    it.check(std::getenv("COUNTED_IS_WRONG") == nullptr, "y is off");
+  };
+  for ([[maybe_unused]] auto _ : state) time_iteration(state, body);
+  state.SetLabel(std::to_string(calls));
+  state.counters["calls"] = calls;
+}
+
+/// What the flags make of the code's accepted pitfalls, and the label of an accepted finding.
+void accepting(State& state) {
+  using tare::pitfall;
+  namespace adapter = tare::detail::gbench;
+  tare::options given;
+  given.accept = pitfall::leak;
+  given = adapter::overridden(given, tare::detail::process_wide::program().given);
+  auto data = std::make_shared<tare::detail::result_data>();
+  for (const pitfall each :
+       {pitfall::leak, pitfall::drift, pitfall::uneven, pitfall::bad_input, pitfall::throttled}) {
+    data->findings.push_back({each});
+    data->findings.back().accepted = given.accept.has(each);
+  }
+  quick(state);
+  state.SetLabel(adapter::label_of(tare::result(data)));
+}
+
 void phases(State& state) {
   measure(
       state,
@@ -118,6 +148,10 @@ void phases(State& state) {
 void add_sound_rows() {
   add("run_time", [length = std::make_unique<double>(85)](State& s) { spin_for(s, *length); });
   add("own_loop", own_loop)->Iterations(42);
+  auto* const counted_row = add("counted", counted)->Iterations(100);
+  // The library takes a row's warm-up time only together with a minimum time.
+  if (std::getenv("CODED_WARM_UP") != nullptr) counted_row->MinWarmUpTime(0.5)->MinTime(1);
+  add("accepting", accepting);
   add("phases", phases);
   add("set_up_once", [](State& state) {
     measure(state, [](tare::iteration& it) {

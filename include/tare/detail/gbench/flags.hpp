@@ -16,6 +16,7 @@ inline constexpr const char* flag_help =
   --tare_precision=SHARE            stop when the median is known this well, such as 0.005
   --tare_max_time=SECONDS           the most time to spend on sampling one row
   --tare_samples=N                  take exactly N samples
+  --tare_accept=NAME[,NAME]         record these pitfalls' findings, but don't print them
   --tare_device=N                   the CUDA device to run on
   --tare_samples_out=FILE           write every sample to a CSV file
 )";
@@ -27,12 +28,15 @@ struct flags {
   std::optional<double> max_time;
   std::optional<std::int64_t> samples;
   std::optional<int> device;
+  pitfall_set accept;
   std::string samples_out;
   bool help = false;
-  /// Google Benchmark has no way to ask for these three.
+  /// Google Benchmark has no way to ask for these.
   std::string format = "console";
   std::string out;
   std::string out_format = "json";
+  bool dry_run = false;
+  bool warms_up = false;
   /// What is left for Google Benchmark.
   std::vector<std::string> rest;
 };
@@ -75,6 +79,36 @@ class flag {
     return text >> number && text.eof() ? number : std::nan("");
   }
 
+  /// As Google Benchmark reads a switch.
+  [[nodiscard]] bool is_on() const {
+    std::string word = value_;
+    for (char& letter : word)
+      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    for (const char* off : {"0", "f", "n", "false", "no", "off"}) {
+      if (word == off) return false;
+    }
+    return word.size() != 1 || std::isalnum(static_cast<unsigned char>(word[0])) != 0;
+  }
+
+  /// Names with commas between them, of pitfalls that leave a valid time.
+  [[nodiscard]] pitfall_set pitfalls() const {
+    pitfall_set named;
+    std::istringstream names(value_ + ',');
+    for (std::string name; std::getline(names, name, ',');) {
+      std::string known;
+      std::optional<pitfall> found;
+      for (int i = 0; std::strcmp(to_string(pitfall{i}), "unknown") != 0; ++i) {
+        const pitfall each{i};
+        if (each == pitfall::no_work || each == pitfall::wrong_result) continue;
+        if (name == to_string(each)) found = each;
+        append(known, "%s %s", known.empty() ? "one or more of" : ",", to_string(each));
+      }
+      if (!found) refuse(known);
+      named |= *found;
+    }
+    return named;
+  }
+
   [[noreturn]] void refuse(const std::string& wanted) const {
     if (value_.empty()) misuse("%s needs a value after \"=\": %s.", name_.c_str(), wanted.c_str());
     misuse("%s must be %s, not \"%s\".", name_.c_str(), wanted.c_str(), value_.c_str());
@@ -99,6 +133,8 @@ inline void read_own_flag(const flag& given, flags& all) {
     if (!(*all.max_time > 0)) given.refuse("a number of seconds above 0");
   } else if (name == "--tare_samples") {
     all.samples = given.whole_number(1);
+  } else if (name == "--tare_accept") {
+    all.accept |= given.pitfalls();
   } else if (name == "--tare_device") {
     all.device = given.whole_number(0);
   } else if (name == "--tare_samples_out") {
@@ -122,6 +158,11 @@ inline void read_stock_flag(const flag& given, flags& all) {
     static_cast<void>(given.choice({"ns", "us", "ms", "s"}));
   } else if (name == "--benchmark_repetitions") {
     static_cast<void>(given.whole_number(1));
+  } else if (name == "--benchmark_min_warmup_time") {
+    if (!(given.number() >= 0)) given.refuse("a number of seconds, 0 or more");
+    all.warms_up = given.number() > 0;
+  } else if (name == "--benchmark_dry_run") {
+    all.dry_run = given.is_on();
   } else if (name == "--benchmark_color" && given.value().empty()) {
     given.refuse("one of auto, true, false");
   }
@@ -135,7 +176,8 @@ inline flags read_flags(const std::vector<std::string>& arguments) {
   if (all.help) return all;
 
   // Google Benchmark takes its defaults from the environment.
-  for (const std::string name : {"format", "out_format", "out", "time_unit", "repetitions"}) {
+  for (const std::string name :
+       {"format", "out_format", "out", "time_unit", "repetitions", "min_warmup_time", "dry_run"}) {
     std::string variable = "BENCHMARK_" + name;
     for (char& letter : variable) letter = static_cast<char>(std::toupper(letter));
     if (const char* value = std::getenv(variable.c_str())) {
@@ -155,6 +197,7 @@ inline flags read_flags(const std::vector<std::string>& arguments) {
 
 /// The code's options, under the flags. What in the code would undo a flag gives way too.
 inline options overridden(options code, const flags& given) {
+  if (given.dry_run) code.load = load::burst;
   if (given.mode) {
     code.mode = *given.mode;
     if (!repeats_calls(code.mode)) code.batch_size.reset();
@@ -163,8 +206,10 @@ inline options overridden(options code, const flags& given) {
   if (given.precision) code.precision = *given.precision;
   if (given.max_time) code.max_time = duration(*given.max_time);
   if ((given.precision || given.max_time) && !code.lockstep) code.samples.reset();
+  if (given.dry_run) code.samples = 1;
   if (given.samples) code.samples = given.samples;
   if (given.device) code.device = given.device;
+  code.accept |= given.accept;
   return code;
 }
 

@@ -69,7 +69,7 @@ inline void measure_step(benchmark::State& state, const body& code, const option
     misuse("time_iteration was called more often than once an iteration, or after measure.");
   }
   if (!row->loop) {
-    if (state.max_iterations <= warm_ups) {
+    if (state.max_iterations <= warm_ups && !process_wide::program().given.dry_run) {
       misuse(
           "time_iteration takes one sample an iteration, after two of warm-up. Register this "
           "benchmark with ->Iterations(100) or so.");
@@ -92,10 +92,11 @@ inline void measure_step(benchmark::State& state, const body& code, const option
   ++row->steps;
   row->loop->step();
   if (row->steps < state.max_iterations) return;
+  const result r = std::exchange(row->loop, nullptr)->finish();
+  if (row->steps <= warm_ups && !r.has(pitfall::wrong_result))
+    return row->entry.end(row_status::skipped, "dry run: the body ran once, which is no sample.");
   // Google Benchmark divides the sum by the count, and the row is to show the median.
-  const double seconds = enter_result(row->entry, row->loop->finish());
-  state.SetIterationTime(seconds * static_cast<double>(state.max_iterations));
-  row->loop.reset();
+  state.SetIterationTime(enter_result(row->entry, r) * static_cast<double>(state.max_iterations));
 }
 
 inline void skip_row(benchmark::State& state, const std::string& reason) {

@@ -20,6 +20,8 @@ struct family {
   registration* registered = nullptr;
   /// From a row's name to its place among the instances. Repetitions may be interleaved.
   std::map<std::string, std::size_t> instances{};
+  /// The count that it was registered with, as the first call shows it.
+  benchmark::IterationCount iterations = 0;
 
   void run(benchmark::State& state) {
     if (state.threads() > 1) {
@@ -33,6 +35,13 @@ struct family {
     }
     const auto [place, is_new] = instances.emplace(row, process_wide::program().instances.size());
     if (is_new) process_wide::program().instances.emplace_back();
+    // The library's warm-up raises the count until the reported times add up to its minimum, which
+    // takes many times as long, and tare warms up by itself. An error ends it, and is not reported.
+    // Its first call has the usual count, so only the flag gives that one away.
+    const flags& given = process_wide::program().given;
+    if (iterations == 0) iterations = state.max_iterations;
+    if (state.max_iterations > iterations || (is_new && given.warms_up && !given.dry_run))
+      return state.SkipWithError("tare: this call was taken for Google Benchmark's warm-up.");
     run_row(function, state, row, place->second);
   }
 };
