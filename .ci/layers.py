@@ -16,14 +16,15 @@ LAYERS = {
     "cuda": "buffer check event memory rotation stopwatch stream",
     "timing": "",
     "run": "iteration",
-    "engine": "compare graph measure tare",
+    "engine": "graph",
+    "operands": "compare measure operands tare",
     "fill": "fill",
     "cupti": "cupti",
     "gbench": "gbench",
     "libraries": "cublas cufft",
 }
 ORDER = list(LAYERS)
-# What a layer may include besides tare and the standard library. Those above the engine are opt-in.
+# What a layer may include besides tare and the standard library. Those above operands are opt-in.
 CORE = r"cuda_runtime\.h"
 OUTSIDE = {
     "base": r"dlfcn\.h",

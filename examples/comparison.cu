@@ -1,4 +1,5 @@
 // Which block size is fastest? All candidates share one set-up, and the illegal one fails alone.
+// Each call gets the same x, and each candidate must leave in it what the baseline does.
 
 #include <iostream>
 #include <tare/tare.hpp>
@@ -20,7 +21,8 @@ int main() try {
   std::vector<decltype(with_block(0))> candidates;
   candidates.reserve(blocks.size());
   for (const unsigned block : blocks) candidates.push_back(with_block(block));
-  const std::vector<tare::comparison> all = tare::compare(with_block(256), candidates);
+  const std::vector<tare::comparison> all =
+      tare::compare(with_block(256), candidates, {}, {tare::in_out(x)});
   for (std::size_t i = 0; i < all.size(); ++i) {
     std::cout << blocks[i] << " threads against 256, " << all[i] << '\n';
   }

@@ -1,4 +1,5 @@
-// One kernel, timed on cold data.
+// One kernel, timed on cold data. tare restores y before each call, and checks what a call makes of
+// it.
 
 #include <iostream>
 #include <tare/tare.hpp>
@@ -14,10 +15,11 @@ int main() try {
   const tare::device_buffer<float> x(std::vector<float>(n, 0.3F));
   tare::device_buffer<float> y(std::vector<float>(n, 0.7F));
 
-  tare::options options;
-  options.bytes = 3 * x.size_bytes();
+  const auto body = [&](cudaStream_t s) {
+    saxpy<<<n / 256, 256, 0, s>>>(n, 0.1F, x.data(), y.data());
+  };
   const tare::result r = tare::measure(
-      [&](cudaStream_t s) { saxpy<<<n / 256, 256, 0, s>>>(n, 0.1F, x.data(), y.data()); }, options);
+      body, {}, {tare::input(x), tare::in_out(y).expect(std::vector<float>(n, 0.73F))});
   std::cout << r << '\n';
   return r.valid() ? 0 : 1;
 } catch (const std::exception& error) {

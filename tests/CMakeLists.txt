@@ -1,7 +1,8 @@
 include(catch2.cmake)
 
 # Each file of contracts runs twice: against the runtime double, and on a real card.
-set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries)
+set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
+  operands)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp" OUTPUT_VARIABLE contract_sources)
 list(APPEND contract_sources contract/per_thread.cpp)
 
@@ -22,8 +23,8 @@ target_compile_definitions(double_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT
 target_link_libraries(double_per_thread PRIVATE test_base sanitized)
 
 add_library(runtime_double STATIC
-  double/driver.cpp double/machine.cpp double/memory.cpp double/queue.cpp double/runtime.cpp
-  double/stream_calls.cpp double/workloads.cpp $<TARGET_OBJECTS:double_per_thread>)
+  double/driver.cpp double/machine.cpp double/memory.cpp double/pointers.cpp double/queue.cpp
+  double/runtime.cpp double/stream_calls.cpp double/workloads.cpp $<TARGET_OBJECTS:double_per_thread>)
 target_link_libraries(runtime_double PUBLIC test_base sanitized)
 set(wrapped -Wl,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort)
 target_link_libraries(runtime_double INTERFACE ${wrapped})
@@ -45,7 +46,7 @@ endfunction()
 
 add_executable(simulated_tests ${contract_sources}
   simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/machines.cpp
-  unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
+  simulated/operand_faults.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
 set_target_properties(simulated_tests PROPERTIES ENABLE_EXPORTS ON)  # its libraries use its double
 add_libraries_for(simulated_tests test_base ${wrapped})
@@ -70,7 +71,8 @@ if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
   list(APPEND gpu_files collectives)
 endif()
 
-set(simulated_files ${contracts} busy_bus engine faults machines sinks statistics values)
+set(simulated_files ${contracts} busy_bus engine faults machines operand_faults operand_values sinks
+  statistics values)
 if(TARGET tare::cupti)
   target_sources(simulated_tests PRIVATE simulated/cupti.cpp)
   target_include_directories(simulated_tests SYSTEM PRIVATE "${TARE_CUPTI_INCLUDE_DIR}")

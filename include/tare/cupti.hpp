@@ -49,11 +49,11 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 /// kernels, copies and memsets, on any stream. That is exact for copies and for bodies that
 /// synchronize. It throws if CUPTI can't attach or drops records, and never falls back on events.
 template <class Body, unsigned File = detail::this_file>
-trace measure(Body&& body, const options& given = {}) {
+trace measure(Body&& body, const options& given = {}, const operands& data = {}) {
   detail::borrowed<Body> callable = body;
   detail::trace_probe probe;
-  detail::probe* const only = &probe;
-  const result measured = detail::run(detail::erase(callable), given, File, {&only, 1});
+  const detail::probe_set probes(data, given, false, &probe);
+  const result measured = detail::run(detail::erase(callable), given, File, probes.get());
   return {measured, probe.activities};
 }
 

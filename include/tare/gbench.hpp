@@ -20,9 +20,10 @@ inline void quiet_counter(const std::string& name) {
 /// An invalid result fails the row. In a row that has already failed or been skipped, nothing is
 /// run and the result is empty.
 template <class Body, unsigned File = detail::this_file>
-result measure(benchmark::State& state, Body&& body, const options& given = {}) {
+result measure(benchmark::State& state, Body&& body, const options& given = {},
+               const operands& data = {}) {
   detail::borrowed<Body> callable = body;
-  return detail::gbench::measure_row(state, detail::erase(callable), given, File);
+  return detail::gbench::measure_row(state, detail::erase(callable), given, data, File);
 }
 
 /// For a `for (auto _ : state)` loop of the user's own: runs `body` exactly once, as one sample.

@@ -15,6 +15,7 @@
 #include <tare/iteration.hpp>
 #include <tare/measure.hpp>
 #include <tare/memory.hpp>
+#include <tare/operands.hpp>
 #include <tare/options.hpp>
 #include <tare/print.hpp>
 #include <tare/result.hpp>

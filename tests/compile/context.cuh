@@ -15,6 +15,9 @@ __global__ void sum(int n, const float* x) {}
 
 extern int n, grid, block;
 extern float a, *x, *y;
+extern std::vector<float> want;
+extern tare::device_buffer<float> y_old, y_new;
+extern tare::device_buffer<int> keys;
 extern const char* commit;
 extern cudaStream_t stream;
 extern cudaEvent_t start, stop;

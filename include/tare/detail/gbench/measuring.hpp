@@ -3,6 +3,7 @@
 #include <tare/detail/gbench/interruption.hpp>
 #include <tare/detail/gbench/program_state.hpp>
 #include <tare/detail/gbench/versions.hpp>
+#include <tare/detail/operands/entry.hpp>
 
 namespace tare::detail::gbench {
 
@@ -44,7 +45,8 @@ inline double enter_result(record& entry, const result& r) {
   return r.valid() ? r.median().count() : 0;
 }
 
-inline result measure_row(benchmark::State& state, body code, const options& given, unsigned file) {
+inline result measure_row(benchmark::State& state, body code, const options& given,
+                          const operand_list& operands, unsigned file) {
   open_row* row = live_row(state);
   if (row == nullptr) return {};
   if (row->entry.measured || row->loop || state.iterations() > 0) {
@@ -54,7 +56,8 @@ inline result measure_row(benchmark::State& state, body code, const options& giv
   }
   const options settings = overridden(given, process_wide::program().given);
   row->entry.device = settings.device;
-  result r = run(relay(&code), settings, file);
+  const probe_set probes(operands, settings, false);
+  result r = run(relay(&code), settings, file, probes.get());
   const double seconds = enter_result(row->entry, r);
   // Now and not later, since users go on to multiply by state.iterations().
   while (state.KeepRunning()) state.SetIterationTime(seconds);

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <tare/detail/operands/tally.hpp>
+
+namespace tare::detail {
+
+/// What an input or a reference holds, gathered chunk by chunk.
+class contents {
+ public:
+  void add(const chunk& part) {
+    scalars_ += part.size;
+    if (part.type.is_integer()) {
+      const auto is_set = [](unsigned char byte) { return byte != 0; };
+      any_set_ = any_set_ || std::any_of(part.data, part.data + part.bytes(), is_set);
+      return;
+    }
+    sizes seen = sizes_;  // a local, which stays in registers
+    for_each_value(part, [&](std::size_t i, double value) {
+      if (is_finite(value)) return seen.add(std::abs(value));
+      if (not_finite_.add(part.first + i, part.type))
+        not_finite_.detail = "is " + value_text(part, i);
+    });
+    sizes_ = seen;
+  }
+
+  [[nodiscard]] bool all_zero() const noexcept {
+    return !any_set_ && sizes_.largest == 0 && not_finite_.count == 0;
+  }
+  [[nodiscard]] const tally& not_finite() const noexcept { return not_finite_; }
+  [[nodiscard]] std::uint64_t scalars() const noexcept { return scalars_; }
+
+  /// The root mean square of the finite values; 0 for integers. A huge value that stands for
+  /// infinity, as the -1e9 of a mask does, says nothing of the others' size and counts as 0.
+  [[nodiscard]] double typical_size() const noexcept {
+    const auto all = static_cast<double>(scalars_);
+    const bool is_mask =
+        sizes_.largest >= 1e30 || (sizes_.largest >= 1e4 && 64 * sizes_.times_largest > all);
+    return std::sqrt((sizes_.other_squares + (is_mask ? 0 : sizes_.largest_squares())) / all);
+  }
+
+ private:
+  struct sizes {
+    double largest = 0;
+    double times_largest = 0;
+    double other_squares = 0;
+
+    /// Bounded, so that no sum overflows.
+    static double square(double size) noexcept { return size < 1e140 ? size * size : 1e280; }
+    [[nodiscard]] double largest_squares() const noexcept {
+      return times_largest * square(largest);
+    }
+
+    void add(double size) noexcept {
+      if (size < largest) {
+        other_squares += square(size);
+      } else if (size == largest) {
+        times_largest += 1;
+      } else {
+        *this = {size, 1, other_squares + largest_squares()};
+      }
+    }
+  };
+
+  std::uint64_t scalars_ = 0;
+  bool any_set_ = false;
+  sizes sizes_;
+  tally not_finite_;
+};
+
+}  // namespace tare::detail

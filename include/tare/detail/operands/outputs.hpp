@@ -1,0 +1,119 @@
+#pragma once
+
+#include <tare/detail/analysis/evidence.hpp>
+#include <tare/detail/operands/inputs.hpp>
+#include <tare/detail/operands/output_check.hpp>
+
+namespace tare::detail {
+
+/// All that the bodies write, `in_out` data included: who writes it, and what it is held against.
+class outputs {
+ public:
+  /// Makes room for the baseline's results, if `comparing`.
+  outputs(span<const declaration> all, bool comparing) : all_(all), comparing_(comparing) {
+    for (const declaration& each : all) {
+      if (each.role != role::input) written_.push_back({&each, operand_name(all, each)});
+    }
+    for (entry& each : written_) {
+      if (comparing && !each.declared->reference) each.source = &each;
+      for (entry& other : written_) {
+        if (!expects(*each.declared, *other.declared)) continue;
+        each.source = &other;
+        each.by_baseline = other.by_candidates = false;
+      }
+    }
+    for (entry& each : written_) {
+      entry* kept = each.source;
+      if (kept != nullptr && kept->of_baseline.get() == nullptr)
+        kept->of_baseline = host_bytes(kept->declared->data.bytes(), kept->name);
+    }
+  }
+
+  /// What one call of `body` moves, if it reads each input and writes each output once.
+  [[nodiscard]] std::uint64_t bytes(std::size_t body) const noexcept {
+    std::uint64_t sum = 0;
+    for (const declaration& each : all_) sum += each.role == role::input ? each.data.bytes() : 0;
+    for (const entry& each : written_) {
+      if (each.is_written_by(body))
+        sum += each.declared->data.bytes() * (each.declared->role == role::in_out ? 2 : 1);
+    }
+    return sum;
+  }
+
+  /// Before a new set of bodies.
+  void forget() noexcept {
+    checks_.clear();
+    kept_results_are_late_.reset();
+  }
+
+  /// Before an inspected call of `body`.
+  void poison(std::size_t body, bool late, const inputs& read) {
+    for (entry& each : written_) {
+      if (late || !each.is_written_by(body)) continue;
+      checks_.push_back(
+          {body, &each,
+           output_check(*each.declared, each.name, read.reordering_error_of(each.declared->data),
+                        !read.are_finite())});
+    }
+    for (check& each : checks_) {
+      if (each.body == body) each.state.prepare(late);
+    }
+    TARE_CHECK(cudaDeviceSynchronize());
+  }
+
+  /// After it.
+  void look(std::size_t body, bool late, operand_evidence& seen) {
+    const bool is_baseline = comparing_ && body == 0;
+    const bool has_baseline = !is_baseline && kept_results_are_late_ == late;
+    std::string wrong;
+    for (check& each : checks_) {
+      if (each.body != body) continue;
+      const std::optional<reference> expected = each.operand->expected(has_baseline);
+      unsigned char* copy = is_baseline ? each.operand->of_baseline.get() : nullptr;
+      add_sentence(wrong, each.state.look(expected, copy));
+      seen.outputs_checked = seen.outputs_checked || expected.has_value();
+    }
+    // A wrong baseline is no reference.
+    if (is_baseline) kept_results_are_late_ = wrong.empty() ? std::optional(late) : std::nullopt;
+    if (seen.wrong_output.empty()) seen.wrong_output = wrong;
+  }
+
+ private:
+  struct entry {
+    const declaration* declared;
+    std::string name;
+    bool by_baseline = true;
+    bool by_candidates = true;
+    /// The operand in which the baseline leaves this one's reference, if it does.
+    entry* source = nullptr;
+    host_bytes of_baseline{};
+
+    [[nodiscard]] bool is_written_by(std::size_t body) const noexcept {
+      return body == 0 ? by_baseline : by_candidates;
+    }
+
+    [[nodiscard]] std::optional<reference> expected(bool has_baseline) const {
+      if (source == nullptr)
+        return declared->reference ? std::optional(reference{*declared->reference}) : std::nullopt;
+      if (!has_baseline) return std::nullopt;
+      elements kept = source->declared->data;
+      kept.data = source->of_baseline.get();
+      return reference{kept, true};
+    }
+  };
+
+  struct check {
+    std::size_t body;
+    const entry* operand;
+    output_check state;
+  };
+
+  span<const declaration> all_;
+  bool comparing_;
+  std::list<entry> written_;
+  std::list<check> checks_;
+  /// Whether the baseline's kept results are those of the late call; empty if they are no use.
+  std::optional<bool> kept_results_are_late_;
+};
+
+}  // namespace tare::detail

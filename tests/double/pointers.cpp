@@ -1,0 +1,13 @@
+#include "double/memory.hpp"
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+  return sim::context_call([&](sim::device& on) {
+    const sim::space where = sim::space_of(ptr);
+    *attributes = {};
+    attributes->device = static_cast<int>(&on - sim::state().devices.data());
+    attributes->type = where == sim::space::pageable ? cudaMemoryTypeUnregistered
+                       : where == sim::space::pinned ? cudaMemoryTypeHost
+                                                     : cudaMemoryTypeDevice;
+    return cudaSuccess;
+  });
+}
