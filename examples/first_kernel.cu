@@ -1,5 +1,4 @@
-// One kernel, timed on cold data. tare restores y before each call, and checks what a call makes of
-// it.
+// One kernel, timed on cold data. tare restores y before each call, and checks the result.
 
 #include <iostream>
 #include <tare/tare.hpp>

@@ -14,13 +14,20 @@ class contents {
       any_set_ = any_set_ || std::any_of(part.data, part.data + part.bytes(), is_set);
       return;
     }
-    sizes seen = sizes_;  // a local, which stays in registers
-    for_each_value(part, [&](std::size_t i, double value) {
-      if (is_finite(value)) return seen.add(std::abs(value));
-      if (not_finite_.add(part.first + i, part.type))
-        not_finite_.detail = "is " + value_text(part, i);
-    });
-    sizes_ = seen;
+    double_block block;
+    for (std::size_t begin = 0; begin < part.size; begin += block.size()) {
+      const std::size_t count = std::min(block.size(), part.size - begin);
+      if (count < block.size()) block.fill(0);
+      widen(part, begin, count, block.data());
+      if (add_if_ordinary(block)) continue;
+      for (std::size_t i = 0; i < count; ++i) {
+        if (is_finite(block[i])) {
+          sizes_.add(std::abs(block[i]));
+        } else if (not_finite_.add(part.first + begin + i, part.type)) {
+          not_finite_.detail = "is " + value_text(part, begin + i);
+        }
+      }
+    }
   }
 
   [[nodiscard]] bool all_zero() const noexcept {
@@ -34,11 +41,31 @@ class contents {
   [[nodiscard]] double typical_size() const noexcept {
     const auto all = static_cast<double>(scalars_);
     const bool is_mask =
-        sizes_.largest >= 1e30 || (sizes_.largest >= 1e4 && 64 * sizes_.times_largest > all);
+        sizes_.largest >= 1e30 || (sizes_.largest >= least_mask && 64 * sizes_.times_largest > all);
     return std::sqrt((sizes_.other_squares + (is_mask ? 0 : sizes_.largest_squares())) / all);
   }
 
  private:
+  static constexpr double least_mask = 1e4;
+
+  /// The quick way, for a block whose squares add up to so little that all of its values are finite
+  /// and none is a mask.
+  bool add_if_ordinary(const double_block& block) noexcept {
+    const double* values = block.data();
+    double even = 0;
+    double odd = 0;
+    for (std::size_t i = 0; i < std::tuple_size_v<double_block>; i += 2) {
+      even += values[i] * values[i];
+      odd += values[i + 1] * values[i + 1];
+    }
+    const double squares = even + odd;
+    // Squares of tiny values underflow to 0.
+    if (!is_finite(squares) || squares == 0 || squares >= least_mask * least_mask) return false;
+    sizes_.other_squares += squares;
+    any_set_ = true;
+    return true;
+  }
+
   struct sizes {
     double largest = 0;
     double times_largest = 0;
