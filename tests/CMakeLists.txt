@@ -55,7 +55,8 @@ add_executable(neighbour gpu/neighbour.cpp gpu/workloads.cu)
 target_include_directories(neighbour PRIVATE .)
 target_link_libraries(neighbour PRIVATE tare::tare)
 
-add_executable(gpu_tests ${contract_sources} gpu/card.cpp gpu/libraries.cpp gpu/workloads.cu)
+add_executable(gpu_tests ${contract_sources} gpu/card.cpp gpu/libraries.cpp gpu/other_thread.cpp
+  gpu/workloads.cu)
 target_link_libraries(gpu_tests PRIVATE test_main tare::tare CUDA::cublas CUDA::cufft)
 add_dependencies(gpu_tests neighbour)
 add_libraries_for(gpu_tests tare::tare)

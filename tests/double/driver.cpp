@@ -8,6 +8,7 @@
 #include <map>
 #include <string>
 #include <tare/detail/cuda/entry_points.hpp>
+#include <utility>
 
 #include "double/machine.hpp"
 
@@ -46,6 +47,19 @@ status get_current(void** context) { return answer<void*>(context, current_conte
 status set_current(void* context) {
   current_context() = static_cast<device*>(context);  // even when the call is made to fail
   return call([] { return cudaSuccess; });
+}
+
+status context_id(void* context, unsigned long long* id) {
+  *id = static_cast<device*>(context)->context_id;  // even when the call is made to fail
+  return call([] { return cudaSuccess; });
+}
+
+status green_context(cudaStream_t, void** green) { return answer<void*>(green, nullptr); }
+
+status add_kernel_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*,
+                       std::size_t, const void*) {
+  graph->nodes.emplace_back([](double) { return empty_kernel; });
+  return answer(node, reinterpret_cast<cudaGraphNode_t>(graph));
 }
 
 status stream_context(cudaStream_t stream, void** context) {
@@ -93,7 +107,7 @@ task read_clock(device& on, std::uint64_t* report, double length) {
 
 task flush(device& on, std::size_t bytes) {
   return [&on, bytes](double start) {
-    constexpr double length = 35;
+    const double length = 35 + static_cast<double>(std::exchange(on.dirty, 0)) / memory_rate;
     ++state().flushes;
     on.bytes_read += bytes;
     on.flush_ends = start + length;
@@ -159,6 +173,9 @@ void* driver_function(const char* name) {
       {"cuDevicePrimaryCtxRelease", erased(release)},
       {"cuCtxGetCurrent", erased(get_current)},
       {"cuCtxSetCurrent", erased(set_current)},
+      {"cuCtxGetId", erased(context_id)},
+      {"cuStreamGetGreenCtx", erased(green_context)},
+      {"cuGraphAddKernelNode", erased(add_kernel_node)},
       {"cuStreamGetCtx", erased(stream_context)},
       {"cuLibraryLoadData", erased(load_library)},
       {"cuLibraryGetKernel", erased(get_kernel)},

@@ -45,7 +45,14 @@ double now() { return host_time; }
 void pass(double microseconds) {
   const std::lock_guard guard(lock());
   notice_open_gates();
-  host_time += microseconds;
+  const double end = host_time + microseconds;
+  auto& agenda = state().agenda;
+  while (!agenda.empty() && agenda.begin()->first <= end) {
+    auto due = agenda.extract(agenda.begin());
+    host_time = std::max(host_time, due.key());
+    due.mapped()();
+  }
+  host_time = std::max(host_time, end);
 }
 
 device*& current_context() {

@@ -22,6 +22,9 @@ namespace sim {
 constexpr std::size_t page = std::size_t{2} << 20U;
 constexpr double empty_kernel = 0.9;
 constexpr double launch_gap = 0.9;
+/// Bytes a microsecond.
+constexpr double memory_rate = 55e3;
+constexpr double l2_rate = 150e3;
 
 /// Given its start, does the work and returns its length.
 using task = std::function<double(double)>;
@@ -72,10 +75,13 @@ namespace sim {
 
 struct device {
   bool has_context = false;
+  /// Rises with each reset.
+  unsigned long long context_id = 1;
   cudaError_t sticky = cudaSuccess;
   CUstream_st legacy{this};
   std::map<std::thread::id, CUstream_st> per_thread;
   std::set<CUstream_st*> streams;
+  std::set<CUevent_st*> events;
   operation_ptr barrier;
   /// The latest record of the whole context. Kernels are slower while it waits for them.
   operation_ptr watcher;
@@ -91,9 +97,13 @@ struct device {
   std::map<std::size_t, std::size_t> small_blocks;
   std::size_t pool_used = 0;
   std::size_t pool_reserved = 0;
+  /// A synchronization gives back the pool's free pages beyond this.
+  std::uint64_t pool_threshold = 0;
   /// For each buffer in L2, how many bytes had been read when it last was.
   std::map<const void*, std::size_t> cached;
   std::size_t bytes_read = 0;
+  /// Stores that are still in L2, and that the next flush must write back.
+  std::size_t dirty = 0;
   /// A launch that is queued before this is slower, as the flush evicts what was prepared for it.
   double flush_ends = 0;
 
@@ -108,8 +118,10 @@ struct device {
   std::function<double()> bus_delay = [] { return 0; };
   /// The clock reads low for a moment after any kernel.
   bool droops = false;
+  bool integrated = false;
 
   [[nodiscard]] std::size_t free_bytes() const;
+  void trim_pool(std::size_t keep);
   double clock_at(double time);
 };
 
@@ -136,6 +148,7 @@ struct machine {
   int flushes = 0;
   int persisting_resets = 0;
   int mallocs = 0;
+  int captures = 0;
   /// By qsort. Simulated time doesn't show what the host computes, and this does.
   std::size_t values_sorted = 0;
   /// Streams, events, graphs and allocations that have not been released.
@@ -143,6 +156,8 @@ struct machine {
 
   std::array<device, 3> devices;
   std::vector<std::shared_ptr<shut_gate>> gates;
+  /// What other threads will do, by the time.
+  std::multimap<double, std::function<void()>> agenda;
   std::mt19937 random{7};
 };
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace sim {
 namespace {
@@ -58,7 +59,7 @@ char* allocate_large(device& on, space where, std::size_t bytes) {
     const std::size_t reserved =
         std::max(on.pool_reserved, round_up(on.pool_used + bytes, 16 * page));
     if (reserved - on.pool_reserved > on.free_bytes()) return nullptr;
-    on.pool_reserved = reserved;
+    if (std::exchange(on.pool_reserved, reserved) < reserved) pass(100);
     on.pool_used += bytes;
   } else if (where == space::device) {
     if (round_up(bytes, page) > on.free_bytes()) return nullptr;
@@ -73,6 +74,10 @@ std::size_t device::free_bytes() const {
   const std::size_t used =
       foreign(now()) + large_bytes + round_up(small_end(*this), page) + pool_reserved;
   return total - std::min(total, used);
+}
+
+void device::trim_pool(std::size_t keep) {
+  pool_reserved = std::min(pool_reserved, std::max(keep, round_up(pool_used, 16 * page)));
 }
 
 void* allocate(device& on, space where, std::size_t bytes) {
@@ -163,7 +168,24 @@ cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* memPool, int /*device*/) {
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t /*memPool*/, cudaMemPoolAttr attr, void* value) {
   return sim::context_call([&](sim::device& on) {
     *static_cast<std::uint64_t*>(value) =
-        attr == cudaMemPoolAttrUsedMemCurrent ? on.pool_used : on.pool_reserved;
+        attr == cudaMemPoolAttrReleaseThreshold ? on.pool_threshold
+        : attr == cudaMemPoolAttrUsedMemCurrent ? on.pool_used
+                                                : on.pool_reserved;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*memPool*/, cudaMemPoolAttr /*attr*/,
+                                    void* value) {
+  return sim::context_call([&](sim::device& on) {
+    on.pool_threshold = *static_cast<std::uint64_t*>(value);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*memPool*/, size_t minBytesToKeep) {
+  return sim::context_call([&](sim::device& on) {
+    on.trim_pool(minBytesToKeep);
     return cudaSuccess;
   });
 }

@@ -118,6 +118,7 @@ cudaError_t drain(device& on) {
   wait_for(on.orphans);
   if (on.slow_wait > 0) pass(on.slow_wait);
   on.queued = 0;
+  on.trim_pool(on.pool_threshold);
   return on.sticky;
 }
 

@@ -79,12 +79,14 @@ cudaError_t cudaSetDevice(int device) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) {
   return runtime_call([&] {
-    const auto l2 = static_cast<int>(state().devices.at(static_cast<std::size_t>(device)).l2);
+    const sim::device& on = state().devices.at(static_cast<std::size_t>(device));
+    const auto l2 = static_cast<int>(on.l2);
     const std::map<cudaDeviceAttr, int> values{
-        {cudaDevAttrL2CacheSize, l2},          {cudaDevAttrMaxPersistingL2CacheSize, l2 / 2},
-        {cudaDevAttrMultiProcessorCount, 8},   {cudaDevAttrClockRate, 1'980'000},
-        {cudaDevAttrMemoryClockRate, 500'000}, {cudaDevAttrGlobalMemoryBusWidth, 512},
-        {cudaDevAttrMemoryPoolsSupported, 1}};
+        {cudaDevAttrL2CacheSize, l2},           {cudaDevAttrMaxPersistingL2CacheSize, l2 / 2},
+        {cudaDevAttrMultiProcessorCount, 8},    {cudaDevAttrClockRate, 1'980'000},
+        {cudaDevAttrMemoryClockRate, 500'000},  {cudaDevAttrGlobalMemoryBusWidth, 512},
+        {cudaDevAttrMemoryPoolsSupported, 1},   {cudaDevAttrIntegrated, on.integrated ? 1 : 0},
+        {cudaDevAttrComputeCapabilityMajor, 9}, {cudaDevAttrComputeCapabilityMinor, 0}};
     *value = values.at(attr);
     return cudaSuccess;
   });
@@ -93,6 +95,17 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) 
 cudaError_t cudaDeviceSynchronize() {
   return context_call([](device& on) {
     return sim::breaks_capture(on) ? cudaErrorStreamCaptureUnsupported : sim::drain(on);
+  });
+}
+
+// The sanitizer reports any later use of a stream or event.
+cudaError_t cudaDeviceReset() {
+  return context_call([](device& on) {
+    sim::drain(on);
+    for (CUstream_st* stream : std::exchange(on.streams, {})) delete stream;
+    for (CUevent_st* event : std::exchange(on.events, {})) delete event;
+    ++on.context_id;
+    return cudaSuccess;
   });
 }
 
@@ -124,12 +137,17 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return context_call([&](device& on) {
-    return create(event, {&on, flags != cudaEventDisableTiming});
+    create(event, {&on, flags != cudaEventDisableTiming});
+    on.events.insert(*event);
+    return cudaSuccess;
   });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return release_call([&] { delete event; });
+  return release_call([&] {
+    event->owner->events.erase(event);
+    delete event;
+  });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
@@ -149,6 +167,10 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) 
     *ms = static_cast<float>((ticks(end) - ticks(start)) * state().tick / 1e3);
     return cudaSuccess;
   });
+}
+
+cudaError_t cudaGraphCreate(cudaGraph_t* pGraph, unsigned /*flags*/) {
+  return context_call([&](device&) { return create(pGraph, {}); });
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* /*nodes*/, size_t* numNodes) {

@@ -27,6 +27,7 @@ cudaError_t on_stream(cudaStream_t stream, const std::function<cudaError_t(CUstr
 cudaError_t synchronize(CUstream_st& stream) {
   if (sim::breaks_capture(*stream.owner)) return cudaErrorStreamCaptureUnsupported;
   sim::wait_for(stream.tail);
+  stream.owner->trim_pool(stream.owner->pool_threshold);
   return stream.owner->sticky;
 }
 
@@ -91,7 +92,7 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpy
       if (count <= largest_moved) std::memcpy(dst, src, count);
       return 4 + static_cast<double>(count) / 50e3;
     });
-    on.ends_in_copy = true;
+    if (!on.capture) on.ends_in_copy = true;
     const bool pageable =
         sim::space_of(dst) == sim::space::pageable || sim::space_of(src) == sim::space::pageable;
     return status == cudaSuccess && pageable ? synchronize(on) : status;
@@ -124,6 +125,7 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
   return on_stream(stream, [](CUstream_st& on) {
     if (&on == &on.owner->legacy) return cudaErrorStreamCaptureUnsupported;
+    ++sim::state().captures;
     on.capture = std::make_shared<sim::capture>(sim::capture{{}, std::this_thread::get_id()});
     return cudaSuccess;
   });

@@ -49,8 +49,32 @@ void read(cudaStream_t stream, const void* data, std::size_t bytes) {
     const auto last = on.cached.find(data);
     const bool hit = last != on.cached.end() && on.bytes_read - last->second + bytes <= on.l2;
     on.cached[data] = on.bytes_read += bytes;
-    return static_cast<double>(bytes) / (hit ? 150e3 : 55e3);
+    return static_cast<double>(bytes) / (hit ? sim::l2_rate : sim::memory_rate);
   });
+}
+
+void write(cudaStream_t stream, void* /*data*/, std::size_t bytes) {
+  launch(stream, [=](sim::device& on, double) {
+    const std::size_t kept = std::min(bytes, on.l2 / 2 - on.dirty);
+    on.dirty += kept;
+    return static_cast<double>(kept) / sim::l2_rate +
+           static_cast<double>(bytes - kept) / sim::memory_rate;
+  });
+}
+
+void spin_for(cudaStream_t stream, std::int64_t* microseconds, std::int64_t next_time) {
+  launch(stream, [=](sim::device&, double) {
+    return static_cast<double>(std::exchange(*microseconds, next_time));
+  });
+}
+
+struct other_thread::state {};
+other_thread::other_thread() = default;
+other_thread::~other_thread() { sim::state().agenda.clear(); }
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): on a card it has state
+void other_thread::soon(double microseconds, const std::function<void()>& act) {
+  sim::state().agenda.emplace(sim::now() + microseconds, act);
 }
 
 void add(cudaStream_t stream, std::int64_t* counter, std::int64_t amount) {

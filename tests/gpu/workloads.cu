@@ -15,10 +15,18 @@ __device__ unsigned long long nanoseconds() {
   return now;
 }
 
-__global__ void spin_kernel(unsigned long long length) {
+__device__ void wait(unsigned long long length) {
   const unsigned long long start = nanoseconds();
   while (nanoseconds() - start < length) {
   }
+}
+
+__global__ void spin_kernel(unsigned long long length) { wait(length); }
+
+__global__ void spin_for_kernel(std::int64_t* microseconds, std::int64_t next_time) {
+  constexpr unsigned long long longest = 1'000'000;
+  wait(1000 * min(static_cast<unsigned long long>(*microseconds), longest));
+  *microseconds = next_time;
 }
 
 __device__ unsigned sink;
@@ -31,6 +39,13 @@ __global__ void read_kernel(const uint4* data, std::size_t count) {
     seen ^= value.x ^ value.y ^ value.z ^ value.w;
   }
   if (seen == 0x5eed5eedU) sink = seen;
+}
+
+__global__ void write_kernel(uint4* data, std::size_t count) {
+  const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) {
+    data[i] = {static_cast<unsigned>(i) * 2654435761U, blockIdx.x, threadIdx.x, 1};
+  }
 }
 
 __global__ void add_kernel(std::int64_t* counter, std::int64_t amount) { *counter += amount; }
@@ -64,6 +79,8 @@ void prepare() {
   TARE_CHECK(cudaFuncGetAttributes(&loaded, spin_kernel));
   TARE_CHECK(cudaFuncGetAttributes(&loaded, read_kernel));
   TARE_CHECK(cudaFuncGetAttributes(&loaded, add_kernel));
+  TARE_CHECK(cudaFuncGetAttributes(&loaded, write_kernel));
+  TARE_CHECK(cudaFuncGetAttributes(&loaded, spin_for_kernel));
 }
 
 void spin(cudaStream_t stream, double microseconds) {
@@ -72,6 +89,14 @@ void spin(cudaStream_t stream, double microseconds) {
 
 void read(cudaStream_t stream, const void* data, std::size_t bytes) {
   read_kernel<<<1024, 256, 0, stream>>>(static_cast<const uint4*>(data), bytes / sizeof(uint4));
+}
+
+void write(cudaStream_t stream, void* data, std::size_t bytes) {
+  write_kernel<<<1024, 256, 0, stream>>>(static_cast<uint4*>(data), bytes / sizeof(uint4));
+}
+
+void spin_for(cudaStream_t stream, std::int64_t* microseconds, std::int64_t next_time) {
+  spin_for_kernel<<<1, 1, 0, stream>>>(microseconds, next_time);
 }
 
 void add(cudaStream_t stream, std::int64_t* counter, std::int64_t amount) {

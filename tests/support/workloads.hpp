@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 
 /// The GPU work that tests time: real kernels on a card, and their models in the runtime double.
 namespace workload {
@@ -19,6 +21,24 @@ void spin(cudaStream_t stream, double microseconds);
 
 /// Reads a buffer, faster if it is in L2.
 void read(cudaStream_t stream, const void* data, std::size_t bytes);
+
+void write(cudaStream_t stream, void* data, std::size_t bytes);
+
+/// Waits for as long as a word of device memory says, and leaves `next_time` there: work that
+/// depends on data which it changes.
+void spin_for(cudaStream_t stream, std::int64_t* microseconds, std::int64_t next_time);
+
+/// A thread that launches work for a body, after the body has returned.
+class other_thread {
+ public:
+  other_thread();
+  ~other_thread();
+  void soon(double microseconds, const std::function<void()>& act);
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
 
 void add(cudaStream_t stream, std::int64_t* counter, std::int64_t amount);
 

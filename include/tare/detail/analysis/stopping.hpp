@@ -89,12 +89,8 @@ class precision_rule final : public stopping_rule {
  private:
   std::optional<stop_reason> look(span<const evidence> bodies, function_ref<conditions()> machine,
                                   const progress& now, bool /*last*/) override {
-<<<<<<< HEAD
-    if (now.too_early || !is_precise(bodies, machine) || is_in_doubt(bodies)) return std::nullopt;
-=======
     if (!first_) first_ = machine();
-    if (now.too_early || !is_precise(bodies, *first_)) return std::nullopt;
->>>>>>> main
+    if (now.too_early || !is_precise(bodies, *first_) || is_in_doubt(bodies)) return std::nullopt;
     return stop_reason::precision;
   }
 

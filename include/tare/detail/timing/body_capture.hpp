@@ -18,18 +18,22 @@ class body_capture {
   ///
   /// A doubt is settled by a second capture, since the first may load code, or set a library up on
   /// a stream of its own. Where the calls are `counted`, the gate waits out a stall of the host
-  /// instead.
+  /// instead. Traffic on the PCIe bus can look like a little work, so that gets more captures.
   [[nodiscard]] graph checked(stream_work work, double host, bool counted) const {
     constexpr double noise = 1.5e-6;
     call_settings how{(counted ? 1 : 10e-3) + 3 * host, false, true, false};
-    for (int attempt = 0; attempt < 2; ++attempt) {
+    double least_idle = HUGE_VAL;
+    for (int attempt = 0, attempts = 2; attempt < attempts; ++attempt) {
       timer_.drain(who);
       graph captured;
       const reading during =
           timer_.time([&](cudaStream_t) { captured = unchecked(work); }, how, who);
       const reading idle = timer_.time([](cudaStream_t) {}, how, who);
       if (!idle.gated) return captured;  // launches block, and nothing can be told
-      if (during.gated && during.all_streams - idle.all_streams < noise) return captured;
+      least_idle = std::min(least_idle, idle.all_streams);
+      const double excess = during.gated ? during.all_streams - least_idle : HUGE_VAL;
+      if (excess < noise) return captured;
+      if (excess < 10 * bus_noise) attempts = 8;
       how.timeout += 2 * during.host;
     }
     misuse(
