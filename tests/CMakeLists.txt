@@ -2,7 +2,7 @@ include(catch2.cmake)
 
 # Each file of contracts runs twice: against the runtime double, and on a real card.
 set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
-  operands)
+  operands own_evidence witnesses host_program)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp" OUTPUT_VARIABLE contract_sources)
 list(APPEND contract_sources contract/per_thread.cpp)
 
@@ -45,7 +45,8 @@ function(add_libraries_for program)
 endfunction()
 
 add_executable(simulated_tests ${contract_sources}
-  simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/machines.cpp
+  simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp
+  simulated/machines.cpp
   simulated/operand_faults.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
 set_target_properties(simulated_tests PROPERTIES ENABLE_EXPORTS ON)  # its libraries use its double
@@ -56,7 +57,8 @@ target_include_directories(neighbour PRIVATE .)
 target_link_libraries(neighbour PRIVATE tare::tare)
 
 add_executable(gpu_tests ${contract_sources} gpu/card.cpp gpu/libraries.cpp gpu/other_thread.cpp
-  gpu/workloads.cu)
+  gpu/surroundings.cpp gpu/debug_build.cu gpu/kernels.cu gpu/workloads.cu)
+set_source_files_properties(gpu/debug_build.cu PROPERTIES COMPILE_OPTIONS -G)
 target_link_libraries(gpu_tests PRIVATE test_main tare::tare CUDA::cublas CUDA::cufft)
 add_dependencies(gpu_tests neighbour)
 add_libraries_for(gpu_tests tare::tare)
@@ -64,7 +66,7 @@ set_target_properties(gpu_tests_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF) 
 
 find_library(NCCL_LIBRARY nccl HINTS "${CUDAToolkit_LIBRARY_DIR}")
 find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-set(gpu_files ${contracts} card libraries)
+set(gpu_files ${contracts} card debug_build kernels libraries surroundings)
 if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
   target_sources(gpu_tests PRIVATE gpu/collectives.cpp)
   target_include_directories(gpu_tests SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
@@ -72,7 +74,8 @@ if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
   list(APPEND gpu_files collectives)
 endif()
 
-set(simulated_files ${contracts} busy_bus engine faults machines operand_faults operand_values sinks
+set(simulated_files ${contracts} busy_bus engine faults host_programs machines operand_faults
+  operand_values sinks
   statistics values)
 if(TARGET tare::cupti)
   target_sources(simulated_tests PRIVATE simulated/cupti.cpp)
@@ -95,13 +98,20 @@ foreach(file IN LISTS gpu_files)
   add_gpu_test(gpu.${file} $<TARGET_FILE:gpu_tests> --filenames-as-tags "[#${file}]~[.]")
 endforeach()
 # These need a process of their own.
-foreach(tag fatal fresh blocking)
+foreach(tag fatal fresh reset blocking)
   add_gpu_test(gpu.${tag} $<TARGET_FILE:gpu_tests> "[${tag}]")
 endforeach()
 if(TARGET tare::cupti)
   add_gpu_test(gpu.other_clock $<TARGET_FILE:gpu_tests> "[other_clock]")
 endif()
 set_tests_properties(gpu.blocking PROPERTIES ENVIRONMENT CUDA_LAUNCH_BLOCKING=1)
+
+if(TARGET tare::cupti)  # a kernel that launches another needs separable compilation
+  add_executable(untraced_tests gpu/untraced.cu gpu/workloads.cu)
+  target_link_libraries(untraced_tests PRIVATE test_main tare::cupti)
+  set_target_properties(untraced_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+  add_gpu_test(gpu.untraced $<TARGET_FILE:untraced_tests>)
+endif()
 
 get_property(examples DIRECTORY ../examples PROPERTY BUILDSYSTEM_TARGETS)
 foreach(example IN LISTS examples)

@@ -140,23 +140,6 @@ GPU_TEST("a fork and join, and the legacy default stream, are timed whole") {
   CHECK(us(tare::measure(on_legacy).median()) == spin_of(100, 1.5));
 }
 
-GPU_TEST("a cold rate beyond the card's bandwidth is flagged, and a hot one is not") {
-  tare::options given;
-  given.bytes = 1'000'000'000;
-  CHECK(finding_of(tare::measure(spinning(10), given), pitfall::above_peak).remedy ==
-        containing{"still be in L2"});
-  given.mode = mode::hot;
-  CHECK(pitfalls(tare::measure(spinning(10), given)).empty());
-
-  const tare::device_buffer<char> data(8 * l2_bytes());
-  given = {};
-  given.bytes = data.size();
-  const tare::result honest =
-      tare::measure([&](cudaStream_t s) { workload::read(s, data.data(), data.size()); }, given);
-  CHECK(pitfalls(honest).empty());
-  CHECK(honest.share_of_peak_bandwidth().value() == near{0.75, 0.25});
-}
-
 GPU_TEST("a call that costs the host far more than the GPU is host_bound") {
   const auto slow_host = [](double gpu) {
     return tare::measure([=](cudaStream_t s) {

@@ -41,6 +41,18 @@ GPU_TEST("beside a process that takes time slices, a result is right or marked")
   CHECK(pitfalls(lengthy) == containing{"contended"});
 }
 
+GPU_TEST("beside a process that copies, a sound body is not blamed") {
+  const auto neighbour = start_neighbour("copy");
+  for (int i = 0; i < 40; ++i) {
+    tare::options given{i % 2 == 0 ? tare::mode::cold : tare::mode::graph};
+    given.max_time = std::chrono::milliseconds(30);
+    const tare::result r = tare::measure(spinning(20), given);
+    CAPTURE(r);
+    for (const tare::finding& seen : r.findings())
+      CHECK((seen.pitfall == pitfall::contended || seen.pitfall == pitfall::imprecise));
+  }
+}
+
 GPU_TEST("a neighbour's allocations are no leak") {
   const auto neighbour = start_neighbour("allocate");
   const std::uint64_t before = tare::snapshot_memory().device_used;

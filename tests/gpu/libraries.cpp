@@ -1,11 +1,13 @@
 // cuBLAS and cuFFT under measurement and under capture.
 
 #include <cublas_v2.h>
+#include <cuda_bf16.h>
 #include <cufft.h>
 
 #include <cstdlib>
 #include <random>
 #include <tare/cublas.hpp>
+#include <tare/fill.hpp>
 #include <vector>
 
 #include "support/testing.hpp"
@@ -143,4 +145,32 @@ TEST_CASE_METHOD(libraries, "rests hold a power-hungry GEMM at the time of its f
   const tare::result r = tare::measure(gemm, with_samples(150));
   CHECK(us(r.median()) == near{first, 0.02 * first});
   CHECK_FALSE(r.has(pitfall::throttled));
+}
+
+GPU_TEST("a GEMM is flagged for FLOPs that are counted eight times, and for zeros") {
+  constexpr int n = 4096;
+  constexpr std::size_t count = std::size_t{n} * n;
+  tare::cublas::handle blas;
+  auto a = tare::random_buffer<__nv_bfloat16>(count, 1);
+  const auto b = tare::random_buffer<__nv_bfloat16>(count, 2);
+  tare::device_buffer<__nv_bfloat16> c(count);
+  const auto gemm = [&](cudaStream_t s) {
+    const float one = 1;
+    const float zero = 0;
+    TARE_CHECK(cublasGemmEx(blas.on(s), CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, &one, a.data(),
+                            CUDA_R_16BF, n, b.data(), CUDA_R_16BF, n, &zero, c.data(), CUDA_R_16BF,
+                            n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  };
+  tare::options given = with_samples(10);
+  given.flops = tare::cublas::gemm_work<__nv_bfloat16>(n, n, n).flops;
+  const auto measure = [&] {
+    return tare::measure(gemm, given, {tare::input(a), tare::input(b), tare::output(c)});
+  };
+  const tare::result sound = measure();
+  CAPTURE(sound);
+  CHECK_FALSE((sound.has(pitfall::above_peak) || sound.has(pitfall::bad_input)));
+
+  given.flops *= 8;
+  TARE_CHECK(cudaMemset(a.data(), 0, 2 * count));
+  CHECK(pitfalls(measure()) == containing{"bad_input above_peak"});
 }

@@ -112,7 +112,8 @@ void fault(cudaStream_t stream) {
 void failed_assertion(cudaStream_t stream) { assert_kernel<<<1, 1, 0, stream>>>(false); }
 
 void unloaded_kernel(cudaStream_t stream) {
-  static constexpr std::array kernels{late_kernel<0>, late_kernel<1>, late_kernel<2>};
+  static constexpr std::array kernels{late_kernel<0>, late_kernel<1>, late_kernel<2>,
+                                      late_kernel<3>};
   static std::size_t next = 0;
   kernels.at(next++)<<<1, 1, 0, stream>>>();
 }

@@ -1,0 +1,185 @@
+// A time is held against the mean, the first call, the card's ceilings and an empty kernel.
+
+#include <vector>
+
+#include "support/testing.hpp"
+
+using namespace testing;
+using tare::mode;
+using tare::pitfall;
+using tare::verdict;
+
+namespace {
+
+auto slow_once_in(int period, double usual, double slow) {
+  return [=, calls = 0](cudaStream_t s) mutable {
+    workload::spin(s, ++calls % period == 0 ? slow : usual);
+  };
+}
+
+/// Leaves a word of device memory such that later calls have less to do.
+struct used_up_work {
+  void operator()(cudaStream_t s) { workload::spin_for(s, left.data(), later); }
+
+  tare::device_buffer<std::int64_t> left;
+  std::int64_t later;
+};
+
+used_up_work first_and_later(std::int64_t first, std::int64_t later) {
+  return {tare::device_buffer<std::int64_t>(std::vector{first}), later};
+}
+
+}  // namespace
+
+GPU_TEST("rare slow calls are named with their share, and the mean has them") {
+  const tare::result r = tare::measure(slow_once_in(8, 50, 500), {GENERATE(mode::cold, mode::hot)});
+  CHECK(pitfalls(r) == "uneven");
+  CHECK(us(r.median()) == spin_of(50));
+  CHECK(us(r.mean()) == near{107, 15});
+  for (const std::size_t i : finding_of(r, pitfall::uneven).samples)
+    CHECK(us(r.samples().at(i)) > 500);
+}
+
+GPU_TEST("batches and graphs don't hide a rare slow call") {
+  const mode how = GENERATE(mode::batch, mode::graph);
+  const int period = GENERATE(8, 50, 200);
+  const tare::result r = tare::measure(slow_once_in(period, 50, 50 + 55 * period), {how});
+  CAPTURE(how, period, r);
+  // Where every sample has about as many slow calls, the median is the mean.
+  CHECK((r.has(pitfall::uneven) || us(r.median()) == near{107, 25}));
+}
+
+GPU_TEST("one preempted sample is no alarm, and a steady body's mean is its median") {
+  int calls = 0;
+  const double stall = GENERATE(50.0, 500.0, 20'000.0);
+  const tare::result r =
+      tare::measure([&](cudaStream_t s) { workload::spin(s, ++calls == 20 ? stall : 50); });
+  CHECK(pitfalls(r).empty());
+  if (stall == 50) CHECK(us(r.mean()) == spin_of(50));
+}
+
+GPU_TEST("there is no verdict that the means contradict") {
+  const tare::options given{GENERATE(mode::cold, mode::hot, mode::batch)};
+  const tare::comparison c = tare::compare(spinning(60), slow_once_in(8, 50, 500), given);
+  CAPTURE(c);
+  CHECK((c.verdict() == verdict::unsure || c.verdict() == verdict::slower));
+  CHECK(tare::compare(spinning(50), slow_once_in(8, 50, 500), given).verdict() != verdict::same);
+  CHECK(tare::compare(spinning(200), slow_once_in(8, 50, 500), given).verdict() == verdict::faster);
+}
+
+GPU_TEST("a body whose first call did more work is flagged, and can't win") {
+  const tare::options given{GENERATE(mode::cold, mode::hot, mode::batch, mode::graph)};
+  const std::int64_t later = GENERATE(0, 55);
+  CHECK(pitfalls(tare::measure(first_and_later(617, later), given)) == containing{"less_work"});
+  const tare::comparison c = tare::compare(spinning(600), first_and_later(617, later), given);
+  CAPTURE(c);
+  CHECK(c.verdict() == verdict::unsure);
+}
+
+GPU_TEST("restoring the data as the remedy says gives the first call's time") {
+  used_up_work body = first_and_later(617, 55);
+  const tare::result r = tare::measure(body, {}, {tare::in_out(body.left)});
+  CHECK(pitfalls(r).empty());
+  CHECK(us(r.median()) == spin_of(617, 1.5));
+}
+
+GPU_TEST("a first call that loads or compiles code is no alarm") {
+  bool first = true;
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    workload::spin(s, 10);
+    if (!std::exchange(first, false)) return;
+    sleep_us(50'000);
+    workload::unloaded_kernel(s);
+  });
+  CHECK(pitfalls(r).empty());
+  CHECK(us(r.first_call()) > 50'000);
+}
+
+GPU_TEST("a rate far beyond a ceiling is flagged in every mode, and can't win") {
+  tare::options given{GENERATE(mode::cold, mode::hot, mode::batch, mode::graph)};
+  if (GENERATE(false, true)) {
+    given.bytes = 10'000'000'000;
+  } else {
+    given.flops = 1e13;
+  }
+  const tare::comparison c = tare::compare(spinning(100), spinning(50), given);
+  CHECK(pitfalls(c.candidate()) == "above_peak");
+  CHECK(c.verdict() == verdict::unsure);
+}
+
+GPU_TEST("bytes that are counted three times are flagged, and a true count is not") {
+  const tare::device_buffer<char> data(10 * l2_bytes());
+  const auto body = [&](cudaStream_t s) { workload::read(s, data.data(), data.size()); };
+  tare::options given{GENERATE(mode::cold, mode::hot, mode::batch, mode::graph)};
+  given.bytes = data.size();
+  const tare::result honest = tare::measure(body, given);
+  CHECK(pitfalls(honest).empty());
+  CHECK(honest.share_of_peak_bandwidth().value() == near{0.75, 0.25});
+  given.bytes *= 3;
+  CHECK(pitfalls(tare::measure(body, given)) == "above_peak");
+}
+
+GPU_TEST("data that stays in L2 has no share of the memory's peak") {
+  const tare::device_buffer<char> data(l2_bytes() / 3);
+  tare::options given{GENERATE(mode::hot, mode::graph)};
+  given.bytes = data.size();
+  const tare::result r =
+      tare::measure([&](cudaStream_t s) { workload::read(s, data.data(), data.size()); }, given);
+  CHECK(pitfalls(r).empty());
+  CHECK(r.bytes_per_second().has_value());
+  CHECK_FALSE(r.share_of_peak_bandwidth().has_value());
+}
+
+GPU_TEST("the write-back of a call's stores is reported and counted") {
+  tare::device_buffer<char> data(l2_bytes() / 2);
+  tare::options given;
+  given.bytes = data.size();
+  const auto writing = [&](cudaStream_t s) { workload::write(s, data.data(), data.size()); };
+  const tare::result wrote = tare::measure(writing, given);
+  CHECK(pitfalls(wrote).empty());
+  CHECK(wrote.write_back().value() > wrote.median() / 4);
+  CHECK(to_string(wrote) == containing{"write back"});
+
+  const tare::result read =
+      tare::measure([&](cudaStream_t s) { workload::read(s, data.data(), data.size()); }, given);
+  CHECK(us(read.write_back().value()) < 0.5);
+  CHECK(to_string(read).find("write back") == std::string::npos);
+  CHECK_FALSE(tare::measure(writing, {mode::hot}).write_back().has_value());
+}
+
+GPU_TEST("a winner as quick as an empty kernel is flagged, unless it is checked") {
+  const tare::options given{GENERATE(mode::cold, mode::hot, mode::batch, mode::graph)};
+  CHECK(pitfalls(tare::compare(spinning(20), spinning(0), given).candidate()) ==
+        containing{"empty_kernel"});
+  CHECK(tare::compare(spinning(0), spinning(20), given).baseline().has(pitfall::empty_kernel));
+  CHECK_FALSE(
+      tare::compare(spinning(20), spinning(3), given).candidate().has(pitfall::empty_kernel));
+  CHECK_FALSE(tare::measure(spinning(0), given).has(pitfall::empty_kernel));
+
+  const auto checked = [](tare::iteration& it) {
+    it.time(spinning(0));
+    it.check(true, "the answer");
+  };
+  CHECK(pitfalls(tare::compare(spinning(20), checked).candidate()).empty());
+}
+
+GPU_TEST("an accepted pitfall is recorded, not printed, and no bar to winning") {
+  tare::options given;
+  given.accept = {pitfall::less_work, pitfall::synchronizes};
+  const tare::comparison c = tare::compare(spinning(600), first_and_later(617, 55), given);
+  CHECK(c.verdict() == verdict::faster);
+  CHECK(finding_of(c.candidate(), pitfall::less_work).accepted);
+  CHECK((to_string(c) + to_string(c.candidate())).find("less_work") == std::string::npos);
+
+  given.accept = pitfall::no_work;
+  CHECK(complaint([&] { tare::measure(spinning(1), given); }) == containing{"options.accept"});
+}
+
+GPU_TEST("the remedy for drift under sustained load doesn't ask for sustained load") {
+  int calls = 0;
+  tare::options given = with_samples(60, mode::hot);
+  given.load = tare::load::sustained;
+  const tare::result r =
+      tare::measure([&](cudaStream_t s) { workload::spin(s, 1000 + calls++); }, given);
+  CHECK(finding_of(r, pitfall::drift).remedy.find("load::sustained") == std::string::npos);
+}

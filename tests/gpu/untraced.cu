@@ -1,0 +1,58 @@
+// Work that the events see and a trace doesn't.
+
+#include <tare/cupti.hpp>
+
+#include "support/testing.hpp"
+
+using namespace testing;
+
+namespace {
+
+__global__ void child() {
+  for (const long long start = clock64(); clock64() - start < 400'000;) {
+  }
+}
+
+__global__ void parent() { child<<<1, 1>>>(); }
+
+/// The trace's time is the events', or it says that it isn't.
+template <class Body>
+void check_against_events(const Body& body) {
+  const double whole = us(tare::measure(body, with_samples(10)).median());
+  const tare::cupti::trace traced = tare::cupti::measure(body, with_samples(10));
+  CAPTURE(whole, traced);
+  CHECK(whole > 150);
+  CHECK((traced.has(tare::pitfall::untraced) || us(traced.median()) == near{whole, whole / 10}));
+}
+
+}  // namespace
+
+GPU_TEST("a child kernel is not lost from a trace") {
+  check_against_events([](cudaStream_t s) { parent<<<1, 1, 0, s>>>(); });
+}
+
+GPU_TEST("a host function is not lost from a trace") {
+  check_against_events([](cudaStream_t s) {
+    workload::spin(s, 20);
+    TARE_CHECK(cudaLaunchHostFunc(
+        s, [](void*) { sleep_us(300); }, nullptr));
+  });
+}
+
+GPU_TEST("a prefetch of managed memory is not lost from a trace") {
+  constexpr std::size_t bytes = 16 * MiB;
+  void* data = nullptr;
+  TARE_CHECK(cudaMallocManaged(&data, bytes));
+  const tare::scope_guard release([&] { cudaFree(data); });
+  check_against_events([&](tare::iteration& it) {
+    std::memset(data, 1, bytes);
+    it.time([&](cudaStream_t s) {
+#if CUDART_VERSION >= 13000
+      TARE_CHECK(cudaMemPrefetchAsync(data, bytes, {cudaMemLocationTypeDevice, 0}, 0, s));
+#else
+      TARE_CHECK(cudaMemPrefetchAsync(data, bytes, 0, s));
+#endif
+      workload::read(s, data, bytes);
+    });
+  });
+}
