@@ -42,11 +42,10 @@ GPU_TEST("rare slow calls are named with their share, and the mean has them") {
 
 GPU_TEST("batches and graphs don't hide a rare slow call") {
   const mode how = GENERATE(mode::batch, mode::graph);
-  const int period = GENERATE(8, 50, 200);
-  const tare::result r = tare::measure(slow_once_in(period, 50, 50 + 55 * period), {how});
-  CAPTURE(how, period, r);
-  // Where every sample has about as many slow calls, the median is the mean.
-  CHECK((r.has(pitfall::uneven) || us(r.median()) == near{107, 25}));
+  const int period = GENERATE(8, 50);
+  auto body = slow_once_in(period, 50, 50 + 55 * period);
+  CHECK(pitfalls(tare::measure(body, {how})) == containing{"uneven"});
+  CHECK(tare::compare(spinning(60), body, {how}).verdict() != verdict::faster);
 }
 
 GPU_TEST("one preempted sample is no alarm, and a steady body's mean is its median") {

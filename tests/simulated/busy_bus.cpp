@@ -30,16 +30,32 @@ GPU_TEST("events that are late now and then are no stray work, and leave the tim
   }
 }
 
-GPU_TEST("a spell of late events is taken back once it has passed") {
+GPU_TEST("a spell of late events is no stray work, and is taken back if it was mistaken for it") {
+  const bool spares_controls = GENERATE(false, true);
   int calls = 0;
-  sim::state().devices[0].bus_delay = [&] { return calls > 0 && calls < 25 ? lateness : 0; };
+  bool just_called = false;
+  sim::state().devices[0].bus_delay = [&] {
+    const bool hit = std::exchange(just_called, false) || !spares_controls;
+    return hit && calls > 0 && calls < 25 ? lateness : 0;
+  };
   const tare::result r = tare::measure([&](cudaStream_t s) {
     ++calls;
+    just_called = true;
     workload::spin(s, 10);
   });
-  CHECK(r.dropped_samples() > 1);
+  CHECK((r.dropped_samples() > 1) == spares_controls);
   CHECK(pitfalls(r).empty());
   CHECK(us(r.median()) == spin_of(10));
+}
+
+GPU_TEST("a bus that delays most events, by up to tens of microseconds, gets no body blamed") {
+  const double share = GENERATE(0.3, 0.6, 0.95);
+  sim::state().devices[0].bus_delay = [=] {
+    auto& random = sim::state().random;
+    return std::bernoulli_distribution(share)(random) ? std::exponential_distribution(0.1)(random)
+                                                      : 0;
+  };
+  for (int i = 0; i < 5; ++i) CHECK(pitfalls(tare::measure(spinning(10))).empty());
 }
 
 GPU_TEST("stray work is still found on a busy bus") {

@@ -304,6 +304,7 @@ inline constexpr std::array audits{
     audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_arithmetic},
     audit{pitfall::less_work, gpu_phase, first_call_did_more},
     audit{pitfall::uneven, gpu_phase | host_phase, mean_is_elsewhere},
+    audit{pitfall::uneven, gpu_phase, single_calls_differ},
     audit{pitfall::untraced, gpu_phase, missing_from_trace},
     audit{pitfall::empty_kernel, gpu_phase, idle_winner},
     audit{pitfall::throttled, gpu_phase, low_clock},

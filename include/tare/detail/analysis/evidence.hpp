@@ -87,6 +87,8 @@ struct operand_evidence {
 /// All that was read in all calls of one body.
 struct evidence {
   std::list<phase_evidence> phases;
+  /// In the modes that repeat calls: some that were timed one at a time, before sampling.
+  phase_evidence single_calls;
   /// The iterations that are samples, in order.
   std::vector<std::size_t> sampled;
   std::int64_t dropped = 0;

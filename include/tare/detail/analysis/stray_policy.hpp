@@ -50,7 +50,7 @@ class stray_policy {
       clean_in_a_row_ = seen ? 0 : clean_in_a_row_ + 1;
       return;
     }
-    const bool beyond_usual = seen && delay > 2 * bus_.upper_quartile;
+    const bool beyond_usual = seen && delay > 1.25 * bus_.upper_quartile + 1e-6;
     if (!beyond_usual || !bus_.could_explain(delay)) {
       checks_due_ = beyond_usual ? 4 : checks_due_ - 1;
       found_ += beyond_usual ? 1 : 0;

@@ -30,6 +30,28 @@ inline remark mean_is_elsewhere(const audited& a) {
   return said;
 }
 
+inline remark single_calls_differ(const audited& a) {
+  const unevenness seen(a.body.single_calls);
+  if (!seen.found || unevenness(a.phase).found) return {};
+  const std::vector<double> gross = a.body.single_calls.gross();
+  const distribution all(gross);
+  const double overhead = a.machine.overhead.of_kernel();
+  remark said = found(
+      "A sample has only those of them that fall in its batch or graph. Use mode::hot and mean(), "
+      "or find what those calls do differently.",
+      "of %zu calls that were timed one at a time, %zu (%.2g%%) took about %s and the others %s, "
+      "so "
+      "their mean is %s.",
+      gross.size(), seen.outliers.size(),
+      100 * static_cast<double>(seen.outliers.size()) / static_cast<double>(gross.size()),
+      time_text(median_of(gross, seen.outliers) - overhead).c_str(),
+      time_text(all.median() - overhead).c_str(), time_text(all.mean() - overhead).c_str());
+  // The samples' own mean can't contradict a verdict if it lacks the slow calls.
+  said.disqualifies =
+      all.mean() > all.median() && a.figures.mean + overhead < (all.median() + all.mean()) / 2;
+  return said;
+}
+
 /// A module load or a JIT is the host's time, and `early_cycles` has none of that.
 inline remark first_call_did_more(const audited& a) {
   const result_figures& r = a.figures;

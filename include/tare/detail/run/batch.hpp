@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/analysis/unevenness.hpp>
 #include <tare/detail/base/rotation_uses.hpp>
 #include <tare/detail/run/body.hpp>
 #include <tare/detail/run/plan.hpp>
@@ -30,6 +31,24 @@ class batch {
     /// How many of them may be in flight, for the memory that each takes.
     double affordable;
   };
+
+  /// A batch averages its slow calls away, and a graph has only those that its capture met. So this
+  /// times as many calls by themselves as a hot measurement would.
+  phase_evidence time_single_calls(const single_call& single, session& shared) {
+    phase_evidence seen;
+    seen.gated = true;
+    const double end = host_now() + std::min(shared.settings.max_time.count() / 8, 0.25);
+    if (host_now() + fewest_for_interval * single.length > end) return seen;
+    std::size_t wanted = precision_goal::fewest_samples(single.length);
+    while (seen.samples.size() < wanted && host_now() < end &&
+           static_cast<double>(seen.samples.size() + 1) < single.affordable) {
+      const reading read = time_call(single, shared);
+      if (!read.gated) break;
+      seen.samples.push_back({0, read.stream});
+      if (seen.samples.size() == wanted && unevenness(seen).in_doubt) wanted += wanted / 4;
+    }
+    return seen;
+  }
 
   /// Goes from single calls to those of `mode::batch` or `mode::graph`.
   void prepare(const single_call& single, session& shared, team& others) {
@@ -74,11 +93,15 @@ class batch {
   /// From one more call behind the gate, unless the host's part of a call is too small to matter.
   double gpu_time(const single_call& single, session& shared) {
     if (single.host < single.length / 10 || !shared.can_gate()) return single.length;
-    kept_values kept;
-    const reading read = shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept); },
-                                           {10e-3 + 3 * single.host}, "the timed call");
+    const reading read = time_call(single, shared);
     if (!read.gated) return single.length;
     return std::max(read.stream - shared.overhead.early().of_kernel(), 0.5e-6);
+  }
+
+  reading time_call(const single_call& single, session& shared) {
+    kept_values kept;
+    return shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept); },
+                             {10e-3 + 3 * single.host}, "the timed call");
   }
 
   body body_;

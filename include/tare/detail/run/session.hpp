@@ -23,6 +23,7 @@ struct session {
         overhead(timer, !profiling) {
     if (given.bytes > 0 || given.flops > 0) find_ceilings();
     if (given.mode == mode::cold && !profiling) timer.prepare_l2_flush();
+    memory.change();  // that buffer is none of a body's
   }
 
   /// Looks for another process's time slices. That takes longer than a short measurement does, so

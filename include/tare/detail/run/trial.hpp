@@ -292,7 +292,10 @@ class trial final : iteration_services {
     call_policy& policy = phases_.front().calls.front();
     const double affordable =
         static_cast<double>(leak_.free()) / 64 / static_cast<double>(memory_.bytes_a_call() + 1);
-    batch_.prepare({policy.undisturbed, policy.gate.expected(), affordable}, session_, plan_.team);
+    const batch::single_call single{policy.undisturbed, policy.gate.expected(), affordable};
+    if (plan_.rule != nullptr && plan_.team.follows_readings() && session_.can_gate())
+      evidence_.single_calls = batch_.time_single_calls(single, session_);
+    batch_.prepare(single, session_, plan_.team);
     policy.gate.expect(static_cast<double>(batch_.calls()) * policy.gate.expected());
     evidence_.calls_per_sample = batch_.calls();
     evidence_.flushes_l2 = batch_.rotates();
