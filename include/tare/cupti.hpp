@@ -46,7 +46,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 }
 
 /// As `tare::measure`, but a sample is the time from the first start to the last end of the body's
-/// kernels, copies and memsets, on any stream. That is exact for copies and for bodies that
+/// kernels, copies and memsets, on any stream. That suits copies and bodies that
 /// synchronize. It throws if CUPTI can't attach or drops records, and never falls back on events.
 template <class Body, unsigned File = detail::this_file>
 trace measure(Body&& body, const options& given = {}, const operands& data = {}) {

@@ -95,6 +95,7 @@ class table_sink final : public sink {
     if (row.measured) fill(cells, *row.measured);
     print(cells);
     if (row.measured) print_phases(row);
+    if (row.measured) write_wrapped(out_, 4, write_back_text(*row.measured, ""));
     write_wrapped(out_, 4, notes);
     if (row.aggregate == "median") return;  // the mean has just shown them
     for (const finding& seen : row.findings()) {
