@@ -26,6 +26,7 @@ add_library(runtime_double STATIC
   double/driver.cpp double/machine.cpp double/memory.cpp double/pointers.cpp double/queue.cpp
   double/runtime.cpp double/stream_calls.cpp double/workloads.cpp $<TARGET_OBJECTS:double_per_thread>)
 target_link_libraries(runtime_double PUBLIC test_base sanitized)
+target_compile_options(runtime_double PRIVATE -O1)  # most of the generated bodies' time is spent in it
 set(wrapped -Wl,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort)
 target_link_libraries(runtime_double INTERFACE ${wrapped})
 
@@ -119,4 +120,5 @@ endforeach()
 
 add_subdirectory(suites)
 add_subdirectory(gbench)
+add_subdirectory(generated)
 add_subdirectory(released)

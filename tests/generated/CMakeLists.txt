@@ -1,0 +1,10 @@
+add_library(generated_model STATIC describe.cpp generate.cpp judge.cpp schedule.cpp truth.cpp)
+target_link_libraries(generated_model PUBLIC test_base sanitized)
+
+add_executable(generated_bodies measure.cpp simulated.cpp survey.cpp)
+target_link_libraries(generated_bodies PRIVATE generated_model runtime_double)
+add_test(NAME generated.bodies COMMAND generated_bodies)
+
+add_executable(generated_judging judging.cpp)
+target_link_libraries(generated_judging PRIVATE generated_model test_main runtime_double)
+add_test(NAME generated.judging COMMAND generated_judging)
