@@ -128,10 +128,14 @@ TEST_CASE("only a graph that can't be built may be refused") {
 }
 
 TEST_CASE("the bounds of most generated bodies are tight") {
-  for (const costs& machine : {on_the_double, on_a_card}) {
-    CHECK(share_caught(1, machine) == 0);
-    for (double f : {0.5, 0.75, 0.9, 1.1, 1.25, 2.0}) WARN(f << " " << share_caught(f, machine));
-  }
+  CHECK(share_caught(1, on_the_double) == 0);
+  CHECK(share_caught(0.9, on_the_double) > 0.55);
+  CHECK(share_caught(1.25, on_the_double) > 0.85);
+  CHECK(share_caught(0.5, on_the_double) > 0.95);
+  CHECK(share_caught(1, on_a_card) == 0);
+  CHECK(share_caught(1.25, on_a_card) > 0.6);
+  CHECK(share_caught(0.5, on_a_card) > 0.8);
+  CHECK(share_caught(2, on_a_card) > 0.95);
 }
 
 TEST_CASE("a seed's body never changes") {
@@ -141,5 +145,5 @@ TEST_CASE("a seed's body never changes") {
     for (const char each : describe(generate(seed)))
       hash = hash * 31 + static_cast<unsigned char>(each);
   }
-  CHECK(hash == 0U);
+  CHECK(hash == 0xa7e6571490850500U);
 }

@@ -5,6 +5,7 @@
 #include <tare/tare.hpp>
 
 #include "generated/report.hpp"
+#include "generated/schedule.hpp"
 #include "support/workloads.hpp"
 
 namespace generated {
@@ -124,7 +125,9 @@ tare::options options_for(const body& described) {
   constexpr std::array modes{tare::mode::cold, tare::mode::hot, tare::mode::batch,
                              tare::mode::graph};
   tare::options options{modes.at(static_cast<std::size_t>(described.mode))};
-  options.max_time = std::chrono::milliseconds(50);
+  // The gate's time-outs for a call that synchronizes would leave no time for samples.
+  const auto waiting = std::count_if(described.calls.begin(), described.calls.end(), synchronizes);
+  options.max_time = std::chrono::milliseconds(50 + 40 * waiting);
   if (described.samples > 0) options.samples = described.samples;
   if (described.batch_size > 0) options.batch_size = described.batch_size;
   return options;
