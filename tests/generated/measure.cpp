@@ -165,6 +165,7 @@ report measure(const body& described) {
   } catch (const tare::error& refusal) {
     made.refused = true;
     made.text = refusal.what();
+    static_cast<void>(cudaGetLastError());  // or the next body would be refused for it
   }
   return made;
 }
