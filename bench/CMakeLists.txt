@@ -11,10 +11,25 @@ target_link_libraries(verdicts PRIVATE spin tare::cublas)
 add_executable(soak timers/soak.cpp)
 target_link_libraries(soak PRIVATE spin)
 
+add_library(workloads STATIC timers/workloads.cu timers/held_out.cu timers/cub.cu)
+target_link_libraries(workloads PUBLIC spin tare::cublas tare::cufft CUDA::cusparse)
+
+add_executable(sound timers/sound.cpp timers/sound_cases.cu)
+target_link_libraries(sound PRIVATE workloads)
+
+set(generator describe generate judge measure schedule survey truth)
+list(TRANSFORM generator REPLACE ".+" "../tests/generated/\\0.cpp")
+add_library(generator STATIC ${generator} ../tests/gpu/other_thread.cpp ../tests/gpu/workloads.cu)
+target_include_directories(generator PUBLIC ../tests)
+target_link_libraries(generator PUBLIC tare::tare)
+set_target_properties(generator PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough
+add_executable(generated timers/generated.cpp)
+target_link_libraries(generated PRIVATE generator)
+
 if(TARGET tare::cupti)
   add_executable(accuracy timers/baselines.cu timers/cupti_trace.cpp timers/main.cpp timers/report.cpp
-    timers/run.cpp timers/workloads.cu timers/held_out.cu timers/cub.cu)
-  target_link_libraries(accuracy PRIVATE spin tare::cublas tare::cufft tare::cupti CUDA::cusparse)
+    timers/run.cpp)
+  target_link_libraries(accuracy PRIVATE workloads tare::cupti)
 else()
   add_custom_target(accuracy
     COMMAND "${CMAKE_COMMAND}" -E echo "bench/accuracy needs CUPTI, which this CUDA toolkit lacks."
