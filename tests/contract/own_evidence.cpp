@@ -42,9 +42,11 @@ GPU_TEST("the remedy for stray work is to fork and join") {
 GPU_TEST("work that another thread launches soon after the call is flagged") {
   const tare::stream side(cudaStreamNonBlocking);
   workload::other_thread worker;
-  const double delay = GENERATE(20.0, 200.0);
+  const bool waits = GENERATE(false, true);
+  const double delay = GENERATE(50.0, 200.0);
   const tare::result r = tare::measure([&](cudaStream_t s) {
     workload::spin(s, 5);
+    if (waits) TARE_CHECK(cudaStreamSynchronize(s));
     worker.soon(delay, [&] { workload::spin(side, 100); });
   });
   CHECK(pitfalls(r) == containing{"stray_work"});

@@ -40,6 +40,11 @@ GPU_TEST("rare slow calls are named with their share, and the mean has them") {
     CHECK(us(r.samples().at(i)) > 500);
 }
 
+GPU_TEST("a body that is slow in every other call is uneven, though its median never settles") {
+  CHECK(pitfalls(tare::measure(slow_once_in(2, 40, 120), with_samples(301))) ==
+        containing{"uneven"});
+}
+
 GPU_TEST("batches and graphs don't hide a rare slow call") {
   const mode how = GENERATE(mode::batch, mode::graph);
   const int period = GENERATE(8, 50);
@@ -73,6 +78,15 @@ GPU_TEST("a body whose first call did more work is flagged, and can't win") {
   const tare::comparison c = tare::compare(spinning(600), first_and_later(617, later), given);
   CAPTURE(c);
   CHECK(c.verdict() == verdict::unsure);
+}
+
+GPU_TEST("where the body waits for the GPU, a long first call is mentioned") {
+  used_up_work work = first_and_later(617, 55);
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    work(s);
+    TARE_CHECK(cudaStreamSynchronize(s));
+  });
+  CHECK(finding_of(r, pitfall::synchronizes).evidence == containing{"work that later calls skip"});
 }
 
 GPU_TEST("restoring the data as the remedy says gives the first call's time") {

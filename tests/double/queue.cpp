@@ -73,6 +73,7 @@ cudaError_t enqueue(CUstream_st& stream, const task& run_it, const operation_ptr
 
   auto op = std::make_shared<operation>(operation{{stream.tail, on.barrier, after}, now(), run_it});
   if (stream.blocking) op->after.push_back(on.legacy.tail);
+  if (stream.blocking && !legacy) on.legacy.ends_in_copy = false;
   if (legacy) {
     for (const CUstream_st* other : all_streams(on)) {
       if (other->blocking) op->after.push_back(other->tail);

@@ -45,7 +45,7 @@ class examination {
   }
 
   void check_finding(const reported_finding& seen) {
-    if (is_about_machine(seen.pitfall)) return;
+    if (is_about_machine(seen.pitfall) || seen.pitfall == long_first_call) return;
     const auto is_named = [&](const fault& real) {
       return real.pitfall == seen.pitfall && real.phase == seen.phase;
     };

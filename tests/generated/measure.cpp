@@ -158,8 +158,11 @@ report measure(const body& described) {
     made.host = code.host_times();
     add_time(made, r);
     for (const tare::result& phase : r.phases()) add_time(made, phase);
-    for (const tare::finding& seen : r.findings())
+    for (const tare::finding& seen : r.findings()) {
       made.findings.push_back({to_string(seen.pitfall), seen.phase});
+      if (seen.evidence.find("work that later calls skip") != std::string::npos)
+        made.findings.push_back({long_first_call, seen.phase});
+    }
   } catch (const tare::context_lost&) {
     throw;
   } catch (const tare::error& refusal) {

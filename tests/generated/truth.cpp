@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "generated/report.hpp"
 #include "generated/schedule.hpp"
 
 namespace generated {
@@ -59,6 +60,7 @@ void add_faults(std::vector<fault>& faults, const timed_call& call) {
   if (is.strays && !is.uses_given) add("no_work", HUGE_VAL, 0);
   if (synchronizes(call)) add("synchronizes", 0, HUGE_VAL);
   if (is.decays) add("less_work", HUGE_VAL, 0);
+  if (is.decays && synchronizes(call)) add(long_first_call, HUGE_VAL, 0);
   if (is.period > 1 || call.sizes > 1) add("uneven", HUGE_VAL, HUGE_VAL);
   // Its kernel falls into some samples and not into others, but that isn't the fault to name.
   if (is.has_late_kernel) add("uneven", 0, 0);

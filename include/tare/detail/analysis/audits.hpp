@@ -182,11 +182,17 @@ inline remark ungated(const audited& a) {
     return found("Unset CUDA_LAUNCH_BLOCKING. Under a profiler or sanitizer, set TARE_PROFILE=1.",
                  "every launch waits for its kernel, so nothing can be gated. %s.", effect);
   }
-  return found(
+  remark seen = found(
       "Look for a synchronization, cudaFree, a copy of pageable memory, a result returned to the "
       "host, or more than about 1,000 launches in one sample.",
       "the body waits for the GPU, so it was timed ungated. %s; a call holds the host for %s.",
       effect, time_text(r.enqueue).c_str());
+  if (r.first_call > 1.5 * r.gross + 25e-6) {
+    append(seen.evidence,
+           " The first call took %s, either to load code or for work that later calls skip.",
+           time_text(r.first_call).c_str());
+  }
+  return seen;
 }
 
 inline remark slow_host(const audited& a) {

@@ -36,11 +36,18 @@ inline constexpr double bus_noise = 12e-6;
 
 /// How late some events came with no work to delay them, in seconds; 0 is on time.
 struct lateness {
-  double upper_quartile = 0;
-  double worst = 0;
+  std::array<double, 32> delays{};
 
   [[nodiscard]] bool could_explain(double delay) const noexcept {
+    const double worst = *std::max_element(delays.begin(), delays.end());
     return worst > 0 && delay <= std::max(bus_noise, 3 * worst);
+  }
+
+  /// The chance of a delay of at least this much, erring on the high side.
+  [[nodiscard]] double chance_of(double delay) const noexcept {
+    double count = 2;
+    for (const double each : delays) count += each >= delay ? 1 : 0;
+    return count / static_cast<double>(delays.size() + 2);
   }
 };
 

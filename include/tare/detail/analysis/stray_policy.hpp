@@ -12,7 +12,7 @@ namespace tare::detail {
 /// found something. Samples get a coarser look by the host's clock, which disturbs nothing.
 ///
 /// Two check calls with stray work are proof. A delay that tare's own events show too counts only
-/// if it is more than theirs in many check calls in a row.
+/// once it has come in so many check calls in a row that chance is ruled out.
 class stray_policy {
  public:
   /// Whether samples are timed on all streams.
@@ -40,7 +40,6 @@ class stray_policy {
   /// For every call whose tail is exact. `control` costs some calls of its own.
   void observe(const reading& read, const overhead_figures& known,
                function_ref<lateness()> control) {
-    constexpr int convincing_run = 8;
     const double delay = read.tail - known.tail;
     const bool seen = by_events(read, known) > 0;
     has_checked_ = true;
@@ -50,15 +49,17 @@ class stray_policy {
       clean_in_a_row_ = seen ? 0 : clean_in_a_row_ + 1;
       return;
     }
-    const bool beyond_usual = seen && delay > 1.25 * bus_.upper_quartile + 1e-6;
-    if (!beyond_usual || !bus_.could_explain(delay)) {
-      checks_due_ = beyond_usual ? 4 : checks_due_ - 1;
-      found_ += beyond_usual ? 1 : 0;
+    const bool proven = seen && !bus_.could_explain(delay);
+    const bool suspect = seen && extend_run(delay);
+    if (!suspect) bar_ = 0;
+    if (proven) {
+      ++found_;
+      checks_due_ = 4;
+    } else if (!suspect && --checks_due_ <= 0) {
+      found_ = 0;
     }
-    if (checks_due_ <= 0) found_ = 0;
-    seen_lately_ = beyond_usual || found_ > 0;
-    seen_in_a_row_ = beyond_usual ? seen_in_a_row_ + 1 : 0;
-    if (seen_in_a_row_ >= convincing_run) found_ = 2;
+    if (suspect && chance_of_run_ < 1e-4) found_ = 2;
+    seen_lately_ = suspect || found_ > 0;
     if (!seen && read.gated && by_host(read, known) > 0) trusts_host_ = false;
   }
 
@@ -67,7 +68,8 @@ class stray_policy {
 
   /// Goes back to the body's stream alone. That happens only once.
   void take_back() noexcept {
-    found_ = checks_due_ = seen_in_a_row_ = 0;
+    found_ = checks_due_ = 0;
+    bar_ = 0;
     for_good_ = true;
   }
 
@@ -75,6 +77,17 @@ class stray_policy {
 
  private:
   static constexpr double host_noise = 20e-6;
+
+  /// Returns false for a delay that is too common on this bus to prove anything.
+  bool extend_run(double delay) noexcept {
+    if (bar_ == 0 || delay < bar_) {
+      bar_ = 0.75 * delay;
+      chance_of_run_ = 1;
+    } else {
+      chance_of_run_ *= bus_.chance_of(bar_);
+    }
+    return bus_.chance_of(bar_) < 0.5;
+  }
 
   [[nodiscard]] double by_events(const reading& read,
                                  const overhead_figures& known) const noexcept {
@@ -93,7 +106,9 @@ class stray_policy {
   std::size_t samples_ = 0;
   int found_ = 0;
   int checks_due_ = 0;
-  int seen_in_a_row_ = 0;
+  /// The delay that the latest check calls have all reached, and the chance that the bus did that.
+  double bar_ = 0;
+  double chance_of_run_ = 1;
   std::size_t clean_in_a_row_ = 0;
   /// Once all streams are timed, that stays so.
   bool for_good_ = false;

@@ -33,11 +33,12 @@ struct unevenness {
     const distribution all(gross);
     const double median = all.median();
     // An ungated sample includes whatever happened to the host.
-    const double margin = phase.gated ? 0.05 * median + 0.5e-6 : 0.25 * median + 10e-6;
-    const std::pair<double, double> interval = all.median_interval();
-    const auto disagrees = [&](double mean) {
-      return mean < interval.first - margin || mean > interval.second + margin;
-    };
+    const double margin = 0.05 * median + (phase.gated ? 0.5e-6 : 10e-6);
+    // With samples in two equal clusters, the median's interval never narrows.
+    const double noise = 4 * all.interquartile_range() / std::sqrt(static_cast<double>(n));
+    const double low = std::max(all.median_interval().first, median - noise) - margin;
+    const double high = std::min(all.median_interval().second, median + noise) + margin;
+    const auto disagrees = [&](double mean) { return mean < low || mean > high; };
     const double mean = all.mean();
     if (!disagrees(mean)) return;
 

@@ -34,7 +34,7 @@ struct call_policy {
     how.only_checks = aim == purpose::check;
     how.all_streams = how.only_checks || strays.all_streams() || !gate.gated();
     how.may_copy = !known.is_less_than_a_kernel(undisturbed);
-    how.linger = hurried ? 0 : strays.linger();
+    how.linger = how.all_streams && !hurried ? strays.linger() : 0;
     return how;
   }
 

@@ -189,10 +189,12 @@ class trial final : iteration_services {
 
   reading time_on_gpu(phase_calls& calls, call_policy& policy, stream_work timed) {
     constexpr int many_timeouts = 4;
+    constexpr int most_lingers = 32;
     const bool warm_up = calls.warm_ups_left > 0;
     const purpose aim = warm_up && now_.aim != purpose::profile ? purpose::untimed : now_.aim;
-    const call_settings how = policy.settings(
-        aim, evidence_.flushes_l2, now_.timeouts >= many_timeouts, session_.overhead.early());
+    call_settings how = policy.settings(aim, evidence_.flushes_l2, now_.timeouts >= many_timeouts,
+                                        session_.overhead.early());
+    if (how.linger > 0 && (!session_.can_gate() || ++now_.lingers > most_lingers)) how.linger = 0;
     for (probe* each : plan_.probes) each->before_call();
     reading read = session_.timer.time(timed, how, "the timed call");
     for (probe* each : plan_.probes) each->after_call(calls.phase.name, index_, read);
@@ -308,6 +310,7 @@ class trial final : iteration_services {
     bool warming_up = false;
     bool timed_any = false;
     int timeouts = 0;
+    int lingers = 0;
     bool starts_over = false;
     bool in_timed_call = false;
     gpu_use use{};

@@ -31,7 +31,8 @@ struct call_settings {
   bool reads_clock = true;
   /// With `all_streams`: the time on the stream doesn't matter, only what runs on after it.
   bool only_checks = false;
-  /// With `all_streams` and the gate: seconds for which other threads may still add work.
+  /// With `all_streams`, and the gate or `only_checks`: seconds for which other threads may still
+  /// add work.
   double linger = 0;
 };
 
@@ -48,7 +49,10 @@ class event_timer {
         clock_(code_) {
     // A blocking stream, so that work left on the legacy default stream lands between the events.
     if (stream_ == nullptr) stream_ = own_stream_.emplace().get();
-    scope_.in_whole([this] { all_done_.emplace(); });
+    scope_.in_whole([this] {
+      all_done_.emplace();
+      late_done_.emplace();
+    });
   }
 
   event_timer(const event_timer&) = delete;
@@ -108,8 +112,16 @@ class event_timer {
       read.all_streams = seconds_between(start_, *all_done_);
       read.tail = read.all_streams - seconds_between(start_, how.may_copy ? stream_idle_ : stop_);
     }
+    if (lingers_ungated(how) && !gate_.timed_out()) {
+      late_done_->synchronize();
+      const double late = seconds_between(late_start_, *late_done_) - bus_noise;
+      if (late > 0) {
+        read.all_streams += late;
+        read.tail += late;
+      }
+    }
     if (how.reads_clock) read.clock = clock_.read().clock;
-    read.timed_out = gate_.timed_out();
+    read.timed_out = how.timeout > 0 && gate_.timed_out();
     read.gated = how.timeout > 0 && !read.timed_out;
     read.exact_tail = read.gated || (how.timeout == 0 && how.only_checks);
     return read;
@@ -198,6 +210,20 @@ class event_timer {
     if (all_streams && how.timeout > 0 && how.linger > 0) rest(how.linger);
     if (all_streams && !all_first) record_all_streams();
     if (how.reads_clock) clock_.enqueue(stream_, clock_reader::brief);
+    if (lingers_ungated(how)) hold_late_work(how.linger);
+  }
+
+  [[nodiscard]] bool lingers_ungated(const call_settings& how) const noexcept {
+    return how.timeout == 0 && how.only_checks && how.linger > 0 && can_time_all_streams();
+  }
+
+  /// For a body that can't be gated: gates whatever other threads launch after it has returned.
+  void hold_late_work(double linger) {
+    const auto shut = gate_.close(stream_, 10e-3);
+    record(late_start_);
+    TARE_CHECK(scope_.api().cuCtxWaitEvent(scope_.whole(), late_start_));
+    rest(linger);
+    TARE_CHECK(scope_.api().cuCtxRecordEvent(scope_.whole(), *late_done_));
   }
 
   void record(const event& mark) { TARE_CHECK(cudaEventRecord(mark, stream_)); }
@@ -216,7 +242,9 @@ class event_timer {
   event start_;
   event stop_;
   event stream_idle_;
+  event late_start_;
   std::optional<event> all_done_;
+  std::optional<event> late_done_;
   std::optional<l2_flush> flush_;
   std::uint32_t random_ = 1;
 };

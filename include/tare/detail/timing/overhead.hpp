@@ -56,13 +56,12 @@ class overhead {
 
   /// How late events now come with no stray work at all, as they do on a busy PCIe bus.
   lateness events_run_late() {
-    std::vector<double> late(32);
-    for (double& each : late) {
+    lateness seen;
+    for (double& each : seen.delays) {
       const double tail = time_tail();
       each = early_.is_late(tail) ? tail - early_.tail : 0;
     }
-    const distribution all(late);
-    return {all.quantile(0.75), all.quantile(1)};
+    return seen;
   }
 
   [[nodiscard]] overhead_figures figures() const {
