@@ -34,8 +34,11 @@ struct unevenness {
     const double median = all.median();
     // An ungated sample includes whatever happened to the host.
     const double margin = 0.05 * median + (phase.gated ? 0.5e-6 : 10e-6);
-    // With samples in two equal clusters, the median's interval never narrows.
-    const double noise = 4 * all.interquartile_range() / std::sqrt(static_cast<double>(n));
+    if (std::abs(all.mean() - median) <= margin) return;
+    // With samples in two clusters, the median's interval may span both, so the scatter counts too.
+    std::vector<double> distances(n);
+    for (std::size_t i = 0; i < n; ++i) distances[i] = std::abs(gross[i] - median);
+    const double noise = 8 * distribution(distances).median() / std::sqrt(static_cast<double>(n));
     const double low = std::max(all.median_interval().first, median - noise) - margin;
     const double high = std::min(all.median_interval().second, median + noise) + margin;
     const auto disagrees = [&](double mean) { return mean < low || mean > high; };
