@@ -98,8 +98,7 @@ GPU_TEST("the time cap ends a measurement that can't reach its precision") {
   int calls = 0;
   tare::result r;
   const double wall = wall_seconds([&] {
-    r = tare::measure([&](cudaStream_t s) { workload::spin(s, ++calls % 2 == 0 ? 50 : 100); },
-                      given);
+    r = tare::measure([&](cudaStream_t s) { workload::spin(s, 50 + ++calls * 19 % 50); }, given);
   });
   CHECK(r.stop_reason() == tare::stop_reason::time);
   CHECK(pitfalls(r) == "imprecise");

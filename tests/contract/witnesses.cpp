@@ -40,9 +40,13 @@ GPU_TEST("rare slow calls are named with their share, and the mean has them") {
     CHECK(us(r.samples().at(i)) > 500);
 }
 
-GPU_TEST("a body that is slow in every other call is uneven, though its median never settles") {
-  CHECK(pitfalls(tare::measure(slow_once_in(2, 40, 120), with_samples(301))) ==
+GPU_TEST("two clusters of samples are uneven, though the median's interval spans both") {
+  CHECK(pitfalls(tare::measure(slow_once_in(3, 40, 120), with_samples(21))) ==
         containing{"uneven"});
+}
+
+GPU_TEST("calls that are only a few microseconds slower are named if they come regularly") {
+  CHECK(pitfalls(tare::measure(slow_once_in(GENERATE(4, 7), 3, 12))) == "uneven");
 }
 
 GPU_TEST("batches and graphs don't hide a rare slow call") {

@@ -51,7 +51,7 @@ status set_current(void* context) {
 
 status context_id(void* context, unsigned long long* id) {
   *id = static_cast<device*>(context)->context_id;  // even when the call is made to fail
-  return call([] { return cudaSuccess; });
+  return call([&] { return static_cast<device*>(context)->sticky; });
 }
 
 status green_context(cudaStream_t, void** green) { return answer<void*>(green, nullptr); }

@@ -116,6 +116,8 @@ struct device {
   double slow_wait = 0;
   /// How late traffic on the bus makes a record of the whole context.
   std::function<double()> bus_delay = [] { return 0; };
+  /// The same for any timed event.
+  std::function<double()> event_delay = [] { return 0; };
   /// The clock reads low for a moment after any kernel.
   bool droops = false;
   bool integrated = false;

@@ -54,8 +54,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     if (event->owner != on.owner) return cudaErrorInvalidResourceHandle;
     event->captured_on = on.capture ? &on : nullptr;
     if (on.capture) return cudaSuccess;
-    const cudaError_t status =
-        sim::enqueue(on, [timed = event->timed](double) { return timed ? 1.28 : 0; });
+    const double length = event->timed ? 1.28 + on.owner->event_delay() : 0;
+    const cudaError_t status = sim::enqueue(on, [length](double) { return length; });
     event->mark = on.tail;
     return status;
   });
@@ -77,7 +77,9 @@ cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t 
   return on_stream(stream, [&](CUstream_st& on) {
     if (count == 0) return cudaSuccess;
     if (count < largest_moved / 4) std::memset(devPtr, value, count);
-    return sim::enqueue(on, [=](double) { return 0.74 + static_cast<double>(count) / 1e6; });
+    const double gap =
+        count >= sim::page / 8 && !on.capture ? sim::launch_gap : 0;  // a large one is a kernel
+    return sim::enqueue(on, [=](double) { return gap + 0.74 + static_cast<double>(count) / 1e6; });
   });
 }
 

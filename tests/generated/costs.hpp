@@ -41,9 +41,10 @@ constexpr costs on_the_double{
     {0.8, 1}, {0.8, 1}, {0, 0}, {{3, 4}, {20, 20}}, {{3, 4}, {20, 20}}, {{0, 0.8}, {1, 1}}, 0.5,
     1,        10,       0.3};
 
-/// An H100 or H200, whose bus may be shared.
+/// An H100 or H200, whose bus may be shared. A profiler puts an empty kernel at 0.86 µs on the
+/// one, and 0.58 on the other.
 constexpr costs on_a_card{
-    {0.7, 1.1}, {0.7, 2}, {0, 1}, {{0.5, 12}, {15, 55}}, {{0.5, 7}, {0, 3}}, {{0, 4}, {0, 2}}, 4,
+    {0.5, 1.1}, {0.7, 2}, {0, 1}, {{0.5, 12}, {15, 55}}, {{0.5, 7}, {0, 3}}, {{0, 4}, {0, 2}}, 4,
     10,         15,       0.5};
 
 }  // namespace generated

@@ -58,6 +58,24 @@ GPU_TEST("a bus that delays most events, by up to tens of microseconds, gets no 
   for (int i = 0; i < 5; ++i) CHECK(pitfalls(tare::measure(spinning(10))).empty());
 }
 
+GPU_TEST(
+    "where every event may be late, the time is right or contended, and the body isn't blamed") {
+  const double share = GENERATE(0.1, 0.45);
+  const auto delay = [=] {
+    return std::bernoulli_distribution(share)(sim::state().random) ? 7.8 : 0;
+  };
+  sim::state().devices[0].bus_delay = sim::state().devices[0].event_delay = delay;
+  tare::options given{GENERATE(tare::mode::cold, tare::mode::graph)};
+  given.max_time = std::chrono::milliseconds(30);
+  for (int i = 0; i < 10; ++i) {
+    const tare::result r = tare::measure(spinning(20), given);
+    CAPTURE(r);
+    for (const tare::finding& seen : r.findings())
+      CHECK((seen.pitfall == tare::pitfall::contended || seen.pitfall == tare::pitfall::imprecise));
+    CHECK((r.has(tare::pitfall::contended) || us(r.median()) == spin_of(20, 1)));
+  }
+}
+
 GPU_TEST("stray work is still found on a busy bus") {
   delay_a_fifth_of_all_records();
   const tare::stream side(cudaStreamNonBlocking);

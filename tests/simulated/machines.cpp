@@ -72,7 +72,7 @@ GPU_TEST("every cold sample demotes persisting lines and flushes, and no hot one
   CHECK(state().flushes == 0);
   tare::measure(spinning(1), with_samples(50));
   CHECK(state().persisting_resets >= 50);
-  CHECK(state().flushes == state().persisting_resets + 2 * 7);  // these time the write-back
+  CHECK(state().flushes == state().persisting_resets + 2 * 3);  // these time the write-back
 }
 
 GPU_TEST("a cold body's launches don't pay for the flush before them") {
@@ -366,4 +366,13 @@ GPU_TEST("leaking candidates share one allowance") {
     CHECK(c.candidate().has(pitfall::leak));
   }
   CHECK(tare::snapshot_memory().device_free > state().devices[0].total / 2);
+}
+
+GPU_TEST("one slow wait of the host's is no stray work, even in the only sample") {
+  int calls = 0;
+  const auto body = [&](cudaStream_t s) {
+    state().devices[0].slow_wait = ++calls == 3 ? 65 : 0;
+    workload::spin(s, 1000);
+  };
+  CHECK(pitfalls(tare::measure(body, with_samples(1))) == "imprecise");
 }

@@ -59,10 +59,4 @@ inline std::vector<std::size_t> outside(const std::vector<double>& values, doubl
   return which;
 }
 
-inline double median_of(const std::vector<double>& values, const std::vector<std::size_t>& which) {
-  std::vector<double> chosen(which.size());
-  for (std::size_t i = 0; i < which.size(); ++i) chosen[i] = values[which[i]];
-  return distribution(chosen).median();
-}
-
 }  // namespace tare::detail

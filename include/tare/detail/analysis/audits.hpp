@@ -56,6 +56,16 @@ inline remark another_process(const audited& a) {
                time_text(seen.lost).c_str(), time_text(seen.length).c_str());
 }
 
+inline remark busy_bus(const audited& a) {
+  const overhead_figures& known = a.machine.overhead;
+  if (!known.bus_is_busy() || a.machine.launches_block || a.machine.after_sampling.interrupted())
+    return {};
+  return found("Measure on an idle GPU, or in mode::batch or mode::graph, where that matters less.",
+               "the readings of an empty kernel scatter by %s, as they do while another process "
+               "copies over this GPU's PCIe link. The interval is wider by that.",
+               time_text(known.scatter).c_str());
+}
+
 inline remark under_a_profiler(const audited& a) {
   if (!a.machine.profiling) return {};
   return found(
@@ -146,8 +156,10 @@ inline remark other_streams(const audited& a) {
   // Without the gate, a preempted host looks the same.
   const std::size_t enough =
       std::max(std::min<std::size_t>(3, n / 2 + 1), a.phase.gated ? n / 25 : n / 3);
+  // One or two short waits of the host's are no proof.
+  const bool faint = which.size() < 3 && median_of(stray, which) < 200e-6;
   // Timing all streams slows the body's launches, so it never goes unmentioned.
-  if (which.size() < enough && !a.phase.all_streams) return {};
+  if ((which.size() < enough || faint) && !a.phase.all_streams) return {};
   const std::string where = which.empty()
                                 ? format("in check calls, though in no sample, the GPU ran")
                                 : format("in %zu of %zu samples the GPU ran about %s", which.size(),
@@ -198,9 +210,13 @@ inline remark ungated(const audited& a) {
 inline remark slow_host(const audited& a) {
   const result_figures& r = a.figures;
   // Any launch costs the host more than a tiny kernel costs the GPU, which is no news in one call.
+  const double ordinary = std::max(30e-6, 10 * a.machine.overhead.launch);
   const double limit =
-      repeats_calls(r.how.mode) ? 1.1 * r.median : std::max(3 * r.median, r.median + 30e-6);
-  if (!r.how.gated || r.enqueue <= limit) return {};
+      repeats_calls(r.how.mode) ? 1.1 * r.median : std::max(3 * r.median, r.median + ordinary);
+  // A busy host only adds to a call's cost, so the quicker calls are held against the limit.
+  if (!r.how.gated || r.enqueue <= limit ||
+      distribution(a.phase.column(&sample::host)).quantile(0.1) <= limit * a.calls())
+    return {};
   return found(
       "Move set-up out of the call, give each call more work, or replay a CUDA graph. If it "
       "allocates from a pool of its own, raise that pool's release threshold.",
@@ -295,6 +311,7 @@ inline constexpr std::array audits{
     audit{pitfall::bad_input, whole_body, suspect_input},
     audit{pitfall::leak, whole_body, growing_memory},
     audit{pitfall::contended, whole_body, another_process},
+    audit{pitfall::contended, whole_body, busy_bus},
     audit{pitfall::degraded, whole_body, under_a_profiler},
     audit{pitfall::degraded, whole_body, old_driver},
     audit{pitfall::degraded, whole_body, gate_turned_off},

@@ -37,9 +37,10 @@ inline constexpr double bus_noise = 12e-6;
 /// How late some events came with no work to delay them, in seconds; 0 is on time.
 struct lateness {
   std::array<double, 32> delays{};
+  /// Of these and all before them, since traffic comes in bursts.
+  double worst = 0;
 
   [[nodiscard]] bool could_explain(double delay) const noexcept {
-    const double worst = *std::max_element(delays.begin(), delays.end());
     return worst > 0 && delay <= std::max(bus_noise, 3 * worst);
   }
 
@@ -63,6 +64,13 @@ struct overhead_figures {
   double tail = 0;
   double host_tail = 0;
   double tick = 0;
+  /// How far apart the middle half of the readings of `kernel` are.
+  double scatter = 0;
+  /// What launching that kernel costs the host.
+  double launch = 0;
+
+  /// Readings are usually within a few tenths of a microsecond of each other.
+  [[nodiscard]] bool bus_is_busy() const noexcept { return scatter > 2e-6 + 2 * tick; }
 
   /// Even a four-byte memset reads 0.4 of the way from nothing to a kernel.
   [[nodiscard]] bool is_nothing(double gross) const noexcept { return share(gross) < 0.2; }
@@ -79,7 +87,9 @@ struct overhead_figures {
 
   /// How far that may be from a given kernel's real overhead. Against a profiler, single kernels
   /// differ by up to a fifth of the empty kernel's duration.
-  [[nodiscard]] double error() const noexcept { return 0.2 * kernel_itself + tick / 2; }
+  [[nodiscard]] double error() const noexcept {
+    return 0.2 * kernel_itself + tick / 2 + (bus_is_busy() ? scatter : 0);
+  }
 
  private:
   [[nodiscard]] double share(double gross) const noexcept {

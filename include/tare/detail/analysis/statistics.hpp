@@ -96,6 +96,12 @@ class distribution {
   std::vector<double> sorted_;
 };
 
+inline double median_of(const std::vector<double>& values, const std::vector<std::size_t>& which) {
+  std::vector<double> chosen(which.size());
+  for (std::size_t i = 0; i < which.size(); ++i) chosen[i] = values[which[i]];
+  return distribution(chosen).median();
+}
+
 /// When there are samples enough. Times are in seconds.
 struct precision_goal {
   double precision = 0;

@@ -22,7 +22,10 @@ class stray_policy {
   [[nodiscard]] bool trusts_host() const noexcept { return trusts_host_; }
 
   /// Seconds for which the next call on all streams waits for work from other threads.
-  [[nodiscard]] double linger() const noexcept { return !has_checked_ || seen_lately_ ? 1e-3 : 0; }
+  /// Samples wait only once one that didn't has shown nothing.
+  [[nodiscard]] double linger() const noexcept {
+    return (all_streams() ? has_missed_ : !has_checked_ || seen_lately_) ? 1e-3 : 0;
+  }
 
   /// The seconds for which other streams ran on in a sample. It may make a check call due.
   double stray_time(const reading& read, const overhead_figures& known) noexcept {
@@ -47,6 +50,7 @@ class stray_policy {
     for_good_ = for_good_ || (seen && delay > bus_noise && !bus_.could_explain(delay));
     if (all_streams()) {
       clean_in_a_row_ = seen ? 0 : clean_in_a_row_ + 1;
+      has_missed_ = has_missed_ || !seen;
       return;
     }
     const bool proven = seen && !bus_.could_explain(delay);
@@ -99,7 +103,8 @@ class stray_policy {
 
   static double by_host(const reading& read, const overhead_figures& known) noexcept {
     // After a long wait the host is slow to wake, and a check would cost a whole call.
-    const double noise = std::max(host_noise, 1e-3 * read.stream);
+    const double noise =
+        std::max(std::clamp(0.01 * read.stream, host_noise, 100e-6), 1e-3 * read.stream);
     return read.host_tail > 2 * known.host_tail + noise ? read.host_tail : 0;
   }
 
@@ -115,6 +120,7 @@ class stray_policy {
   bool trusts_host_ = true;
   bool has_checked_ = false;
   bool seen_lately_ = false;
+  bool has_missed_ = false;
   lateness bus_;
 };
 

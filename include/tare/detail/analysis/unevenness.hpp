@@ -49,9 +49,28 @@ struct unevenness {
       if ((mean > median ? gross[i] - median : median - gross[i]) > 2 * margin)
         outliers.push_back(i);
     }
+    const bool faint = std::abs(median_of(gross, outliers) - median) < bus_noise;
     const bool several = disagrees(mean_but_one(gross, median));
-    found = several && outliers.size() >= (n <= 100 ? 2 : 3);
-    in_doubt = !(several && outliers.size() >= 3) && n < 256;
+    found = several && outliers.size() >= (n <= 100 ? 2 : 3) && (!faint || is_regular(phase));
+    // An ungated body has a slow sample too often for each to be worth more of them.
+    in_doubt =
+        (several || phase.gated) && !(several && outliers.size() >= (faint ? 4 : 3)) && n < 256;
+  }
+
+ private:
+  /// Traffic on the PCIe bus delays samples by some microseconds too, but at random.
+  [[nodiscard]] bool is_regular(const phase_evidence& phase) const {
+    if (outliers.size() < 4) return false;
+    std::vector<double> gaps(outliers.size() - 1);
+    for (std::size_t i = 0; i < gaps.size(); ++i) {
+      gaps[i] = static_cast<double>(phase.samples[outliers[i + 1]].iteration -
+                                    phase.samples[outliers[i]].iteration);
+    }
+    // Not every iteration is a sample, so a gap may be several periods.
+    const double period = distribution(gaps).lower_median();
+    std::size_t fitting = 0;
+    for (const double gap : gaps) fitting += std::fmod(gap, period) == 0 ? 1U : 0U;
+    return period >= 2 && 5 * fitting >= 4 * gaps.size();
   }
 };
 

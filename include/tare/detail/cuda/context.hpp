@@ -29,25 +29,27 @@ class context_scope {
       context_ = retain_primary(device.value_or(present));
     }
     TARE_CHECK(api_.cuCtxSetCurrent(context_));
-    TARE_CHECK(api_.cuCtxGetId(context_, &id_));
     device_ = current_device();
     if (device && *device != device_) {
       misuse("options.device is %d, but options.stream is on device %d.", *device, device_);
     }
     void* green = nullptr;
-    if (api_.cuStreamGetGreenCtx != nullptr) {
-      TARE_CHECK(api_.cuStreamGetGreenCtx(own_stream ? stream : cudaStreamLegacy, &green));
-    }
+    // It fails in a context that is lost, which the caller's first wait reports.
+    if (api_.cuStreamGetGreenCtx != nullptr)
+      api_.cuStreamGetGreenCtx(own_stream ? stream : cudaStreamLegacy, &green);
     whole_ = green == nullptr ? context_ : retain_primary(device_);
   }
 
   context_scope(const context_scope&) = delete;
   context_scope& operator=(const context_scope&) = delete;
   ~context_scope() {
-    api_.cuCtxSetCurrent(before_);
+    api_.cuCtxSetCurrent(process_wide::context_is_gone && before_ == context_ ? nullptr : before_);
     if (retained_) api_.cuDevicePrimaryCtxRelease(*retained_);
     process_wide::context_is_gone = false;
   }
+
+  /// Once the runtime has used the context, and so has set it up again after any earlier reset.
+  void note_identity() { TARE_CHECK(api_.cuCtxGetId(context_, &id_)); }
 
   /// After user code, which may have reset the device. If so, no handle is freed until this dies.
   bool is_gone() const noexcept {

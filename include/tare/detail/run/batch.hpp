@@ -39,12 +39,13 @@ class batch {
     seen.gated = true;
     const double end = host_now() + std::min(shared.settings.max_time.count() / 8, 0.25);
     if (host_now() + fewest_for_interval * single.length > end) return seen;
-    std::size_t wanted = precision_goal::fewest_samples(single.length);
+    std::size_t wanted = 1;
     while (seen.samples.size() < wanted && host_now() < end &&
            static_cast<double>(seen.samples.size() + 1) < single.affordable) {
       const reading read = time_call(single, shared);
       if (!read.gated) break;
-      seen.samples.push_back({0, read.stream});
+      seen.samples.push_back({static_cast<std::int64_t>(seen.samples.size()), read.stream});
+      wanted = std::max(wanted, precision_goal::fewest_samples(read.stream));
       if (seen.samples.size() == wanted && unevenness(seen).in_doubt) wanted += wanted / 4;
     }
     return seen;

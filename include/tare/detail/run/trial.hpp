@@ -219,9 +219,12 @@ class trial final : iteration_services {
     return read;
   }
 
-  /// It takes two more flushes, so only the first few samples have it.
+  /// It takes two more flushes, so only the first few samples have it; fewer if they show none.
   [[nodiscard]] bool wants_write_back(const phase_evidence& phase) const noexcept {
-    constexpr std::size_t enough = 7;
+    std::size_t enough = 3;
+    for (std::size_t i = 0; i < 3 && i < phase.samples.size(); ++i) {
+      if (phase.samples[i].write_back.value_or(0) > 0.4e-6) enough = 7;
+    }
     const bool begun = !phase.samples.empty() && phase.samples.back().iteration == index_;
     return session_.settings.mode == mode::cold && now_.aim == purpose::sample && is_sampling() &&
            !session_.overhead.launches_block() && phase.samples.size() - (begun ? 1 : 0) < enough;

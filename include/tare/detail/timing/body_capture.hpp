@@ -23,6 +23,7 @@ class body_capture {
     constexpr double noise = 1.5e-6;
     call_settings how{(counted ? 1 : 10e-3) + 3 * host, false, true, false};
     double least_idle = HUGE_VAL;
+    double excess = 0;
     for (int attempt = 0, attempts = 2; attempt < attempts; ++attempt) {
       timer_.drain(who);
       graph captured;
@@ -31,15 +32,18 @@ class body_capture {
       const reading idle = timer_.time([](cudaStream_t) {}, how, who);
       if (!idle.gated) return captured;  // launches block, and nothing can be told
       least_idle = std::min(least_idle, idle.all_streams);
-      const double excess = during.gated ? during.all_streams - least_idle : HUGE_VAL;
+      excess = during.gated ? during.all_streams - least_idle : HUGE_VAL;
       if (excess < noise) return captured;
       if (excess < 10 * bus_noise) attempts = 8;
       how.timeout += 2 * during.host;
     }
     misuse(
-        "work escapes the capture: the GPU was given work while the body was being captured, and "
-        "that work isn't in the graph. Launch on the stream that the body is given, and bind "
-        "library handles to it, or fork from it and join with events.");
+        "work escapes the capture: the GPU was given work while the body was being captured "
+        "(%s%s), "
+        "and that work isn't in the graph. Launch on the stream that the body is given, and bind "
+        "library handles to it, or fork from it and join with events.",
+        excess == HUGE_VAL ? "the body waited for it" : "it ran for ",
+        excess == HUGE_VAL ? "" : time_text(excess).c_str());
   }
 
  private:

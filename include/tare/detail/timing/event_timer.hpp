@@ -49,10 +49,7 @@ class event_timer {
         clock_(code_) {
     // A blocking stream, so that work left on the legacy default stream lands between the events.
     if (stream_ == nullptr) stream_ = own_stream_.emplace().get();
-    scope_.in_whole([this] {
-      all_done_.emplace();
-      late_done_.emplace();
-    });
+    scope_.in_whole([this] { all_done_.emplace(); });
   }
 
   event_timer(const event_timer&) = delete;
@@ -84,6 +81,10 @@ class event_timer {
 
   /// Times `work` on an idle device, and leaves the device idle.
   reading time(stream_work work, const call_settings& how, const char* who) {
+    if (lingers_ungated(how) && !late_done_) {
+      late_start_.emplace();
+      scope_.in_whole([this] { late_done_.emplace(); });
+    }
     if (how.flushes_l2) flush_->enqueue();
     if (how.timeout > 0) pad(how.flushes_l2);
     // The GPU prepares launches ahead, and a flush that is still running would evict that from L2.
@@ -114,7 +115,7 @@ class event_timer {
     }
     if (lingers_ungated(how) && !gate_.timed_out()) {
       late_done_->synchronize();
-      const double late = seconds_between(late_start_, *late_done_) - bus_noise;
+      const double late = seconds_between(*late_start_, *late_done_) - bus_noise;
       if (late > 0) {
         read.all_streams += late;
         read.tail += late;
@@ -154,7 +155,7 @@ class event_timer {
     return status;
   }
 
-  cudaStream_t idle(cudaStream_t stream) const {
+  cudaStream_t idle(cudaStream_t stream) {
     if (stream != nullptr) {
       cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
       TARE_CHECK(cudaStreamIsCapturing(stream, &capture));
@@ -166,6 +167,7 @@ class event_timer {
     throw_if_pending("tare, before it had run anything,",
                      wait_for_device("work from before the measurement. tare needs an idle GPU, so "
                                      "end any persistent kernel"));
+    scope_.note_identity();
     return stream;
   }
 
@@ -220,8 +222,8 @@ class event_timer {
   /// For a body that can't be gated: gates whatever other threads launch after it has returned.
   void hold_late_work(double linger) {
     const auto shut = gate_.close(stream_, 10e-3);
-    record(late_start_);
-    TARE_CHECK(scope_.api().cuCtxWaitEvent(scope_.whole(), late_start_));
+    record(*late_start_);
+    TARE_CHECK(scope_.api().cuCtxWaitEvent(scope_.whole(), *late_start_));
     rest(linger);
     TARE_CHECK(scope_.api().cuCtxRecordEvent(scope_.whole(), *late_done_));
   }
@@ -242,8 +244,8 @@ class event_timer {
   event start_;
   event stop_;
   event stream_idle_;
-  event late_start_;
   std::optional<event> all_done_;
+  std::optional<event> late_start_;
   std::optional<event> late_done_;
   std::optional<l2_flush> flush_;
   std::uint32_t random_ = 1;

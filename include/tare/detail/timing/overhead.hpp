@@ -49,7 +49,7 @@ class overhead {
   /// Keeps only the latest readings, so that the last of many bodies costs no more than the first.
   void forget_old_readings() {
     constexpr std::ptrdiff_t kept = 128;
-    for (std::vector<double>* each : {&kernel_, &host_tail_, &wall_}) {
+    for (std::vector<double>* each : {&kernel_, &host_tail_, &launch_, &wall_}) {
       if (each->end() - each->begin() > kept) each->erase(each->begin(), each->end() - kept);
     }
   }
@@ -60,17 +60,24 @@ class overhead {
     for (double& each : seen.delays) {
       const double tail = time_tail();
       each = early_.is_late(tail) ? tail - early_.tail : 0;
+      worst_lateness_ = std::max(worst_lateness_, each);
     }
+    const overhead_figures now = figures();
+    seen.worst = std::max(worst_lateness_, now.bus_is_busy() ? now.scatter : 0);
     return seen;
   }
 
   [[nodiscard]] overhead_figures figures() const {
+    const distribution kernels(kernel_);
     overhead_figures now{distribution(empty_).midmean(),
-                         distribution(kernel_).midmean(),
+                         kernels.midmean(),
                          0,
                          tail_,
                          distribution(host_tail_).median(),
                          tick_};
+    // Among only a few readings, one that was preempted would look like a busy bus.
+    if (kernel_.size() >= 8) now.scatter = kernels.interquartile_range();
+    now.launch = distribution(launch_).median();
     now.kernel_itself = own_share * std::max(0.0, chain_ - now.kernel) / (chain_length - 1);
     return now;
   }
@@ -97,6 +104,7 @@ class overhead {
     wall_.push_back(wall);
     kernel_.push_back(read.stream);
     host_tail_.push_back(read.host_tail);
+    launch_.push_back(read.host);
   }
 
   void take_empty() {
@@ -126,7 +134,9 @@ class overhead {
   std::vector<double> empty_;
   std::vector<double> kernel_;
   std::vector<double> host_tail_;
+  std::vector<double> launch_;
   std::vector<double> wall_;
+  double worst_lateness_ = 0;
   double chain_ = 0;
   double tail_ = 0;
   double tick_ = 0;
