@@ -137,6 +137,14 @@ GPU_TEST("phases that stray in turn can't keep the check calls going") {
   CHECK(r.samples().size() == 6);
 }
 
+GPU_TEST("a sound capture isn't refused on a bus that delays most events") {
+  sim::state().devices[0].bus_delay = [] {
+    return std::bernoulli_distribution(0.8)(sim::state().random) ? 7.2 : 0;
+  };
+  const tare::stream stream;
+  for (int i = 0; i < 100; ++i) CHECK_NOTHROW(tare::repeated_graph(stream, 2, spinning(1)));
+}
+
 GPU_TEST("a little work that escapes a capture is still refused on a busy bus") {
   int records = 0;
   sim::state().devices[0].bus_delay = [&] { return ++records % 10 == 0 ? 3 : 0; };

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <tare/detail/run/batch.hpp>
-#include <tare/detail/run/call_policy.hpp>
 #include <tare/detail/run/leak_watch.hpp>
+#include <tare/detail/run/recording.hpp>
 
 namespace tare::detail {
 
@@ -140,7 +140,7 @@ class trial final : iteration_services {
     calls.has_more_to_teach = calls.has_more_to_teach || on_host;
     note_early(phase, index_ - calls.first_iteration, read);
     memory_.during(index_);
-    if (is_sampling()) record(phase, policy, read, amount);
+    if (is_sampling()) record(phase, index_, read, amount, policy, session_.overhead.early());
   }
 
   // The steps of that.
@@ -200,7 +200,9 @@ class trial final : iteration_services {
     for (probe* each : plan_.probes) each->after_call(calls.phase.name, index_, read);
     if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
-    if (wants_write_back(calls.phase) && !read.timed_out)
+    if (session_.settings.mode == mode::cold && aim == purpose::sample && is_sampling() &&
+        !read.timed_out && !session_.overhead.launches_block() &&
+        lacks_write_back(calls.phase, index_))
       read.write_back = session_.timer.time_write_back();
 
     if (warm_up) {
@@ -219,17 +221,6 @@ class trial final : iteration_services {
     return read;
   }
 
-  /// It takes two more flushes, so only the first few samples have it; fewer if they show none.
-  [[nodiscard]] bool wants_write_back(const phase_evidence& phase) const noexcept {
-    std::size_t enough = 3;
-    for (std::size_t i = 0; i < 3 && i < phase.samples.size(); ++i) {
-      if (phase.samples[i].write_back.value_or(0) > 0.4e-6) enough = 7;
-    }
-    const bool begun = !phase.samples.empty() && phase.samples.back().iteration == index_;
-    return session_.settings.mode == mode::cold && now_.aim == purpose::sample && is_sampling() &&
-           !session_.overhead.launches_block() && phase.samples.size() - (begun ? 1 : 0) < enough;
-  }
-
   /// If the way to time the call changes, sampling starts over, so that the two ways don't mix.
   void learn(phase_calls& calls, call_policy& policy, const reading& read) {
     const call_policy before = policy;
@@ -246,35 +237,6 @@ class trial final : iteration_services {
     phase.all_streams = false;
     for (const call_policy& each : calls.calls)
       phase.all_streams = phase.all_streams || each.strays.all_streams();
-  }
-
-  static void note_early(phase_evidence& phase, std::int64_t iteration, const reading& read) {
-    if (iteration == 0) phase.first_call += read.stream;
-    if (iteration >= 2) return;
-    phase.early_cycles[static_cast<std::size_t>(iteration)] +=
-        std::max(0.0, read.stream - read.queueing) * read.clock;
-  }
-
-  void record(phase_evidence& phase, call_policy& policy, const reading& read,
-              const work& amount) const {
-    if (phase.samples.empty() || phase.samples.back().iteration != index_)
-      phase.samples.push_back({index_});
-    sample& taken = phase.samples.back();
-    const overhead_figures& known = session_.overhead.early();
-    const double stray =
-        phase.timer == tare::timer::host_clock ? 0 : policy.strays.stray_time(read, known);
-    taken.timed += read.traced.value_or(read.stream);
-    taken.stray += stray;
-    if (read.all_streams == 0) taken.stray_by_host += stray;
-    if (read.traced)
-      taken.untraced += read.stream - (read.gated ? 0 : read.queueing) - *read.traced;
-    taken.host += read.host;
-    taken.clock = read.clock;
-    taken.timed_calls += 1;
-    if (read.gated && !known.is_less_than_a_kernel(policy.typical + stray)) taken.kernel_calls += 1;
-    if (read.write_back) taken.write_back = taken.write_back.value_or(0) + *read.write_back;
-    taken.amount = {taken.amount.bytes + amount.bytes, taken.amount.flops + amount.flops,
-                    taken.amount.items + amount.items};
   }
 
   /// Keeps or drops the iteration in all phases alike, so that they can be summed.

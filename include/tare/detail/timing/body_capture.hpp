@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/analysis/statistics.hpp>
 #include <tare/detail/timing/event_timer.hpp>
 
 namespace tare::detail {
@@ -22,21 +23,27 @@ class body_capture {
   [[nodiscard]] graph checked(stream_work work, double host, bool counted) const {
     constexpr double noise = 1.5e-6;
     call_settings how{(counted ? 1 : 10e-3) + 3 * host, false, true, false};
-    double least_idle = HUGE_VAL;
-    double excess = 0;
-    for (int attempt = 0, attempts = 2; attempt < attempts; ++attempt) {
+    std::vector<double> idle;
+    double quickest = HUGE_VAL;
+    graph captured;
+    for (std::size_t attempts = 2; idle.size() < attempts;) {
       timer_.drain(who);
-      graph captured;
-      const reading during =
-          timer_.time([&](cudaStream_t) { captured = unchecked(work); }, how, who);
-      const reading idle = timer_.time([](cudaStream_t) {}, how, who);
-      if (!idle.gated) return captured;  // launches block, and nothing can be told
-      least_idle = std::min(least_idle, idle.all_streams);
-      excess = during.gated ? during.all_streams - least_idle : HUGE_VAL;
+      graph latest;
+      const reading during = timer_.time([&](cudaStream_t) { latest = unchecked(work); }, how, who);
+      const reading after = timer_.time([](cudaStream_t) {}, how, who);
+      if (!after.gated) return latest;  // launches block, and nothing can be told
+      idle.push_back(after.all_streams);
+      if (during.gated && during.all_streams < quickest) {
+        quickest = during.all_streams;
+        captured = std::move(latest);
+      }
+      const double excess = quickest - distribution(idle).quantile(0);
       if (excess < noise) return captured;
       if (excess < 10 * bus_noise) attempts = 8;
       how.timeout += 2 * during.host;
     }
+    const double excess = quickest - distribution(idle).quantile(0.75);
+    if (excess < noise) return captured;  // the bus delays idle readings as much
     misuse(
         "work escapes the capture: the GPU was given work while the body was being captured "
         "(%s%s), "

@@ -1,0 +1,49 @@
+#pragma once
+
+// How the reading of one timed call goes into its phase's evidence.
+
+#include <tare/detail/run/call_policy.hpp>
+
+namespace tare::detail {
+
+/// For every call. `iteration` counts from the phase's first.
+inline void note_early(phase_evidence& phase, std::int64_t iteration, const reading& read) {
+  if (iteration == 0) phase.first_call += read.stream;
+  if (iteration >= 2) return;
+  phase.early_cycles[static_cast<std::size_t>(iteration)] +=
+      std::max(0.0, read.stream - read.queueing) * read.clock;
+}
+
+/// Adds a call to the sample of its `iteration`.
+inline void record(phase_evidence& phase, std::int64_t iteration, const reading& read,
+                   const work& amount, call_policy& policy, const overhead_figures& known) {
+  if (phase.samples.empty() || phase.samples.back().iteration != iteration)
+    phase.samples.push_back({iteration});
+  sample& taken = phase.samples.back();
+  const double stray =
+      phase.timer == tare::timer::host_clock ? 0 : policy.strays.stray_time(read, known);
+  taken.timed += read.traced.value_or(read.stream);
+  taken.stray += stray;
+  if (read.all_streams == 0) taken.stray_by_host += stray;
+  if (read.traced) taken.untraced += read.stream - (read.gated ? 0 : read.queueing) - *read.traced;
+  taken.host += read.host;
+  taken.clock = read.clock;
+  taken.timed_calls += 1;
+  if (read.gated && !known.is_less_than_a_kernel(policy.typical + stray)) taken.kernel_calls += 1;
+  if (read.write_back) taken.write_back = taken.write_back.value_or(0) + *read.write_back;
+  taken.amount = {taken.amount.bytes + amount.bytes, taken.amount.flops + amount.flops,
+                  taken.amount.items + amount.items};
+}
+
+/// Timing the write-back takes two more flushes, so only the first few samples have it; fewer if
+/// they show none.
+inline bool lacks_write_back(const phase_evidence& phase, std::int64_t iteration) noexcept {
+  std::size_t enough = 3;
+  for (std::size_t i = 0; i < 3 && i < phase.samples.size(); ++i) {
+    if (phase.samples[i].write_back.value_or(0) > 0.4e-6) enough = 7;
+  }
+  const bool begun = !phase.samples.empty() && phase.samples.back().iteration == iteration;
+  return phase.samples.size() - (begun ? 1 : 0) < enough;
+}
+
+}  // namespace tare::detail
