@@ -14,12 +14,11 @@ void saxpy(benchmark::State& state) {
   tare::device_buffer<float> y(std::vector<float>(n, 0.7F));
 
   tare::options options;
-  options.bytes = 3 * x.size_bytes();
   options.flops = 2.0 * n;
   tare::gbench::measure(
       state,
       [&](cudaStream_t s) { saxpy_kernel<<<n / 256, 256, 0, s>>>(n, 0.1F, x.data(), y.data()); },
-      options);
+      options, {tare::input(x), tare::in_out(y)});
 }
 TARE_BENCHMARK(saxpy)->RangeMultiplier(16)->Range(1 << 16, 1 << 24);
 

@@ -32,6 +32,8 @@ class comparison {
   [[nodiscard]] const std::string& failure() const noexcept { return failure_; }
 
  private:
+  friend std::string to_string(const comparison& c);
+
   [[nodiscard]] const detail::judgement& checked() const {
     if (!failure_.empty())
       detail::misuse("there is no ratio, as the candidate failed. %s", failure_.c_str());
@@ -56,10 +58,11 @@ inline std::string to_string(const comparison& c) {
         format("%s: %.4f times the baseline (95%%: %.4f to %.4f; under %.2g%% counts as the same)",
                to_string(c.verdict()), c.ratio(), c.interval().low, c.interval().high,
                100 * c.smallest_effect());
+    if (c.judged_.doubt != nullptr) detail::append(text, "\n  no verdict, as %s", c.judged_.doubt);
   }
   const auto add = [&](const char* side, const result& r) {
-    detail::append(text, "\n  %s %s, %zu samples", side, detail::headline(r).c_str(),
-                   r.samples().size());
+    detail::append(text, "\n  %s %s, %zu sample%s", side, detail::headline(r).c_str(),
+                   r.samples().size(), r.samples().size() == 1 ? "" : "s");
     for (const finding& seen : r.findings()) {
       if (!seen.accepted) detail::append(text, "\n  %s", detail::wrapped(to_string(seen)).c_str());
     }

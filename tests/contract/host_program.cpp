@@ -51,6 +51,29 @@ GPU_TEST("many phases that synchronize keep to the time") {
   for (const tare::result& phase : r.phases()) CHECK(phase.has(pitfall::synchronizes));
 }
 
+GPU_TEST("many calls that each synchronize now and then don't keep sampling from ending") {
+  tare::options given{tare::mode::hot};
+  given.max_time = std::chrono::milliseconds(100);
+  int steps = 0;
+  const auto body = [&](tare::iteration& it) {
+    REQUIRE(it.index() < 40);
+    for (int i = 0; i < 101; ++i) {
+      it.time("step", [&](cudaStream_t s) {
+        workload::spin(s, 5);
+        if (++steps % 100 == 0) TARE_CHECK(cudaStreamSynchronize(s));
+      });
+    }
+  };
+  CHECK(tare::measure(body, given).has(pitfall::synchronizes));
+}
+
+GPU_TEST("a batch that would take many minutes is refused") {
+  tare::options given{tare::mode::batch};
+  given.batch_size = 100'000;
+  CHECK(complaint([&] { tare::measure(spinning(5000), given); }) ==
+        containing{"one sample would take"});
+}
+
 GPU_TEST("counts beyond the limits are refused before the body runs") {
   const auto never = [](cudaStream_t) { FAIL("the body ran"); };
   tare::options given{tare::mode::batch};

@@ -274,6 +274,24 @@ GPU_TEST("in_out data is restored before each call, and when the measurement end
   CHECK(counter.to_host().front() == 40);
 }
 
+GPU_TEST("an update that is smaller than the tolerance must still be made") {
+  const std::vector<float> stepped(1000, 0.9999F);
+  device_buffer<float> weights(std::vector<float>(1000, 1));
+  const std::size_t made = GENERATE(0U, 900U, 1000U);
+  const auto step = writing(weights.data(), stepped);
+  const device_buffer<float> from(stepped);
+  const auto partial = [&](cudaStream_t s) {
+    workload::spin(s, 1);
+    if (made > 0) copy(s, weights.data(), from.data(), made);
+  };
+  const tare::result r = tare::measure(partial, few(), tare::in_out(weights).expect(stepped));
+  const tare::comparison c = tare::compare(step, partial, few(), tare::in_out(weights));
+  for (const std::string& text : {wrong(r), wrong(c.candidate())}) {
+    CHECK(text.empty() == (made == 1000));
+    if (made == 900) CHECK(text == containing{"was not updated in 100 of 1000"});
+  }
+}
+
 GPU_TEST("a body that throws leaves its inputs and its in_out data as they were") {
   device_buffer<std::int64_t> x(std::vector<std::int64_t>{1});
   device_buffer<std::int64_t> y(std::vector<std::int64_t>{2});

@@ -57,6 +57,67 @@ GPU_TEST("batches and graphs don't hide a rare slow call") {
   CHECK(tare::compare(spinning(60), body, {how}).verdict() != verdict::faster);
 }
 
+GPU_TEST("a phase that runs only now and then is in the mean, and makes the body uneven") {
+  const auto body = [](tare::iteration& it) {
+    it.time("step", spinning(500));
+    if (it.index() % 8 == 0) it.time("rebuild", spinning(4000));
+  };
+  const tare::comparison c = tare::compare(spinning(600), body);
+  CHECK(pitfalls(c.candidate()) == containing{"uneven"});
+  CHECK(us(c.candidate().mean()) == near{1000, 200});
+  CHECK(c.verdict() == verdict::unsure);
+}
+
+GPU_TEST("rare slow calls are named though the body waits for the GPU, in all calls or in those") {
+  const bool always_waits = GENERATE(false, true);
+  const int period = always_waits ? 8 : GENERATE(8, 110);
+  int calls = 0;
+  const auto body = [&](cudaStream_t s) {
+    const bool slow = ++calls % period == 0;
+    workload::spin(s, slow ? 10'000 : 500);
+    if (slow || always_waits) TARE_CHECK(cudaStreamSynchronize(s));
+  };
+  const tare::options given = period == 8 ? tare::options{} : with_samples(400);
+  const tare::comparison c = tare::compare(spinning(560), body, given);
+  CHECK(pitfalls(c.candidate()) == containing{"uneven"});
+  CHECK(c.verdict() == verdict::unsure);
+}
+
+GPU_TEST("a graph that holds a rare slow call, or lacks it, passes for no steady body") {
+  tare::options given{mode::graph};
+  given.batch_size = 16;
+  int calls = 0;
+  const auto late = [&](cudaStream_t s) {
+    cudaStreamCaptureStatus capturing = cudaStreamCaptureStatusNone;
+    TARE_CHECK(cudaStreamIsCapturing(s, &capturing));
+    const bool slow = capturing == cudaStreamCaptureStatusActive && ++calls % 16 == 0;
+    workload::spin(s, slow ? 2000 : 50);
+  };
+  CHECK(pitfalls(tare::measure(late, given)) == "uneven");
+  given.batch_size = 2;
+  CHECK(tare::compare(spinning(50), slow_once_in(25, 50, 2000), given).verdict() != verdict::same);
+  calls = 0;
+  const auto early = [&](cudaStream_t s) { workload::spin(s, calls++ % 8 == 0 ? 500 : 50); };
+  CHECK(pitfalls(tare::measure(early, given)) == "uneven");
+}
+
+GPU_TEST("amounts of work that differ a little hide no slow calls") {
+  auto work = slow_once_in(8, 50, 500);
+  const tare::result r = tare::measure([&](tare::iteration& it) {
+    it.time("step", tare::work{0, 0, static_cast<std::uint64_t>(1000 + it.index() % 3)}, work);
+  });
+  CHECK(pitfalls(r) == "uneven");
+}
+
+GPU_TEST("calls that are slow on the host at regular intervals are host_bound") {
+  int calls = 0;
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    if (++calls % 4 == 0) sleep_us(3000);
+    workload::spin(s, 50);
+  });
+  CHECK(pitfalls(r) == "host_bound");
+}
+
 GPU_TEST("one preempted sample is no alarm, and a steady body's mean is its median") {
   int calls = 0;
   const double stall = GENERATE(50.0, 500.0, 20'000.0);
@@ -82,6 +143,15 @@ GPU_TEST("a body whose first call did more work is flagged, and can't win") {
   const tare::comparison c = tare::compare(spinning(600), first_and_later(617, later), given);
   CAPTURE(c);
   CHECK(c.verdict() == verdict::unsure);
+}
+
+GPU_TEST("no candidate wins on data that the baseline's first call has changed") {
+  used_up_work baseline = first_and_later(617, 100);
+  for (const tare::comparison& c : tare::compare(baseline, std::vector(2, spinning(20)))) {
+    CHECK(pitfalls(c.baseline()) == "less_work");
+    CHECK(c.verdict() == verdict::unsure);
+    CHECK(to_string(c) == containing{"no verdict, as the baseline's first call"});
+  }
 }
 
 GPU_TEST("where the body waits for the GPU, a long first call is mentioned") {
@@ -172,6 +242,12 @@ GPU_TEST("a winner as quick as an empty kernel is flagged, unless it is checked"
   CHECK_FALSE(
       tare::compare(spinning(20), spinning(3), given).candidate().has(pitfall::empty_kernel));
   CHECK_FALSE(tare::measure(spinning(0), given).has(pitfall::empty_kernel));
+
+  const auto stubs = [](tare::iteration& it) {
+    it.time("one", spinning(0));
+    it.time("two", spinning(0));
+  };
+  CHECK(pitfalls(tare::compare(spinning(20), stubs).candidate()) == "empty_kernel");
 
   const auto checked = [](tare::iteration& it) {
     it.time(spinning(0));

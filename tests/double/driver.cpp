@@ -57,8 +57,10 @@ status context_id(void* context, unsigned long long* id) {
 status green_context(cudaStream_t, void** green) { return answer<void*>(green, nullptr); }
 
 status add_kernel_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*,
-                       std::size_t, const void*) {
-  graph->nodes.emplace_back([](double) { return empty_kernel; });
+                       std::size_t waits, const void*) {
+  std::set<std::size_t> after;
+  if (waits > 0) after = {graph->nodes.size() - 1};  // tare builds only chains
+  graph->nodes.push_back({[](double) { return empty_kernel; }, after});
   return answer(node, reinterpret_cast<cudaGraphNode_t>(graph));
 }
 

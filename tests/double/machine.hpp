@@ -37,8 +37,15 @@ struct operation {
 };
 using operation_ptr = std::shared_ptr<operation>;
 
+/// Part of a graph.
+struct node {
+  task run;
+  /// The places of the nodes that it waits for.
+  std::set<std::size_t> after;
+};
+
 struct capture {
-  std::vector<task> nodes;
+  std::vector<node> nodes;
   std::thread::id thread;
   bool broken = false;
 };
@@ -54,6 +61,8 @@ struct CUstream_st {
   bool ends_in_copy = false;
   std::shared_ptr<sim::capture> capture{};
   bool unjoined = false;
+  /// What its next captured node waits for.
+  std::set<std::size_t> last_nodes{};
 };
 
 struct CUevent_st {
@@ -61,14 +70,15 @@ struct CUevent_st {
   bool timed = true;
   sim::operation_ptr mark{};
   CUstream_st* captured_on = nullptr;
+  std::set<std::size_t> last_nodes{};
 };
 
 struct CUgraph_st {
-  std::vector<sim::task> nodes;
+  std::vector<sim::node> nodes;
 };
 
 struct CUgraphExec_st {
-  std::shared_ptr<const std::vector<sim::task>> nodes;
+  std::shared_ptr<const std::vector<sim::node>> nodes;
 };
 
 namespace sim {

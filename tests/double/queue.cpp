@@ -64,7 +64,8 @@ cudaError_t enqueue(CUstream_st& stream, const task& run_it, const operation_ptr
   if (&on != current_context()) return cudaErrorInvalidResourceHandle;
   if (stream.capture) {
     if (stream.capture->broken) return cudaErrorStreamCaptureInvalidated;
-    stream.capture->nodes.push_back(run_it);
+    stream.capture->nodes.push_back({run_it, stream.last_nodes});
+    stream.last_nodes = {stream.capture->nodes.size() - 1};
     stream.unjoined = true;
     return cudaSuccess;
   }

@@ -184,7 +184,7 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* pGraphExec, cudaGraph
                                           unsigned long long /*flags*/) {
   return context_call([&](device&) {
     sim::pass(5 * static_cast<double>(graph->nodes.size()));
-    return create(pGraphExec, {std::make_shared<std::vector<sim::task>>(graph->nodes)});
+    return create(pGraphExec, {std::make_shared<std::vector<sim::node>>(graph->nodes)});
   });
 }
 

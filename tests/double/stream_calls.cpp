@@ -1,6 +1,7 @@
 // The runtime calls that depend on the default-stream mode. This file is compiled once in each
 // mode, and the CUDA header renames the second set.
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -53,6 +54,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return on_stream(stream, [&](CUstream_st& on) {
     if (event->owner != on.owner) return cudaErrorInvalidResourceHandle;
     event->captured_on = on.capture ? &on : nullptr;
+    event->last_nodes = on.last_nodes;
     if (on.capture) return cudaSuccess;
     const double length = event->timed ? 1.28 + on.owner->event_delay() : 0;
     const cudaError_t status = sim::enqueue(on, [length](double) { return length; });
@@ -68,7 +70,9 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
       return sim::enqueue(
           on, [](double) { return 0.3; }, event->mark);
     event->captured_on->unjoined = false;
+    if (!on.capture) on.last_nodes.clear();
     on.capture = event->captured_on->capture;
+    on.last_nodes.insert(event->last_nodes.begin(), event->last_nodes.end());
     return cudaSuccess;
   });
 }
@@ -128,6 +132,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*
   return on_stream(stream, [](CUstream_st& on) {
     if (&on == &on.owner->legacy) return cudaErrorStreamCaptureUnsupported;
     ++sim::state().captures;
+    on.last_nodes.clear();
     on.capture = std::make_shared<sim::capture>(sim::capture{{}, std::this_thread::get_id()});
     return cudaSuccess;
   });
@@ -161,7 +166,12 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
   return on_stream(stream, [nodes = graphExec->nodes](CUstream_st& on) {
     return sim::launch_kernel(on, [nodes](double start) {
       double length = 0;
-      for (const sim::task& node : *nodes) length += node(start + length);
+      std::vector<double> ends;
+      for (const sim::node& each : *nodes) {
+        double begin = 0;
+        for (const std::size_t earlier : each.after) begin = std::max(begin, ends[earlier]);
+        length = std::max(length, ends.emplace_back(begin + each.run(start + begin)));
+      }
       return length - sim::empty_kernel;
     });
   });

@@ -31,6 +31,18 @@ GPU_TEST("a child kernel is not lost from a trace") {
   check_against_events([](cudaStream_t s) { parent<<<1, 1, 0, s>>>(); });
 }
 
+GPU_TEST("the same is mentioned for a body that waits for the GPU") {
+  const tare::cupti::trace traced = tare::cupti::measure(
+      [](cudaStream_t s) {
+        parent<<<1, 1, 0, s>>>();
+        TARE_CHECK(cudaStreamSynchronize(s));
+      },
+      with_samples(10));
+  CAPTURE(traced);
+  CHECK((us(traced.median()) > 150 || to_string(finding_of(traced, tare::pitfall::synchronizes)) ==
+                                          containing{"more than the trace shows"}));
+}
+
 GPU_TEST("a host function is not lost from a trace") {
   check_against_events([](cudaStream_t s) {
     workload::spin(s, 20);

@@ -376,3 +376,10 @@ GPU_TEST("one slow wait of the host's is no stray work, even in the only sample"
   };
   CHECK(pitfalls(tare::measure(body, with_samples(1))) == "imprecise");
 }
+
+GPU_TEST("a lookup in a large input is told to give its bytes, and may still win") {
+  const tare::device_buffer<int> table(std::vector(MiB, 1));
+  const tare::comparison c = tare::compare(spinning(20), spinning(10), {}, tare::input(table));
+  CHECK(finding_of(c.candidate(), pitfall::above_peak).remedy == containing{"Set options.bytes"});
+  CHECK(c.verdict() == tare::verdict::faster);
+}

@@ -11,7 +11,6 @@ namespace testing {
 template <class T>
 void copy(cudaStream_t stream, T* to, const T* from, std::size_t count) {
   TARE_CHECK(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, stream));
-  workload::spin(stream, 1);  // the double takes a capture that ends in a copy for escaped work
 }
 
 /// A body that writes `values` to the start of `to`.

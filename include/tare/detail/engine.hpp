@@ -96,10 +96,15 @@ TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
   for (const body& candidate : candidates) validate(candidate, given);
   session shared(given, file);
   std::vector<comparison> all(candidates.size());
+  evidence first;
   for (std::size_t i = 0; i < all.size(); ++i) {
     verdict_rule rule(given, all.size());
     const std::array both{baseline, candidates[i]};
     sampling_loop pair(shared, {both.data(), both.size()}, {&rule, team_for(given), probes});
+    if (i > 0) pair.first_evidence().earlier = &first;
+    const scope_guard keep([&] {
+      if (i == 0) first.phases.swap(pair.first_evidence().phases);
+    });
     try {
       const std::vector<result> sides = pair.run();
       all[i] = {sides[0], sides[1],

@@ -8,7 +8,8 @@
 
 namespace tare::detail {
 
-/// What an audit looks at. For a whole measurement or a sum, the phase is a blank one.
+/// What an audit looks at. For a whole measurement the phase is a blank one, and for the sum of
+/// phases it has each iteration's sum.
 struct audited {
   const conditions& machine;
   const evidence& body;
@@ -19,6 +20,8 @@ struct audited {
   const distribution& gross_per_timed_call;
   /// The result so far, for one call.
   const result_figures& figures;
+  /// Whether this is the body's own time: its only phase if that has no name, or else the sum.
+  bool is_whole = false;
 
   [[nodiscard]] double calls() const noexcept { return static_cast<double>(body.calls_per_sample); }
 

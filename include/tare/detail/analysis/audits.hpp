@@ -20,7 +20,8 @@ inline remark failed_check(const audited& a) {
 inline remark wrong_output(const audited& a) {
   if (a.body.operands.wrong_output.empty()) return {};
   return found(
-      "The time of a wrong answer means nothing. If the body also reads this data, declare it "
+      "The time of a wrong answer means nothing. Fix the kernel or the reference. If the "
+      "difference is rounding, set a tolerance; if the body also reads an output, declare it "
       "with tare::in_out.",
       "%s", a.body.operands.wrong_output.c_str());
 }
@@ -28,8 +29,8 @@ inline remark wrong_output(const audited& a) {
 inline remark suspect_input(const audited& a) {
   if (a.body.operands.bad_input.empty()) return {};
   return found(
-      "The time can depend on the data. Give the body data like the real thing, and declare "
-      "what it changes with tare::in_out.",
+      "The time can depend on the data. Fill inputs with tare::fill_random, and declare "
+      "what the body changes with tare::in_out. If the real data is like this, accept bad_input.",
       "%s", a.body.operands.bad_input.c_str());
 }
 
@@ -199,6 +200,14 @@ inline remark ungated(const audited& a) {
       "host, or more than about 1,000 launches in one sample.",
       "the body waits for the GPU, so it was timed ungated. %s; a call holds the host for %s.",
       effect, time_text(r.enqueue).c_str());
+  const double unseen =
+      distribution(a.phase.column(&sample::untraced_or_host)).median() / a.calls();
+  if (unseen > 5 * host_latency + 0.05 * r.median) {
+    append(seen.evidence,
+           " By the events it takes %s more than the trace shows: either time on the host, or work "
+           "that a trace lacks, such as a child kernel.",
+           time_text(unseen).c_str());
+  }
   if (r.first_call > 1.5 * r.gross + 25e-6) {
     append(seen.evidence,
            " The first call took %s, either to load code or for work that later calls skip.",
@@ -207,12 +216,35 @@ inline remark ungated(const audited& a) {
   return seen;
 }
 
+/// The most that a call may cost the host. Any launch costs the host more than a tiny kernel costs
+/// the GPU, which is no news in one call.
+inline double host_limit(const audited& a) {
+  const result_figures& r = a.figures;
+  const double ordinary = std::max(30e-6, 10 * a.machine.overhead.launch);
+  return repeats_calls(r.how.mode) ? 1.1 * r.median : std::max(3 * r.median, r.median + ordinary);
+}
+
+inline remark host_is_slow_at_times(const audited& a) {
+  const std::vector<double> host = a.phase.column(&sample::host);
+  const double limit = host_limit(a) * a.calls();
+  const double mean = mean_but_one(host, a.figures.enqueue * a.calls());
+  if (!a.phase.gated || mean <= limit || distribution(host).quantile(0.1) > limit) return {};
+  const std::vector<std::size_t> which = outside(host, 0, mean);
+  if (!is_regular(a.phase, which)) return {};
+  remark seen = found(
+      "Find what those calls do on the host, and move it out of the call.",
+      "%zu of %zu samples cost the host about %s, so on average a call costs the host %s and the "
+      "GPU %s. "
+      "The gate hides the host's part, but a loop of these calls would run at the host's pace.",
+      which.size(), host.size(), time_text(median_of(host, which)).c_str(),
+      time_text(mean / a.calls()).c_str(), time_text(a.figures.median).c_str());
+  seen.samples = which;
+  return seen;
+}
+
 inline remark slow_host(const audited& a) {
   const result_figures& r = a.figures;
-  // Any launch costs the host more than a tiny kernel costs the GPU, which is no news in one call.
-  const double ordinary = std::max(30e-6, 10 * a.machine.overhead.launch);
-  const double limit =
-      repeats_calls(r.how.mode) ? 1.1 * r.median : std::max(3 * r.median, r.median + ordinary);
+  const double limit = host_limit(a);
   // A busy host only adds to a call's cost, so the quicker calls are held against the limit.
   if (!r.how.gated || r.enqueue <= limit ||
       distribution(a.phase.column(&sample::host)).quantile(0.1) <= limit * a.calls())
@@ -271,8 +303,7 @@ inline remark wide_interval(const audited& a) {
   // In a comparison, the goal that was reached is the verdict.
   if (a.figures.stop == stop_reason::precision) return {};
   if (a.gross.size() < fewest_for_interval) {
-    return found(remedy,
-                 "a 95%% interval needs %zu samples, and there are %zu. It shows their range.",
+    return found(remedy, "a 95%% interval needs %zu samples, and this is the range of only %zu.",
                  fewest_for_interval, a.gross.size());
   }
   const distribution all(a.gross);
@@ -323,13 +354,17 @@ inline constexpr std::array audits{
     audit{pitfall::stray_work, gpu_phase, other_streams},
     audit{pitfall::synchronizes, gpu_phase, ungated},
     audit{pitfall::host_bound, gpu_phase, slow_host},
+    audit{pitfall::host_bound, gpu_phase, host_is_slow_at_times},
     audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_bandwidth},
     audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_arithmetic},
     audit{pitfall::less_work, gpu_phase, first_call_did_more},
     audit{pitfall::uneven, gpu_phase | host_phase, mean_is_elsewhere},
+    audit{pitfall::uneven, sum_of_phases, phase_runs_seldom},
+    audit{pitfall::uneven, gpu_phase, calls_left_out},
+    audit{pitfall::uneven, gpu_phase, graph_has_slow_call},
     audit{pitfall::uneven, gpu_phase, single_calls_differ},
     audit{pitfall::untraced, gpu_phase, missing_from_trace},
-    audit{pitfall::empty_kernel, gpu_phase, idle_winner},
+    audit{pitfall::empty_kernel, gpu_phase | sum_of_phases, idle_winner},
     audit{pitfall::throttled, gpu_phase, low_clock},
     audit{pitfall::drift, gpu_phase | host_phase, moving_median},
     audit{pitfall::imprecise, gpu_phase | host_phase, wide_interval},

@@ -25,6 +25,8 @@ struct sample {
   double stray_by_host = 0;
   /// Where a trace is the timer: the GPU's time that the events show and the trace doesn't.
   double untraced = 0;
+  /// The same for an ungated call, whose events also show the host's time.
+  double untraced_or_host = 0;
   std::optional<double> write_back{};
   work amount{};
 };
@@ -39,6 +41,11 @@ struct phase_evidence {
   double first_call = 0;
   /// The least SM cycles that the first two iterations can have taken, whatever the host did.
   std::array<double, 2> early_cycles{};
+  work first_amount{};
+  /// The latest iteration in which it ran.
+  std::int64_t last_iteration = 0;
+  /// What each call read that outlasted the gate's time-out, and so is in no sample.
+  std::vector<double> timed_out;
   std::vector<sample> samples;
 
   [[nodiscard]] std::vector<double> column(double sample::*field) const {
@@ -47,12 +54,15 @@ struct phase_evidence {
     return values;
   }
 
-  /// Whether the body has said that its iterations do different amounts of work.
-  [[nodiscard]] bool amounts_differ() const noexcept {
-    return std::any_of(samples.begin(), samples.end(), [this](const sample& each) {
-      const work& first = samples.front().amount;
-      return each.amount.bytes != first.bytes || each.amount.flops != first.flops ||
-             each.amount.items != first.items;
+  /// Whether the body has said that some sample's work differs from `other` by more than `share`.
+  [[nodiscard]] bool amounts_differ(const work& other, double share) const noexcept {
+    const auto differ = [share](auto a, auto b) {
+      return static_cast<double>(std::max(a, b)) >
+             (1 + share) * static_cast<double>(std::min(a, b));
+    };
+    return std::any_of(samples.begin(), samples.end(), [&](const sample& each) {
+      return differ(each.amount.bytes, other.bytes) || differ(each.amount.flops, other.flops) ||
+             differ(each.amount.items, other.items);
     });
   }
 
@@ -89,6 +99,8 @@ struct evidence {
   std::list<phase_evidence> phases;
   /// In the modes that repeat calls: some that were timed one at a time, before sampling.
   phase_evidence single_calls;
+  /// For a baseline that has had its first call already: the evidence of that comparison.
+  const evidence* earlier = nullptr;
   /// The iterations that are samples, in order.
   std::vector<std::size_t> sampled;
   std::int64_t dropped = 0;

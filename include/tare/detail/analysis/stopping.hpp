@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tare/detail/analysis/unevenness.hpp>
+#include <tare/detail/base/validation.hpp>
 #include <tare/detail/base/views.hpp>
 
 namespace tare::detail {
@@ -59,11 +60,15 @@ class stopping_rule {
   std::size_t next_look_ = first_look;
 };
 
-/// Whether a few slow samples may yet turn out to be the body's own.
+/// Whether the body may have rare slow calls that the samples don't show yet: a few slow samples,
+/// a few calls that timed out, or a phase that runs so seldom that it is still warming up.
 inline bool is_in_doubt(span<const evidence> bodies) {
   for (const evidence& body : bodies) {
     for (const phase_evidence& phase : body.phases) {
       if (unevenness(phase).in_doubt) return true;
+      if (body.sampled.size() >= most_in_doubt) continue;
+      if (phase.samples.empty() && phase.last_iteration >= warm_ups) return true;
+      if (phase.timed_out.size() < 3 && share_left_out(phase) > 0.05) return true;
     }
   }
   return false;

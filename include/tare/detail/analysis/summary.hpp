@@ -36,7 +36,7 @@ inline void estimate(result_data& r, const std::vector<double>& net, double erro
 /// The work of one call of a phase. Where that differs, it is the work that `time` would do at the
 /// median of the samples' own rates.
 inline work amount_of(const phase_evidence& phase, const std::vector<double>& net, double time) {
-  if (!phase.amounts_differ()) return phase.samples.front().amount;
+  if (!phase.amounts_differ(phase.samples.front().amount, 0)) return phase.samples.front().amount;
   const auto at_median_rate = [&](function_ref<double(const work&)> part) {
     std::vector<double> rates(net.size());
     for (std::size_t i = 0; i < net.size(); ++i)
@@ -65,8 +65,7 @@ class summary {
       : body_(body), machine_(machine), why_(why) {}
 
   [[nodiscard]] std::shared_ptr<result_data> whole() const {
-    if (body_.phases.size() != 1 || !body_.phases.front().name.empty()) return sum();
-    return of_phase(body_.phases.front(), given_work()).data;
+    return is_plain() ? of_phase(body_.phases.front(), given_work()).data : sum();
   }
 
  private:
@@ -78,6 +77,10 @@ class summary {
     std::vector<double> net{};
     double error = 0;
   };
+
+  [[nodiscard]] bool is_plain() const noexcept {
+    return body_.phases.size() == 1 && body_.phases.front().name.empty();
+  }
 
   [[nodiscard]] work given_work() const noexcept {
     const options& given = machine_.settings;
@@ -126,7 +129,7 @@ class summary {
     r.gross = distribution(gross).median() / calls;
     r.enqueue = distribution(phase.column(&sample::host)).median() / calls;
     r.sm_clock = median_of(clocks, outside(clocks, 0, 0));
-    const audited seen{machine_, body_, phase, gross, per_timed_call, r};
+    const audited seen{machine_, body_, phase, gross, per_timed_call, r, is_plain()};
     if (run_audits(any_phase, seen, r) || gross.empty()) return made;
 
     const overhead_figures& known = machine_.overhead;
@@ -177,6 +180,8 @@ class summary {
     if (body_.phases.empty()) audit_without_samples(any_phase, *total);
     std::vector<double> sums(body_.sampled.size());
     total->phases = std::vector<result>(body_.phases.size());
+    phase_evidence summed;
+    summed.samples.resize(sums.size());
     std::size_t number = 0;
     double error = 0;
     bool complete = !body_.phases.empty();
@@ -188,6 +193,8 @@ class summary {
       for (std::size_t i = 0, row = 0; i < each.net.size(); ++i) {
         while (body_.sampled[row] != static_cast<std::size_t>(phase.samples[i].iteration)) ++row;
         sums[row] += each.net[i];
+        summed.samples[row].iteration = phase.samples[i].iteration;
+        summed.samples[row].timed_calls += phase.samples[i].timed_calls;
       }
       error += each.error;
       add_to(*total, each);
@@ -195,7 +202,12 @@ class summary {
     if (complete) {
       estimate(*total, sums, error);
       total->gross += total->median;
-      audit_without_samples(sum_of_phases, *total);
+      summed.gated = total->how.gated;
+      for (std::size_t i = 0; i < sums.size(); ++i)
+        summed.samples[i].timed = sums[i] + total->gross - total->median;
+      run_audits(sum_of_phases,
+                 {machine_, body_, summed, summed.gross(), distribution(nullptr, 0), *total, true},
+                 *total);
     }
     return total;
   }

@@ -5,6 +5,9 @@
 
 namespace tare::detail {
 
+/// A doubt about rare calls keeps sampling going up to this many samples.
+inline constexpr std::size_t most_in_doubt = 256;
+
 /// Any one sample may have been preempted, so this leaves out the one furthest from `median`.
 inline double mean_but_one(const std::vector<double>& values, double median) noexcept {
   double sum = 0;
@@ -15,6 +18,33 @@ inline double mean_but_one(const std::vector<double>& values, double median) noe
   }
   return values.size() < 2 ? median
                            : median + (sum - furthest) / static_cast<double>(values.size() - 1);
+}
+
+/// Whether these samples come at regular intervals, as no noise of the bus or the host does.
+inline bool is_regular(const phase_evidence& phase, const std::vector<std::size_t>& which) {
+  if (which.size() < 4) return false;
+  std::vector<double> gaps(which.size() - 1);
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    gaps[i] = static_cast<double>(phase.samples[which[i + 1]].iteration -
+                                  phase.samples[which[i]].iteration);
+  }
+  // Not every iteration is a sample, so a gap may be several periods.
+  const double period = distribution(gaps).lower_median();
+  std::size_t fitting = 0;
+  for (const double gap : gaps) fitting += std::fmod(gap, period) == 0 ? 1U : 0U;
+  return period >= 2 && 5 * fitting >= 4 * gaps.size();
+}
+
+/// Declared amounts of work that differ by more than this share may explain times that do.
+inline constexpr double like_work = 0.1;
+
+/// What a gated phase's timed-out calls would add to its mean, as a share of the median.
+inline double share_left_out(const phase_evidence& phase) {
+  if (!phase.gated || phase.timed_out.empty() || phase.samples.empty()) return 0;
+  const double median = distribution(phase.gross()).median();
+  double extra = 0;
+  for (const double each : phase.timed_out) extra += std::max(0.0, each - median);
+  return extra / static_cast<double>(phase.samples.size()) / median;
 }
 
 /// A phase's mean, held against its median.
@@ -29,7 +59,8 @@ struct unevenness {
   explicit unevenness(const phase_evidence& phase) {
     const std::vector<double> gross = phase.gross();
     const std::size_t n = gross.size();
-    if (n < fewest_for_interval || phase.amounts_differ()) return;
+    if (n < fewest_for_interval || phase.amounts_differ(phase.samples.front().amount, like_work))
+      return;
     const distribution all(gross);
     const double median = all.median();
     // An ungated sample includes whatever happened to the host.
@@ -49,28 +80,14 @@ struct unevenness {
       if ((mean > median ? gross[i] - median : median - gross[i]) > 2 * margin)
         outliers.push_back(i);
     }
+    // Traffic on the PCIe bus delays samples by some microseconds too.
     const bool faint = std::abs(median_of(gross, outliers) - median) < bus_noise;
     const bool several = disagrees(mean_but_one(gross, median));
-    found = several && outliers.size() >= (n <= 100 ? 2 : 3) && (!faint || is_regular(phase));
-    // An ungated body has a slow sample too often for each to be worth more of them.
-    in_doubt =
-        (several || phase.gated) && !(several && outliers.size() >= (faint ? 4 : 3)) && n < 256;
-  }
-
- private:
-  /// Traffic on the PCIe bus delays samples by some microseconds too, but at random.
-  [[nodiscard]] bool is_regular(const phase_evidence& phase) const {
-    if (outliers.size() < 4) return false;
-    std::vector<double> gaps(outliers.size() - 1);
-    for (std::size_t i = 0; i < gaps.size(); ++i) {
-      gaps[i] = static_cast<double>(phase.samples[outliers[i + 1]].iteration -
-                                    phase.samples[outliers[i]].iteration);
-    }
-    // Not every iteration is a sample, so a gap may be several periods.
-    const double period = distribution(gaps).lower_median();
-    std::size_t fitting = 0;
-    for (const double gap : gaps) fitting += std::fmod(gap, period) == 0 ? 1U : 0U;
-    return period >= 2 && 5 * fitting >= 4 * gaps.size();
+    found =
+        several && outliers.size() >= (n <= 100 ? 2 : 3) && (!faint || is_regular(phase, outliers));
+    // An ungated body has a somewhat slow sample too often for each to be worth more of them.
+    in_doubt = (several || phase.gated || mean > 1.25 * median + margin) &&
+               !(several && outliers.size() >= (faint ? 4 : 3)) && n < most_in_doubt;
   }
 };
 

@@ -138,22 +138,29 @@ class verdict_rule final : public stopping_rule {
                              thresholds_of(before, after, machine), judged_);
     if (is_only_latency(before.method(), before.median().count()) ||
         is_only_latency(after.method(), after.median().count()))
-      return give_up();
+      return give_up("a side shows only the host's latency");
     if (!final) return std::nullopt;
-    if (judged_.verdict == verdict::unsure || (has_won(0) && sides[0]->cannot_win) ||
-        (has_won(1) && sides[1]->cannot_win))
-      return give_up();
+    if (judged_.verdict == verdict::unsure)
+      return give_up("the timer can't resolve so small a difference");
+    if (sides[0]->cannot_win && !has_won(1))
+      return give_up("the baseline's time is too short for its work");
+    if (sides[1]->cannot_win && !has_won(0))
+      return give_up("the candidate's time is too short for its work");
+    // The baseline runs first, and the candidate's first call may have found little left to do.
+    if (before.has(pitfall::less_work) && !machine.settings.accept.has(pitfall::less_work))
+      return give_up("the baseline's first call changed the data");
 
     const bool uneven = before.has(pitfall::uneven) || after.has(pitfall::uneven);
     if (machine.settings.accept.has(pitfall::uneven) ||
         !means_contradict(before, after, judged_, uneven))
       return stop_reason::precision;
-    judged_.verdict = verdict::unsure;
-    return uneven ? std::optional(stop_reason::finding) : std::nullopt;
+    const stop_reason why = give_up("the means say something else than the medians");
+    return uneven ? std::optional(why) : std::nullopt;
   }
 
   /// Where no number of pairs would give a verdict to trust.
-  stop_reason give_up() noexcept {
+  stop_reason give_up(const char* reason) noexcept {
+    judged_.doubt = reason;
     judged_.verdict = verdict::unsure;
     return stop_reason::finding;
   }

@@ -30,6 +30,45 @@ inline remark mean_is_elsewhere(const audited& a) {
   return said;
 }
 
+/// Each phase may be even by itself.
+inline remark phase_runs_seldom(const audited& a) {
+  for (const phase_evidence& phase : a.body.phases) {
+    if (!phase.samples.empty() && phase.samples.size() < a.gross.size())
+      return mean_is_elsewhere(a);
+  }
+  return {};
+}
+
+inline remark calls_left_out(const audited& a) {
+  const std::size_t count = a.phase.timed_out.size();
+  const double share = share_left_out(a.phase);
+  // A host that is preempted now and then looks the same.
+  if (count < 3 || 200 * count < a.gross.size() || share < 0.05) return {};
+  remark said = found(
+      "Look for a synchronization that only some calls make, and set options.gate to false to time "
+      "them too.",
+      "%zu calls waited for the GPU, or held the host for over 10 ms, and are in none of the %zu "
+      "samples. "
+      "With them the mean would be about %s.",
+      count, a.gross.size(), time_text(a.figures.mean + share * a.figures.gross).c_str());
+  said.disqualifies = true;
+  return said;
+}
+
+inline remark graph_has_slow_call(const audited& a) {
+  const phase_evidence& single = a.body.single_calls;
+  if (a.figures.how.mode != mode::graph || single.samples.size() < fewest_for_interval ||
+      unevenness(single).found)
+    return {};
+  const double alone = distribution(single.gross()).mean() - a.machine.overhead.of_kernel();
+  if (a.figures.median <= 1.5 * alone + 10e-6) return {};
+  return found(
+      "The graph may hold a rare slow call, which every replay repeats. Use mode::hot, with more "
+      "samples.",
+      "a call takes %s in the graph, but %zu that were timed one at a time took %s on average.",
+      time_text(a.figures.median).c_str(), single.samples.size(), time_text(alone).c_str());
+}
+
 inline remark single_calls_differ(const audited& a) {
   const unevenness seen(a.body.single_calls);
   if (!seen.found || unevenness(a.phase).found) return {};
@@ -37,7 +76,8 @@ inline remark single_calls_differ(const audited& a) {
   const distribution all(gross);
   const double overhead = a.machine.overhead.of_kernel();
   remark said = found(
-      "A sample has only those of them that fall in its batch or graph. Use mode::hot and mean(), "
+      "A batch or graph may hold more or fewer of those calls than a real loop. Use mode::hot and "
+      "mean(), "
       "or find what those calls do differently.",
       "of %zu calls that were timed one at a time, %zu (%.2g%%) took about %s and the others %s, "
       "so "
@@ -57,30 +97,37 @@ inline remark first_call_did_more(const audited& a) {
   const result_figures& r = a.figures;
   // A rank's first call waits for the others', and another process may have had part of it.
   if (a.machine.settings.lockstep || a.machine.after_sampling.interrupted() ||
-      a.phase.amounts_differ() || r.sm_clock == 0)
+      a.phase.amounts_differ(a.phase.first_amount, like_work) || r.sm_clock == 0)
     return {};
   const std::size_t half = a.gross.size() / 2;
   const distribution later(&a.gross[half], a.gross.size() - half);
   const double rested = std::max(r.sm_clock, a.machine.rested_clock);
-  const double first = a.phase.early_cycles[0] / rested;
+  std::array<double, 2> cycles = a.phase.early_cycles;
+  if (a.body.earlier != nullptr) {
+    for (const phase_evidence& phase : a.body.earlier->phases) {
+      if (phase.name == a.phase.name) cycles = phase.early_cycles;
+    }
+  }
+  const double first = cycles[0] / rested;
   const auto exceeds = [&](double early, double factor) {
     return early > factor * later.quantile(0.9) / a.calls() + 25e-6;
   };
   // Outside cold mode, the first call is the only one whose data isn't in L2.
-  const bool more =
-      a.body.flushes_l2
-          ? exceeds(first, 1.5)
-          : exceeds(first, 3) || exceeds(std::min(first, a.phase.early_cycles[1] / rested), 1.5);
+  const bool more = a.body.flushes_l2
+                        ? exceeds(first, 1.5)
+                        : exceeds(first, 3) || exceeds(std::min(first, cycles[1] / rested), 1.5);
   // If later samples are as slow now and then, the first call was just one of those.
-  const double excess = first - r.median;
-  if (!more || (later.quantile(1) - later.median() > 0.7 * excess && unevenness(a.phase).found))
-    return {};
+  const auto recurs = [&](const phase_evidence& calls) {
+    if (!unevenness(calls).found) return false;
+    const std::vector<double> gross = calls.gross();
+    const distribution latest(&gross[gross.size() / 2], gross.size() - gross.size() / 2);
+    return latest.quantile(1) - latest.median() > 0.7 * (first - r.median);
+  };
+  if (!more || recurs(a.phase) || recurs(a.body.single_calls)) return {};
   remark said = found(
       "Look for data that is sorted, cached, migrated or decays in place, and for a counter that "
-      "is never "
-      "reset. Restore it with tare::in_out, or in an iteration body. If the first call only sets "
-      "things "
-      "up, call the body once before measuring.",
+      "is never reset. Restore it with tare::in_out, or in an iteration body. If the first call "
+      "only sets things up, call the body once before measuring.",
       "the first call kept the GPU busy for at least %s, and later ones take %s.",
       time_text(first).c_str(), time_text(r.median).c_str());
   said.disqualifies = true;
@@ -101,16 +148,21 @@ inline remark beyond_bandwidth(const audited& a) {
   const double of_cache =
       card.sm_count > 0 ? bytes / (card.cache(r.sm_clock) * r.interval.high) : 0;
   if (of_memory <= 1 && of_cache <= 1) return {};
-  remark said = found(
-      "Check the byte count, and that the kernel does all of its work. Count data that a call "
-      "reads twice only once.",
-      "%s is more than the card's %s (%s)%s.", rate_text(bytes / r.median, "B/s").c_str(),
-      of_memory > 1 ? "memory delivers" : "caches deliver",
-      rate_text(of_memory > 1 ? card.memory : card.cache(r.sm_clock), "B/s").c_str(),
-      of_memory <= 1 ? ""
-                     : (r.write_back ? ", even with the time to write back its stores"
-                                     : ", even if all that fits comes from L2"));
-  said.disqualifies = std::max(of_memory, of_cache) > far_beyond;
+  // The operands' size is only a guess at what a call moves.
+  const bool guessed = a.machine.settings.bytes == 0 && r.amount.bytes == a.body.operands.bytes;
+  const char* allowance = cached > 0 ? ", even allowing for the data that fits in L2" : "";
+  if (r.write_back.value_or(0) > 0.05 * r.median)
+    allowance = ", even counting the time to write back the body's stores";
+  remark said =
+      found(guessed ? "The count is the operands' total size. Set options.bytes if a call touches "
+                      "only part of them; otherwise check that the kernel does all of its work."
+                    : "Check the byte count, and that the kernel does all of its work. Count data "
+                      "that a call reads twice only once.",
+            "%s is more than the card's %s (%s)%s.", rate_text(bytes / r.median, "B/s").c_str(),
+            of_memory > 1 ? "memory delivers" : "caches deliver",
+            rate_text(of_memory > 1 ? card.memory : card.cache(r.sm_clock), "B/s").c_str(),
+            of_memory > 1 ? allowance : "");
+  said.disqualifies = !guessed && std::max(of_memory, of_cache) > far_beyond;
   return said;
 }
 
@@ -121,7 +173,7 @@ inline remark beyond_arithmetic(const audited& a) {
   remark said = found(
       "Check the FLOP count, and that the kernel does all of its work. For sparse operands, count "
       "only the products that are computed.",
-      "%s is more than the card computes on its narrowest type (%s).",
+      "%s is more than the card computes on its fastest type (%s).",
       rate_text(r.amount.flops / r.median, "FLOP/s").c_str(), rate_text(ceiling, "FLOP/s").c_str());
   said.disqualifies = r.amount.flops > far_beyond * ceiling * r.interval.high;
   return said;
@@ -143,14 +195,15 @@ inline remark missing_from_trace(const audited& a) {
 }
 
 inline remark idle_winner(const audited& a) {
-  if (!a.body.won || a.body.phases.size() > 1 || a.body.makes_checks ||
-      a.body.operands.outputs_checked)
+  if (!a.body.won || !a.is_whole || a.figures.how.timer == tare::timer::host_clock ||
+      a.body.makes_checks || a.body.operands.outputs_checked)
     return {};
   const overhead_figures& known = a.machine.overhead;
   // In a batch, each call also has the gap between two launches.
   const double empty =
       a.figures.how.mode == mode::batch ? known.kernel - known.empty : known.kernel_itself;
-  if (a.figures.median > 1.5 * empty + known.error()) return {};
+  const double timed_calls = distribution(a.phase.column(&sample::timed_calls)).median();
+  if (a.figures.median > timed_calls * (1.5 * empty + known.error())) return {};
   return found(
       "Check its output with tare::output. Look for a kernel that is compiled to nothing on this "
       "architecture, or that returns at once.",

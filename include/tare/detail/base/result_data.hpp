@@ -44,6 +44,8 @@ struct judgement {
   double ratio = 0;
   bounds<double> interval;
   double smallest_effect = 0;
+  /// Why it is `unsure`, unless that is for lack of samples.
+  const char* doubt = nullptr;
 };
 
 }  // namespace detail

@@ -68,7 +68,8 @@ constexpr encoding encoding_of() noexcept {
     return {1, 2, 15, 0x7c};
   } else {
     static_assert(std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8,
-                  "the element must be an integer, or a real or complex floating-point type");
+                  "the element must be an integer, or a real or complex floating-point type; "
+                  "for any other, cast the pointer to its scalars and count those");
     return {sizeof(T), 0, 0, 0, 1, std::is_signed_v<T>};
   }
 }

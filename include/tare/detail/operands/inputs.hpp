@@ -52,6 +52,14 @@ class inputs {
     return most;
   }
 
+  /// On the device; null unless it is `in_out`.
+  [[nodiscard]] const void* saved_copy_of(const declaration& declared) const noexcept {
+    for (const entry& each : read_) {
+      if (each.declared == &declared) return each.original.saved();
+    }
+    return nullptr;
+  }
+
   /// Makes the copies on the device, which last until `free_saved`.
   void save(mode how) {
     for (entry& each : read_) {

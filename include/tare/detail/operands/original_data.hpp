@@ -49,6 +49,7 @@ class original_data {
                           cudaMemcpyDefault));
   }
 
+  [[nodiscard]] const void* saved() const noexcept { return on_device_.get(); }
   void free_saved() noexcept { on_device_ = {}; }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tare/detail/operands/differences.hpp>
+#include <tare/detail/operands/lost_updates.hpp>
 #include <tare/detail/operands/tolerance.hpp>
 #include <tare/detail/operands/transfer.hpp>
 
@@ -15,12 +16,17 @@ struct reference {
 /// Poisons one operand that one body writes, and looks at it after the call.
 class output_check {
  public:
-  /// `reordering` is the largest `reordering_error` of the inputs.
-  output_check(const declaration& declared, std::string name, double reordering, bool allows_nan)
+  /// `reordering` is the largest `reordering_error` of the inputs. `original` is the device's copy
+  /// of `in_out` data.
+  output_check(const declaration& declared, const void* original, std::string name,
+               double reordering, bool allows_nan)
       : declared_(declared),
+        original_(declared.data),
         name_(std::move(name)),
         reordering_(reordering),
-        allows_nan_(allows_nan) {}
+        allows_nan_(allows_nan) {
+    original_.data = original;
+  }
 
   /// Before the early call, and again before the late one.
   void prepare(bool late) {
@@ -47,6 +53,11 @@ class output_check {
     tally nans;
     std::vector<unsigned char> room;
     if (expected && !from_baseline) room = room_for_chunk(expected->data);
+    lost_updates lost;
+    std::vector<unsigned char> room_for_original;
+    const bool watches_updates =
+        expected && original_.data != nullptr && !data.type.is_integer() && !declared_.tolerance;
+    if (watches_updates) room_for_original = room_for_chunk(data);
     download_all(data, copy, [&](const chunk& got) {
       if (watches_integers) integers_.add(got, poison);
       if (!expected) {
@@ -58,6 +69,8 @@ class output_check {
       if (are_identical(got, wanted)) return;
       if (!wrong) wrong = {tolerance_for(expected->data), poison, from_baseline && !late_};
       wrong->add(got, wanted);
+      if (watches_updates)
+        lost.add(got, download(original_, got.first, room_for_original.data()), wanted);
     });
     if (watches_integers) unwritten = integers_.found();
 
@@ -65,6 +78,7 @@ class output_check {
       return sentence(from_baseline ? "differs from the baseline's" : "differs from its reference",
                       wrong->found);
     }
+    if (lost.found(data).count > 0) return sentence("was not updated", lost.found(data));
     if (unwritten.count > 0) return sentence("is unwritten", unwritten);
     return nans.count > 0 && !allows_nan_ ? sentence("is NaN", nans) : std::string();
   }
@@ -84,6 +98,7 @@ class output_check {
   }
 
   const declaration& declared_;
+  elements original_;
   std::string name_;
   double reordering_;
   bool allows_nan_;

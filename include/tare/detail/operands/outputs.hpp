@@ -52,8 +52,8 @@ class outputs {
       if (late || !each.is_written_by(body)) continue;
       checks_.push_back(
           {body, &each,
-           output_check(*each.declared, each.name, read.reordering_error_of(each.declared->data),
-                        !read.are_finite())});
+           output_check(*each.declared, read.saved_copy_of(*each.declared), each.name,
+                        read.reordering_error_of(each.declared->data), !read.are_finite())});
     }
     for (check& each : checks_) {
       if (each.body == body) each.state.prepare(late);

@@ -68,10 +68,10 @@ inline void validate(span<const declaration> all, mode how, bool comparing) {
   for (const declaration& one : all) {
     for (const declaration& other : all) {
       if (&one < &other && overlap(one.data, other.data)) {
-        misuse(
-            "%s and %s overlap. Declare each piece of memory once, with tare::in_out if the body "
-            "both reads and writes it.",
-            operand_name(all, one).c_str(), operand_name(all, other).c_str());
+        misuse("%s and %s overlap. Declare each piece of memory once%s.",
+               operand_name(all, one).c_str(), operand_name(all, other).c_str(),
+               one.role == other.role ? ""
+                                      : ", with tare::in_out if the body both reads and writes it");
       }
       if (!one.reference || other.role == role::input || !overlap(*one.reference, other.data))
         continue;

@@ -57,6 +57,12 @@ class batch {
     const options& settings = shared.settings;
     if (settings.batch_size) {
       calls_ = *settings.batch_size;
+      const double seconds = static_cast<double>(calls_) * single.length;
+      if (others.any(calls_ > 256 && seconds > 120)) {
+        misuse(
+            "options.batch_size is %lld, so one sample would take about %.0f s. The limit is 120.",
+            static_cast<long long>(calls_), seconds);
+      }
     } else {
       calls_ = others.least(others.follows_readings() ? fitting_calls(single, shared) : fixed_size,
                             fixed_size);

@@ -58,12 +58,18 @@ class sampling_loop {
     conditions machine = session_.conditions_now();
     machine.after_sampling = after_sampling;
     std::vector<result> results(evidence_.size());
+    // A candidate that was held against the baseline vouches for that too.
+    if (evidence_.back().operands.outputs_checked)
+      evidence_.front().operands.outputs_checked = true;
     for (std::size_t i = 0; i < results.size(); ++i) {
       evidence_[i].won = plan_.rule != nullptr && plan_.rule->has_won(i);
       results[i] = summarize(evidence_[i], machine, why);
     }
     return results;
   }
+
+  /// For the first body, which is the baseline of a comparison.
+  [[nodiscard]] evidence& first_evidence() noexcept { return evidence_.front(); }
 
   /// After something has thrown: whether the last of the bodies was running.
   [[nodiscard]] bool last_was_running() const noexcept { return running_ == &trials_.back(); }

@@ -6,17 +6,25 @@
 
 namespace tare::detail {
 
+inline work sum_of(const work& a, const work& b) noexcept {
+  return {a.bytes + b.bytes, a.flops + b.flops, a.items + b.items};
+}
+
 /// For every call. `iteration` counts from the phase's first.
-inline void note_early(phase_evidence& phase, std::int64_t iteration, const reading& read) {
-  if (iteration == 0) phase.first_call += read.stream;
+inline void note_early(phase_evidence& phase, std::int64_t iteration, const reading& read,
+                       const work& amount) {
+  if (iteration == 0) {
+    phase.first_call += read.stream;
+    phase.first_amount = sum_of(phase.first_amount, amount);
+  }
   if (iteration >= 2) return;
   phase.early_cycles[static_cast<std::size_t>(iteration)] +=
       std::max(0.0, read.stream - read.queueing) * read.clock;
 }
 
 /// Adds a call to the sample of its `iteration`.
-inline void record(phase_evidence& phase, std::int64_t iteration, const reading& read,
-                   const work& amount, call_policy& policy, const overhead_figures& known) {
+inline void add_to_sample(phase_evidence& phase, std::int64_t iteration, const reading& read,
+                          const work& amount, call_policy& policy, const overhead_figures& known) {
   if (phase.samples.empty() || phase.samples.back().iteration != iteration)
     phase.samples.push_back({iteration});
   sample& taken = phase.samples.back();
@@ -26,13 +34,13 @@ inline void record(phase_evidence& phase, std::int64_t iteration, const reading&
   taken.stray += stray;
   if (read.all_streams == 0) taken.stray_by_host += stray;
   if (read.traced) taken.untraced += read.stream - (read.gated ? 0 : read.queueing) - *read.traced;
+  if (read.traced && !read.gated) taken.untraced_or_host += read.stream - *read.traced;
   taken.host += read.host;
   taken.clock = read.clock;
   taken.timed_calls += 1;
   if (read.gated && !known.is_less_than_a_kernel(policy.typical + stray)) taken.kernel_calls += 1;
   if (read.write_back) taken.write_back = taken.write_back.value_or(0) + *read.write_back;
-  taken.amount = {taken.amount.bytes + amount.bytes, taken.amount.flops + amount.flops,
-                  taken.amount.items + amount.items};
+  taken.amount = sum_of(taken.amount, amount);
 }
 
 /// Timing the write-back takes two more flushes, so only the first few samples have it; fewer if

@@ -138,9 +138,12 @@ class trial final : iteration_services {
                               name.empty() ? "timed" : phase.name.c_str());
     const reading read = on_host ? time_on_host(timed) : time_on_gpu(calls, policy, timed);
     calls.has_more_to_teach = calls.has_more_to_teach || on_host;
-    note_early(phase, index_ - calls.first_iteration, read);
+    note_early(phase, index_ - calls.first_iteration, read, amount);
+    phase.last_iteration = index_;
+    if (read.timed_out) phase.timed_out.push_back(read.stream);
     memory_.during(index_);
-    if (is_sampling()) record(phase, index_, read, amount, policy, session_.overhead.early());
+    if (is_sampling())
+      add_to_sample(phase, index_, read, amount, policy, session_.overhead.early());
   }
 
   // The steps of that.
@@ -189,7 +192,7 @@ class trial final : iteration_services {
 
   reading time_on_gpu(phase_calls& calls, call_policy& policy, stream_work timed) {
     constexpr int many_timeouts = 4;
-    constexpr int most_lingers = 32;
+    constexpr int most_lingers = 128;
     const bool warm_up = calls.warm_ups_left > 0;
     const purpose aim = warm_up && now_.aim != purpose::profile ? purpose::untimed : now_.aim;
     call_settings how = policy.settings(aim, evidence_.flushes_l2, now_.timeouts >= many_timeouts,
@@ -213,6 +216,12 @@ class trial final : iteration_services {
       calls.has_more_to_teach = plan_.team.any(!enough, true) || calls.has_more_to_teach;
     } else {
       learn(calls, policy, read);
+    }
+    // Each of many calls may time out too seldom to lose its gate, and still spoil every iteration.
+    if (read.timed_out && timed_out_in_a_row_ >= 5) {
+      for (call_policy& each : calls.calls) each.gate.give_up();
+      calls.phase.gated = false;
+      now_.starts_over = true;
     }
     now_.timeouts += read.timed_out ? 1 : 0;
     now_.use.busy += std::max(read.stream, read.all_streams);
@@ -251,6 +260,8 @@ class trial final : iteration_services {
     if (counts && now_.timed_any) evidence_.sampled.push_back(static_cast<std::size_t>(index_));
     if (counts && !now_.timed_any) ++empty_samples_;
     if (!counts && now_.timeouts > 0) ++evidence_.dropped;
+    timed_out_in_a_row_ =
+        now_.timeouts > 0 ? timed_out_in_a_row_ + 1 : (counts ? 0 : timed_out_in_a_row_);
     if (plan_.team.any(now_.starts_over)) keep_latest(0);
   }
 
@@ -294,6 +305,8 @@ class trial final : iteration_services {
   std::int64_t index_ = -1;
   iteration_state now_;
   int checks_in_a_row_ = 0;
+  /// Iterations with a time-out, since the last sample.
+  int timed_out_in_a_row_ = 0;
   /// Iterations that timed nothing: in a row, and those that the team counted as samples.
   std::size_t empty_in_a_row_ = 0;
   std::size_t empty_samples_ = 0;
