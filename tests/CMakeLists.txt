@@ -4,7 +4,7 @@ include(catch2.cmake)
 set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
   operands own_evidence witnesses host_program)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp" OUTPUT_VARIABLE contract_sources)
-list(APPEND contract_sources contract/per_thread.cpp)
+list(APPEND contract_sources contract/per_thread.cpp support/engine.cpp)
 
 # The headers without the real runtime.
 add_library(test_base INTERFACE)
@@ -47,9 +47,10 @@ endfunction()
 
 add_executable(simulated_tests ${contract_sources}
   simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp
-  simulated/machines.cpp
-  simulated/operand_faults.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
+  simulated/machines.cpp simulated/operand_faults.cpp
+  unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
+target_compile_definitions(simulated_tests PRIVATE TARE_COMPILED)
 set_target_properties(simulated_tests PROPERTIES ENABLE_EXPORTS ON)  # its libraries use its double
 add_libraries_for(simulated_tests test_base ${wrapped})
 
@@ -61,6 +62,7 @@ add_executable(gpu_tests ${contract_sources} gpu/card.cpp gpu/libraries.cpp gpu/
   gpu/surroundings.cpp gpu/debug_build.cu gpu/kernels.cu gpu/workloads.cu)
 set_source_files_properties(gpu/debug_build.cu PROPERTIES COMPILE_OPTIONS -G)
 target_link_libraries(gpu_tests PRIVATE test_main tare::tare CUDA::cublas CUDA::cufft)
+target_compile_definitions(gpu_tests PRIVATE TARE_COMPILED)
 add_dependencies(gpu_tests neighbour)
 add_libraries_for(gpu_tests tare::tare)
 set_target_properties(gpu_tests_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough

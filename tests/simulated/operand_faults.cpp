@@ -1,5 +1,7 @@
 // Operands on a card that is full, or whose calls fail.
 
+#include <tare/detail/operands/transfer.hpp>
+
 #include "double/machine.hpp"
 #include "support/operands.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 #include <string>
-#include <tare/tare.hpp>
+#include <tare/detail/timing/turn.hpp>
 
 namespace testing {
 

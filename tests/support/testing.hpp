@@ -7,6 +7,8 @@
 #include <ostream>
 #include <stdexcept>
 #include <string>
+#include <tare/detail/base/host_clock.hpp>
+#include <tare/detail/cuda/device.hpp>
 #include <tare/tare.hpp>
 #include <thread>
 #include <vector>

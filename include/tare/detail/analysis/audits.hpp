@@ -303,7 +303,8 @@ inline remark wide_interval(const audited& a) {
   // In a comparison, the goal that was reached is the verdict.
   if (a.figures.stop == stop_reason::precision) return {};
   if (a.gross.size() < fewest_for_interval) {
-    return found(remedy, "a 95%% interval needs %zu samples, and this is the range of only %zu.",
+    return found(remedy,
+                 "a 95%% interval needs %zu samples, and there are %zu. It shows their range.",
                  fewest_for_interval, a.gross.size());
   }
   const distribution all(a.gross);

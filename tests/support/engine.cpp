@@ -1,0 +1,4 @@
+// The engine, compiled once for a program of many test files, as tare::compiled does it.
+
+#define TARE_DETAIL_BUILD_ENGINE
+#include <tare/tare.hpp>
