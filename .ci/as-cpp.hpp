@@ -18,4 +18,5 @@ template <class Kernel>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel);
 
 void __syncthreads();  // NOLINT(bugprone-reserved-identifier)
+long long clock64();
 unsigned atomicAdd(unsigned* address, unsigned value);

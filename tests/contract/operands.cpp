@@ -323,12 +323,17 @@ GPU_TEST("operands don't move a sound body's time") {
   const auto body = [&](cudaStream_t s) { workload::read(s, both.data(), both.size_bytes()); };
   std::vector<double> plain;
   std::vector<double> moved;
-  for (int pair = 0; pair < 5; ++pair) {
-    plain.push_back(us(tare::measure(body, with_samples(40, how)).median()));
-    const tare::result r = tare::measure(body, with_samples(40, how), data);
+  // Streams that are made in turn can differ in their overhead, so all measurements share one.
+  const tare::stream stream;
+  tare::options given = with_samples(60, how);
+  given.stream = stream;
+  for (int pair = 0; pair < 11; ++pair) {
+    plain.push_back(us(tare::measure(body, given).median()));
+    const tare::result r = tare::measure(body, given, data);
     CHECK_FALSE(r.has(pitfall::leak));
     moved.push_back(us(r.median()) - plain.back());
   }
+  CAPTURE(how, plain, moved);
   CHECK(median_of(moved) == near{0, std::max(0.1, 0.01 * median_of(plain))});
 }
 

@@ -9,7 +9,6 @@
 #include "support/testing.hpp"
 
 using namespace testing;
-using tare::pitfall;
 
 namespace {
 

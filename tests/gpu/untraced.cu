@@ -9,8 +9,8 @@ using namespace testing;
 namespace {
 
 __global__ void child() {
-  for (const long long start = clock64(); clock64() - start < 400'000;) {
-  }
+  const long long end = clock64() + 400'000;
+  for (long long now = 0; now < end;) now = clock64();
 }
 
 __global__ void parent() { child<<<1, 1>>>(); }

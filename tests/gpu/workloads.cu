@@ -24,8 +24,8 @@ __device__ void wait(unsigned long long length) {
 __global__ void spin_kernel(unsigned long long length) { wait(length); }
 
 __global__ void spin_for_kernel(std::int64_t* microseconds, std::int64_t next_time) {
-  constexpr unsigned long long longest = 1'000'000;
-  wait(1000 * min(static_cast<unsigned long long>(*microseconds), longest));
+  constexpr std::int64_t longest = 1'000'000;
+  wait(1000 * static_cast<unsigned long long>(*microseconds < longest ? *microseconds : longest));
   *microseconds = next_time;
 }
 

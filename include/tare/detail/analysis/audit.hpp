@@ -28,8 +28,8 @@ struct audited {
   /// A precision of 0 only says "use all the time", so the default stands in for it.
   [[nodiscard]] precision_goal goal(double at_least = 0) const noexcept {
     const double given = machine.settings.precision;
-    return {std::max(given > 0 ? given : options{}.precision, at_least), machine.overhead.tick,
-            !phase.gated};
+    return {std::max(given > 0 ? given : options{}.precision, at_least),
+            phase.resolution(machine.overhead.tick), !phase.gated};
   }
 };
 

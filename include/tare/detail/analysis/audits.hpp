@@ -246,7 +246,7 @@ inline remark slow_host(const audited& a) {
   const result_figures& r = a.figures;
   const double limit = host_limit(a);
   // A busy host only adds to a call's cost, so the quicker calls are held against the limit.
-  if (!r.how.gated || r.enqueue <= limit ||
+  if (!r.how.gated || r.enqueue <= limit || (a.gross.size() < 3 && r.enqueue < 10 * limit) ||
       distribution(a.phase.column(&sample::host)).quantile(0.1) <= limit * a.calls())
     return {};
   return found(

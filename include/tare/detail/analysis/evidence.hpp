@@ -66,6 +66,11 @@ struct phase_evidence {
     });
   }
 
+  /// The least difference that its samples can show. A change of stream comes and goes by itself.
+  [[nodiscard]] double resolution(double tick) const noexcept {
+    return all_streams ? std::max(tick, 1e-6) : tick;
+  }
+
   /// Each sample's time on all streams, which a trace has already.
   [[nodiscard]] std::vector<double> gross() const {
     std::vector<double> values = column(&sample::timed);

@@ -78,7 +78,8 @@ inline bool is_in_doubt(span<const evidence> bodies) {
 inline bool is_precise(span<const evidence> bodies, const conditions& machine) {
   for (const evidence& body : bodies) {
     for (const phase_evidence& phase : body.phases) {
-      const precision_goal goal{machine.settings.precision, machine.overhead.tick, !phase.gated};
+      const precision_goal goal{machine.settings.precision, phase.resolution(machine.overhead.tick),
+                                !phase.gated};
       const std::size_t count = phase.samples.size();
       if (count > 0 && !goal.met_by(distribution(phase.gross()), count)) return false;
     }

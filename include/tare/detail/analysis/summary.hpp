@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tare/detail/analysis/audits.hpp>
+#include <tare/detail/base/views.hpp>
 #include <tare/result.hpp>
 
 namespace tare::detail {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/operands/declaration.hpp>
 #include <tare/detail/operands/tally.hpp>
 
 namespace tare::detail {

@@ -2,6 +2,7 @@
 
 #include <tare/detail/analysis/gate_policy.hpp>
 #include <tare/detail/analysis/stray_policy.hpp>
+#include <tare/detail/base/validation.hpp>
 #include <tare/detail/run/plan.hpp>
 #include <tare/detail/run/session.hpp>
 
@@ -33,7 +34,7 @@ struct call_policy {
     how.flushes_l2 = flushes_l2;
     how.only_checks = aim == purpose::check;
     how.all_streams = how.only_checks || strays.all_streams() || !gate.gated();
-    how.may_copy = !known.is_less_than_a_kernel(undisturbed);
+    how.may_copy = undisturbed > known.kernel + 0.5e-6;  // any copy takes longer
     how.linger = how.all_streams && !hurried ? strays.linger() : 0;
     return how;
   }
