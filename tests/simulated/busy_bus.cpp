@@ -145,6 +145,25 @@ GPU_TEST("a sound capture isn't refused on a bus that delays most events") {
   for (int i = 0; i < 100; ++i) CHECK_NOTHROW(tare::repeated_graph(stream, 2, spinning(1)));
 }
 
+GPU_TEST("an event that is late after every capture is no escaped work, and a memset is") {
+  int captures = 0;
+  sim::state().devices[0].bus_delay = [&] {
+    return std::exchange(captures, sim::state().captures) < sim::state().captures ? 3 : 0;
+  };
+  tare::options given{tare::mode::graph};
+  given.batch_size = 8;
+  CHECK(us(tare::measure(spinning(10), given).median()) == spin_of(10));
+
+  sim::state().devices[0].bus_delay = [] { return 0; };
+  const tare::stream side(cudaStreamNonBlocking);
+  tare::device_buffer<int> word(1);
+  const auto body = [&](cudaStream_t s) {
+    workload::spin(s, 10);
+    TARE_CHECK(cudaMemsetAsync(word.data(), 0, 4, side));
+  };
+  CHECK(complaint([&] { tare::measure(body, given); }) == containing{"escapes the capture"});
+}
+
 GPU_TEST("a little work that escapes a capture is still refused on a busy bus") {
   int records = 0;
   sim::state().devices[0].bus_delay = [&] { return ++records % 10 == 0 ? 3 : 0; };

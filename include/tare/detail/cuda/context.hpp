@@ -67,8 +67,7 @@ class context_scope {
     if (is_gone()) {
       misuse(
           "the body reset the device or destroyed its context, and tare's stream and events with "
-          "it. "
-          "Call cudaDeviceReset before or after a measurement.");
+          "it. Call cudaDeviceReset before or after a measurement.");
     }
     TARE_CHECK(api_.cuCtxSetCurrent(context_));
   }

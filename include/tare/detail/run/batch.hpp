@@ -70,10 +70,9 @@ class batch {
     if (settings.mode != mode::graph) return;
     const body_capture capture(shared.timer);
     const auto work = [this](cudaStream_t stream) { call_body(stream, in_graph_); };
-    const graph captured = settings.gate
-                               ? capture.checked(work, static_cast<double>(calls_) * single.host,
-                                                 !others.follows_readings())
-                               : capture.unchecked(work);
+    const graph captured =
+        settings.gate ? capture.checked(work, calls_, single.host, !others.follows_readings())
+                      : capture.unchecked(work);
     graph_is_empty_ = node_count(captured) == 0;
     graph_ = instantiate(captured, shared.timer.stream());
   }

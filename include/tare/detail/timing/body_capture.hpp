@@ -15,14 +15,19 @@ class body_capture {
   [[nodiscard]] graph unchecked(stream_work work) const { return capture(stream_, work); }
 
   /// Also makes sure that nothing ran meanwhile: work on a stream outside the capture runs at once,
-  /// and is missing from every replay. `host` is about how long `work` takes to enqueue.
+  /// and is missing from every replay. `work` makes that many `calls`, each of about `host`
+  /// seconds.
   ///
   /// A doubt is settled by a second capture, since the first may load code, or set a library up on
   /// a stream of its own. Where the calls are `counted`, the gate waits out a stall of the host
   /// instead. Traffic on the PCIe bus can look like a little work, so that gets more captures.
-  [[nodiscard]] graph checked(stream_work work, double host, bool counted) const {
-    constexpr double noise = 1.5e-6;
-    call_settings how{(counted ? 1 : 10e-3) + 3 * host, false, true, false};
+  [[nodiscard]] graph checked(stream_work work, std::int64_t calls, double host,
+                              bool counted) const {
+    // A capture can itself delay the last event by some microseconds. Work that escapes does so in
+    // every call, and the least of it takes over half a microsecond.
+    const double noise = std::clamp(0.5e-6 * static_cast<double>(calls), 1.5e-6, bus_noise);
+    call_settings how{(counted ? 1 : 10e-3) + 3 * host * static_cast<double>(calls), false, true,
+                      false};
     std::vector<double> idle;
     double quickest = HUGE_VAL;
     graph captured;
@@ -46,9 +51,8 @@ class body_capture {
     if (excess < noise) return captured;  // the bus delays idle readings as much
     misuse(
         "work escapes the capture: the GPU was given work while the body was being captured "
-        "(%s%s), "
-        "and that work isn't in the graph. Launch on the stream that the body is given, and bind "
-        "library handles to it, or fork from it and join with events.",
+        "(%s%s), and that work isn't in the graph. Launch on the stream that the body is given, "
+        "and bind library handles to it, or fork from it and join with events.",
         excess == HUGE_VAL ? "the body waited for it" : "it ran for ",
         excess == HUGE_VAL ? "" : time_text(excess).c_str());
   }

@@ -81,8 +81,7 @@ class turn {
     misuse(
         "another thread is measuring on device %d, and its body has not returned for %g s. If that "
         "body waits for this thread, neither can go on: measure or build the graph before it, or "
-        "on "
-        "the body's own thread.",
+        "on the body's own thread.",
         device_, patiences * state_.patience);
   }
 
