@@ -11,6 +11,12 @@ target_link_libraries(verdicts PRIVATE spin tare::cublas)
 add_executable(soak timers/soak.cpp)
 target_link_libraries(soak PRIVATE spin)
 
+foreach(build old new)
+  add_executable(rows_${build} timers/rows.cu)
+  target_link_libraries(rows_${build} PRIVATE tare::gbench tare::cublas)
+endforeach()
+target_compile_definitions(rows_new PRIVATE WORK_PERCENT=103)
+
 add_library(workloads STATIC timers/workloads.cu timers/held_out.cu timers/cub.cu)
 target_link_libraries(workloads PUBLIC spin tare::cublas tare::cufft CUDA::cusparse)
 

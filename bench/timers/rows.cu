@@ -1,0 +1,132 @@
+// The 24 rows that bench/regressions checks. Each does WORK_PERCENT of its usual work.
+
+#include <tare/cublas.hpp>
+#include <tare/fill.hpp>
+#include <tare/gbench.hpp>
+
+#ifndef WORK_PERCENT
+#define WORK_PERCENT 100
+#endif
+
+namespace {
+
+constexpr unsigned threads = 256;
+
+/// The row's argument counts hundreds, so that each per cent is a whole number.
+unsigned amount(const benchmark::State& state) {
+  return static_cast<unsigned>(state.range(0) * WORK_PERCENT);
+}
+
+unsigned blocks_for(unsigned count) { return (count + threads - 1) / threads; }
+
+__device__ float warp_sum(float value) {
+  for (int step = 16; step > 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
+  return value;
+}
+
+/// A warp for each row. The data is in (-1, 1), so it needs no maximum.
+__global__ void softmax_kernel(unsigned rows, unsigned cols, const float* x, float* y) {
+  const std::size_t row = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
+  if (row >= rows) return;
+  float sum = 0;
+  for (unsigned i = threadIdx.x % 32; i < cols; i += 32) sum += expf(x[row * cols + i]);
+  sum = warp_sum(sum);
+  for (unsigned i = threadIdx.x % 32; i < cols; i += 32)
+    y[row * cols + i] = expf(x[row * cols + i]) / sum;
+}
+
+__global__ void scale_kernel(unsigned n, const float* x, float* y) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = 0.5F * x[i];
+}
+
+__global__ void gather_kernel(unsigned n, const unsigned* from, const float* x, float* y) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = x[from[i] % n];
+}
+
+__global__ void histogram_kernel(unsigned n, const unsigned* keys, unsigned bins, unsigned* count) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) atomicAdd(&count[keys[i] % bins], 1U);
+}
+
+__global__ void polynomial_kernel(unsigned degree, const float* x, float* y) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  const float at = x[i];
+  float value = 1;
+  for (unsigned term = 0; term < degree; ++term) value = value * at + 0.5F;
+  y[i] = value;
+}
+
+void softmax(benchmark::State& state) {
+  constexpr unsigned cols = 256;
+  const unsigned rows = amount(state);
+  const auto x = tare::random_buffer<float>(tare::checked_size(rows, cols), 1);
+  tare::device_buffer<float> y(x.size());
+  tare::gbench::measure(state, [&](cudaStream_t s) {
+    softmax_kernel<<<blocks_for(32 * rows), threads, 0, s>>>(rows, cols, x.data(), y.data());
+  });
+}
+TARE_BENCHMARK(softmax)->Arg(500)->Arg(20)->Arg(100)->Arg(2000);
+
+void scale(benchmark::State& state) {
+  const unsigned n = amount(state);
+  const auto x = tare::random_buffer<float>(n, 1);
+  tare::device_buffer<float> y(n);
+  tare::gbench::measure(state, [&](cudaStream_t s) {
+    scale_kernel<<<blocks_for(n), threads, 0, s>>>(n, x.data(), y.data());
+  });
+}
+TARE_BENCHMARK(scale)->Arg(1000)->Arg(100'000)->Arg(300'000)->Arg(1'000'000);
+
+void gather(benchmark::State& state) {
+  const unsigned n = amount(state);
+  const auto from = tare::random_buffer<unsigned>(n, 1);
+  const auto x = tare::random_buffer<float>(n, 2);
+  tare::device_buffer<float> y(n);
+  tare::gbench::measure(state, [&](cudaStream_t s) {
+    gather_kernel<<<blocks_for(n), threads, 0, s>>>(n, from.data(), x.data(), y.data());
+  });
+}
+TARE_BENCHMARK(gather)->Arg(3000)->Arg(30'000)->Arg(60'000)->Arg(200'000);
+
+void histogram(benchmark::State& state) {
+  constexpr unsigned bins = 65536;
+  const unsigned n = amount(state);
+  const auto keys = tare::random_buffer<unsigned>(n, 1);
+  auto count = tare::random_buffer<unsigned>(bins, 2);
+  tare::gbench::measure(state, [&](cudaStream_t s) {
+    histogram_kernel<<<blocks_for(n), threads, 0, s>>>(n, keys.data(), bins, count.data());
+  });
+}
+TARE_BENCHMARK(histogram)->Arg(3000)->Arg(30'000)->Arg(100'000)->Arg(300'000);
+
+void polynomial(benchmark::State& state) {
+  const unsigned degree = amount(state);
+  const auto x = tare::random_buffer<float>(1 << 20, 1);
+  tare::device_buffer<float> y(x.size());
+  tare::gbench::measure(state, [&](cudaStream_t s) {
+    polynomial_kernel<<<blocks_for(1 << 20), threads, 0, s>>>(degree, x.data(), y.data());
+  });
+}
+TARE_BENCHMARK(polynomial)->Arg(2)->Arg(8)->Arg(20)->Arg(80);
+
+void gemm(benchmark::State& state) {
+  constexpr int n = 2048;
+  const auto k = static_cast<int>(amount(state));
+  const auto a = tare::random_buffer<float>(tare::checked_size(n, k), 1);
+  const auto b = tare::random_buffer<float>(a.size(), 2);
+  tare::device_buffer<float> c(tare::checked_size(n, n));
+  tare::cublas::handle blas;
+  const float one = 1;
+  const float zero = 0;
+  tare::gbench::measure(state, [&](cudaStream_t s) {
+    TARE_CHECK(cublasSgemm(blas.on(s), CUBLAS_OP_N, CUBLAS_OP_T, n, n, k, &one, a.data(), n,
+                           b.data(), n, &zero, c.data(), n));
+  });
+}
+TARE_BENCHMARK(gemm)->Arg(4)->Arg(8)->Arg(16)->Arg(32);
+
+}  // namespace
+
+TARE_BENCHMARK_MAIN();
