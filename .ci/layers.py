@@ -11,15 +11,15 @@ from pathlib import Path
 LAYERS = {
     "base": "activity duration error finding memory_snapshot method options result scope_guard version",
     "analysis": "",
-    "output": "comparison print",
-    "cuda": "buffer check event memory rotation stopwatch stream",
+    "output": "comparison print ranking",
+    "cuda": "buffer check event memory report rotation stopwatch stream",
     "timing": "",
     "run": "iteration",
     "engine": "graph",
-    "operands": "compare measure operands tare",
+    "operands": "compare measure operands rank tare",
     "fill": "fill",
     "cupti": "cupti",
-    "gbench": "gbench",
+    "gbench": "axes gbench",
     "libraries": "cublas cufft",
 }
 ORDER = list(LAYERS)
@@ -31,7 +31,7 @@ OUTSIDE = {
     "output": "",
     "fill": r"cuda_\w+\.h|vector_types\.h",
     "cupti": r"cupti\.h|cxxabi\.h",
-    "gbench": r"benchmark/benchmark\.h",
+    "gbench": r"benchmark/benchmark\.h|unistd\.h",
     "libraries": r"cublas_v2\.h|cufft(Xt)?\.h",
 }
 

@@ -8,6 +8,9 @@ target_link_libraries(spin PUBLIC tare::tare)
 add_executable(verdicts timers/verdicts.cu)
 target_link_libraries(verdicts PRIVATE spin tare::cublas)
 
+add_executable(ranking timers/ranking.cu)
+target_link_libraries(ranking PRIVATE tare::tare)
+
 add_executable(soak timers/soak.cpp)
 target_link_libraries(soak PRIVATE spin)
 

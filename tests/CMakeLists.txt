@@ -2,7 +2,7 @@ include(catch2.cmake)
 
 # Each file of contracts runs twice: against the runtime double, and on a real card.
 set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
-  operands own_evidence witnesses host_program)
+  operands own_evidence witnesses host_program rank report)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp" OUTPUT_VARIABLE contract_sources)
 list(APPEND contract_sources contract/per_thread.cpp support/engine.cpp)
 
@@ -47,7 +47,7 @@ endfunction()
 
 add_executable(simulated_tests ${contract_sources}
   simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp
-  simulated/machines.cpp simulated/operand_faults.cpp
+  simulated/machines.cpp simulated/operand_faults.cpp gbench/simulated_card.cpp
   unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
 target_compile_definitions(simulated_tests PRIVATE TARE_COMPILED)
@@ -101,7 +101,7 @@ foreach(file IN LISTS gpu_files)
   add_gpu_test(gpu.${file} $<TARGET_FILE:gpu_tests> --filenames-as-tags "[#${file}]~[.]")
 endforeach()
 # These need a process of their own.
-foreach(tag fatal fresh reset blocking)
+foreach(tag fatal fatal_candidate fresh reset blocking)
   add_gpu_test(gpu.${tag} $<TARGET_FILE:gpu_tests> "[${tag}]")
 endforeach()
 if(TARGET tare::cupti)

@@ -4,7 +4,7 @@
 
 #include <tare/detail/gbench/macros.hpp>
 #include <tare/detail/gbench/program.hpp>
-#include <tare/detail/gbench/registry.hpp>
+#include <tare/detail/gbench/ranked_row.hpp>
 #include <tare/tare.hpp>
 
 namespace tare::gbench {
@@ -24,6 +24,14 @@ result measure(benchmark::State& state, Body&& body, const options& given = {},
                const operands& data = {}) {
   detail::borrowed<Body> callable = body;
   return detail::gbench::measure_row(state, detail::erase(callable), given, data, File);
+}
+
+/// In place of `measure`: samples the candidates in pairs, and gives each a row of its own, with
+/// the axis `variant`. None is dropped, so each is as precise as `measure` would make it.
+template <unsigned File = detail::this_file>
+ranking rank(benchmark::State& state, const std::vector<candidate>& all, const options& given = {},
+             const operands& data = {}) {
+  return detail::gbench::rank_row(state, {all.begin(), all.end()}, given, data, File);
 }
 
 /// For a `for (auto _ : state)` loop of the user's own: runs `body` exactly once, as one sample.
@@ -46,6 +54,14 @@ template <class Function>
 auto* add(const std::string& name, Function&& function) {
   return detail::gbench::register_family(name,
                                          detail::gbench::hold(std::forward<Function>(function)));
+}
+
+/// Registers a row for each combination of some axes (axes.hpp). After them comes a function that
+/// takes the state, and then an argument for each axis. Needs no GPU.
+template <class... Kinds, class... Rest>
+void sweep(const std::string& name, const axes<Kinds...>& first, Rest&&... rest) {
+  detail::gbench::add_sweep({name}, detail::gbench::type_list<>{}, first,
+                            std::forward<Rest>(rest)...);
 }
 
 /// All of a `main`: reads the flags, runs the rows, reports, and returns the exit status. Call it
@@ -97,6 +113,11 @@ auto* add(const std::string& name, Function&& function) {
                       fixture<__VA_ARGS__>);                                   \
   TARE_BENCHMARK_REGISTER_F(fixture, method);                                  \
   void fixture##_##method##_tare::BenchmarkCase
+
+/// `tare::gbench::sweep` outside a function. It has no counterpart in Google Benchmark.
+#define TARE_SWEEP(...)                                                           \
+  [[maybe_unused]] static const bool TARE_DETAIL_JOIN(tare_sweep_, __COUNTER__) = \
+      ::tare::detail::gbench::defer_errors([] { ::tare::gbench::sweep(__VA_ARGS__); })
 
 #define TARE_BENCHMARK_MAIN()                                                 \
   int main(int argc, char** argv) { return ::tare::gbench::run(argc, argv); } \

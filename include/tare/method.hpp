@@ -17,6 +17,7 @@ enum class stop_reason {
   count,      ///< `options::samples` was reached.
   time,       ///< `options::max_time` ran out.
   finding,    ///< A leak or a wrong result made it pointless or unsafe to go on.
+  lost,       ///< In a ranking, another candidate was clearly faster.
 };
 
 /// How the samples were taken.
@@ -34,7 +35,7 @@ inline const char* to_string(timer value) noexcept {
 }
 
 inline const char* to_string(stop_reason value) noexcept {
-  return detail::name_of(value, {"precision", "count", "time", "finding"});
+  return detail::name_of(value, {"precision", "count", "time", "finding", "lost"});
 }
 
 /// Said of the candidate. `same` is a difference that is known to be too small to matter.

@@ -92,6 +92,8 @@ class result {
   }
 
  private:
+  friend struct detail::result_access;
+
   [[nodiscard]] const detail::result_data& data() const noexcept {
     return data_ ? *data_ : nothing();
   }

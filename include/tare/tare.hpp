@@ -18,6 +18,7 @@
 #include <tare/operands.hpp>
 #include <tare/options.hpp>
 #include <tare/print.hpp>
+#include <tare/rank.hpp>
 #include <tare/result.hpp>
 #include <tare/rotation.hpp>
 #include <tare/scope_guard.hpp>

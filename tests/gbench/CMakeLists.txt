@@ -6,14 +6,14 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-add_library(gbench_rows OBJECT rows.cpp)
+add_library(gbench_rows OBJECT rows.cpp sweeps.cpp)
 target_link_libraries(gbench_rows PUBLIC test_base benchmark::benchmark ${CMAKE_DL_LIBS})
 target_compile_options(gbench_rows PRIVATE -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
 
 add_executable(gbench_simulated simulated_card.cpp)
 target_link_libraries(gbench_simulated PRIVATE gbench_rows runtime_double)
 
-add_executable(gbench_gpu rows.cpp ../gpu/workloads.cu)
+add_executable(gbench_gpu rows.cpp sweeps.cpp ../gpu/workloads.cu)
 target_include_directories(gbench_gpu PRIVATE ..)
 target_compile_definitions(gbench_gpu PRIVATE WITH_LIBRARIES)
 target_link_libraries(gbench_gpu PRIVATE tare::gbench tare::cublas tare::cufft)
@@ -24,6 +24,10 @@ foreach(part AnyCard Flags Failures Formats Registration)
   add_test(NAME gbench.simulated.${part} COMMAND ${check} $<TARGET_FILE:gbench_simulated> ${part})
 endforeach()
 add_gpu_test(gbench.gpu ${check} $<TARGET_FILE:gbench_gpu> AnyCard RealCard)
+
+set(check_sweeps "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_sweeps.py" ${PROJECT_VERSION})
+add_test(NAME gbench.simulated.Sweeps COMMAND ${check_sweeps} $<TARGET_FILE:gbench_simulated>)
+add_gpu_test(gbench.gpu.sweeps ${check_sweeps} $<TARGET_FILE:gbench_gpu> Rows)
 
 add_test(NAME gbench.example_lists_its_rows COMMAND google_benchmark --benchmark_list_tests)
 set_tests_properties(gbench.example_lists_its_rows PROPERTIES

@@ -1,4 +1,4 @@
-// What the adapter asks of the runtime and the core doesn't, and the number of simulated cards.
+// What a result file asks of the runtime and the core doesn't, and the number of simulated cards.
 
 #include <cstdio>
 #include <cstdlib>

@@ -3,7 +3,9 @@ target_link_libraries(generated_model PUBLIC test_base sanitized)
 
 add_executable(generated_bodies measure.cpp simulated.cpp survey.cpp)
 target_link_libraries(generated_bodies PRIVATE generated_model runtime_double)
-add_test(NAME generated.bodies COMMAND generated_bodies)
+foreach(first RANGE 1 2000 200)  # in parts, which run side by side
+  add_test(NAME generated.bodies.${first} COMMAND generated_bodies 200 ${first})
+endforeach()
 
 add_executable(generated_judging judging.cpp)
 target_link_libraries(generated_judging PRIVATE generated_model test_main runtime_double)

@@ -173,3 +173,27 @@ GPU_TEST("a little work that escapes a capture is still refused on a busy bus") 
   const auto body = [&](cudaStream_t s) { workload::spin(s, 1), workload::spin(side, 3); };
   CHECK(complaint([&] { tare::measure(body, given); }) == containing{"escapes the capture"});
 }
+
+GPU_TEST("a sample that is a little late is not named among rare calls that are far slower") {
+  const tare::result r = tare::measure([calls = 0](cudaStream_t s) mutable {
+    ++calls;
+    workload::spin(s, calls % 8 == 0 ? 500 : (calls == 21 ? 76 : 50));
+  });
+  const tare::finding seen = finding_of(r, tare::pitfall::uneven);
+  REQUIRE(seen.samples.size() > 3);
+  for (const std::size_t i : seen.samples) CHECK(us(r.samples().at(i)) > 500);
+}
+
+GPU_TEST("a spell that slows both sides of a comparison only puts its verdict off") {
+  int calls = 0;
+  const auto slowed_by = [&](double extra) {
+    return [&, extra](cudaStream_t s) {
+      ++calls;
+      workload::spin(s, calls > 6 && calls < 50 && calls % 5 < 2 ? 600 + extra : 600);
+    };
+  };
+  tare::options given;
+  given.min_effect = 0.02;
+  given.precision = 0;
+  CHECK(tare::compare(slowed_by(500), slowed_by(800), given).verdict() == tare::verdict::same);
+}

@@ -305,6 +305,20 @@ GPU_TEST("a host that is slow to wait is no stray work, and costs no sample") {
   CHECK(us(*std::max_element(r.samples().begin(), r.samples().end())) == spin_of(10));
 }
 
+GPU_TEST("a few short waits of the host's are no stray work, unless they come regularly") {
+  const auto waits_in = [](std::vector<int> which) {
+    return pitfalls(tare::measure(
+        [which, calls = 0](cudaStream_t s) mutable {
+          const bool slow = std::count(which.begin(), which.end(), ++calls) > 0;
+          state().devices[0].slow_wait = slow ? 32 : 0;
+          workload::spin(s, 600);
+        },
+        with_samples(63)));
+  };
+  CHECK(waits_in({11, 24, 31, 54}).empty());
+  CHECK(waits_in({11, 21, 31, 51}) == "stray_work");
+}
+
 GPU_TEST("a call that outlasts the time cap runs twice, though the host is slow to wake") {
   int calls = 0;
   const tare::result r = tare::measure([&](cudaStream_t s) {

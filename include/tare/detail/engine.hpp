@@ -26,6 +26,7 @@
 #include <tare/comparison.hpp>
 #include <tare/detail/run/body.hpp>
 #include <tare/detail/run/plan.hpp>
+#include <tare/ranking.hpp>
 
 namespace tare::detail {
 
@@ -40,6 +41,11 @@ TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
                                               const std::vector<body>& candidates,
                                               const options& given, unsigned file, bool apart,
                                               span<probe* const> probes = {});
+
+/// The best first. Each body has a name. With `all_precise`, losers are measured as well as any.
+TARE_DETAIL_ENTRY std::vector<placing> run_race(const std::vector<body>& candidates,
+                                                const options& given, unsigned file,
+                                                bool all_precise, span<probe* const> probes);
 
 /// A measurement whose loop is the user's.
 class stepwise {
@@ -57,7 +63,7 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
 }  // namespace tare::detail
 
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
-#include <tare/detail/analysis/verdicts.hpp>
+#include <tare/detail/analysis/race.hpp>
 #include <tare/detail/run/loop.hpp>
 
 namespace tare::detail {
@@ -118,6 +124,40 @@ TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
     }
   }
   return all;
+}
+
+inline void validate(const std::vector<body>& candidates, const options& given) {
+  constexpr std::size_t most = 10'000;
+  if (candidates.empty() || candidates.size() > most)
+    misuse("rank takes 1 to %zu candidates, not %zu.", most, candidates.size());
+  for (const body& each : candidates) validate(each, given);
+  const auto name_at = [&](std::size_t i) -> const std::string& { return *candidates[i].name; };
+  const std::vector<std::size_t> order = sorted_places(
+      candidates.size(), [&](std::size_t a, std::size_t b) { return name_at(a) < name_at(b); });
+  if (name_at(order[0]).empty()) misuse("candidate %zu, counted from 0, has no name.", order[0]);
+  for (std::size_t i = 1; i < order.size(); ++i) {
+    if (name_at(order[i]) == name_at(order[i - 1]))
+      misuse("two candidates have the name \"%s\".", name_at(order[i]).c_str());
+  }
+}
+
+TARE_DETAIL_ENTRY std::vector<placing> run_race(const std::vector<body>& candidates,
+                                                const options& given, unsigned file,
+                                                bool all_precise, span<probe* const> probes) {
+  validate(candidates, given);
+  session shared(given, file);
+  race_rule rule(given, candidates.size(), all_precise);
+  const std::vector<result> results = sampling_loop(shared, {candidates.data(), candidates.size()},
+                                                    {&rule, team_for(given), probes})
+                                          .run();
+  const std::vector<std::size_t> order = rule.table().order();
+  std::vector<placing> placed(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const std::size_t at = order[i];
+    const standing& own = rule.table()[at];
+    placed[i] = {*candidates[at].name, at, results[at], own.reason, own.judged};
+  }
+  return placed;
 }
 
 TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const options& given,

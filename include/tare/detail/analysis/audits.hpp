@@ -157,14 +157,16 @@ inline remark other_streams(const audited& a) {
   // Without the gate, a preempted host looks the same.
   const std::size_t enough =
       std::max(std::min<std::size_t>(3, n / 2 + 1), a.phase.gated ? n / 25 : n / 3);
-  // One or two short waits of the host's are no proof.
-  const bool faint = which.size() < 3 && median_of(stray, which) < 200e-6;
+  // Short waits of the host's are no proof, unless they are many or come regularly.
+  const double wait = median_of(stray, which);
+  const bool sporadic = 4 * which.size() < n && !is_regular(a.phase, which);
+  const bool faint = (which.size() < 3 && wait < 200e-6) || (sporadic && wait < 60e-6);
   // Timing all streams slows the body's launches, so it never goes unmentioned.
   if ((which.size() < enough || faint) && !a.phase.all_streams) return {};
   const std::string where = which.empty()
                                 ? format("in check calls, though in no sample, the GPU ran")
                                 : format("in %zu of %zu samples the GPU ran about %s", which.size(),
-                                         n, time_text(median_of(stray, which)).c_str());
+                                         n, time_text(wait).c_str());
   remark seen = found(
       "Launch on that stream, before the body returns. To use another, fork and join: it waits for "
       "an event on tare's stream first, and tare's waits for an event on it afterwards.",
@@ -234,8 +236,8 @@ inline remark host_is_slow_at_times(const audited& a) {
   remark seen = found(
       "Find what those calls do on the host, and move it out of the call.",
       "%zu of %zu samples cost the host about %s, so on average a call costs the host %s and the "
-      "GPU %s. "
-      "The gate hides the host's part, but a loop of these calls would run at the host's pace.",
+      "GPU %s. The gate hides the host's part, but a loop of these calls would run at the host's "
+      "pace.",
       which.size(), host.size(), time_text(median_of(host, which)).c_str(),
       time_text(mean / a.calls()).c_str(), time_text(a.figures.median).c_str());
   seen.samples = which;
@@ -300,8 +302,8 @@ inline remark moving_median(const audited& a) {
 inline remark wide_interval(const audited& a) {
   constexpr const char* remedy =
       "Allow more time or more samples, or find what varies between calls.";
-  // In a comparison, the goal that was reached is the verdict.
-  if (a.figures.stop == stop_reason::precision) return {};
+  // In a comparison or a ranking, the goal that was reached is the verdict.
+  if (a.figures.stop == stop_reason::precision || a.figures.stop == stop_reason::lost) return {};
   if (a.gross.size() < fewest_for_interval) {
     return found(remedy,
                  "a 95%% interval needs %zu samples, and there are %zu. It shows their range.",

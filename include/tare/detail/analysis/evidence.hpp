@@ -43,7 +43,7 @@ struct phase_evidence {
   std::array<double, 2> early_cycles{};
   work first_amount{};
   /// The latest iteration in which it ran.
-  std::int64_t last_iteration = 0;
+  std::int64_t last_iteration = -1;
   /// What each call read that outlasted the gate's time-out, and so is in no sample.
   std::vector<double> timed_out;
   std::vector<sample> samples;
@@ -118,8 +118,14 @@ struct evidence {
   std::int64_t failed_at = -1;
   std::string failed_check;
   bool makes_checks = false;
-  /// It is the faster side of a comparison.
+  /// It is the faster side of a comparison, or has not lost its race.
   bool won = false;
+  /// How often the body has been called; a batch counts once.
+  std::int64_t calls = 0;
+  /// It gets no more samples, for a finding or a `failure`.
+  bool stopped = false;
+  /// In a race: the error that ended this body alone.
+  std::string failure;
 
   [[nodiscard]] bool is_wrong() const noexcept {
     return failed_at >= 0 || !operands.wrong_output.empty();
@@ -149,6 +155,7 @@ struct clock_reading {
 /// What was read of the machine, and holds for all bodies of a measurement.
 struct conditions {
   options settings;
+  int device = 0;
   overhead_figures overhead;
   /// The clock that the card holds when idle, or 0 where a lower one is expected.
   double rested_clock = 0;

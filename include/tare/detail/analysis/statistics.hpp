@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tare/detail/base/standard.hpp>
+#include <tare/detail/base/views.hpp>
 
 namespace tare::detail {
 
@@ -100,6 +100,15 @@ inline double median_of(const std::vector<double>& values, const std::vector<std
   std::vector<double> chosen(which.size());
   for (std::size_t i = 0; i < which.size(); ++i) chosen[i] = values[which[i]];
   return distribution(chosen).median();
+}
+
+/// 0 to `count` - 1, in the order that `before` gives. Equals keep theirs.
+inline std::vector<std::size_t> sorted_places(std::size_t count,
+                                              function_ref<bool(std::size_t, std::size_t)> before) {
+  std::vector<std::size_t> places(count);
+  for (std::size_t i = 0; i < count; ++i) places[i] = i;
+  std::stable_sort(places.begin(), places.end(), before);
+  return places;
 }
 
 /// When there are samples enough. Times are in seconds.

@@ -8,7 +8,7 @@ namespace tare::detail {
 
 /// Where sampling stands after a round.
 struct progress {
-  /// The samples that every body has.
+  /// The samples that every body has, of those that are being sampled.
   std::size_t samples = 0;
   /// A sustained load has not been sampled for long enough to span the swings of its clock.
   bool too_early = false;
@@ -17,15 +17,59 @@ struct progress {
   bool must_stop = false;
 };
 
-/// Decides when sampling ends. A count, the time cap and a finding end it for every rule; each rule
-/// adds its own goal.
+/// What a body gets in a round.
+enum class effort {
+  none,
+  /// A sample with little around it: one check call in all, no write-back, no close look at memory.
+  quick,
+  full,
+};
+
+/// What follows once sampling has stopped and the late checks are made.
+struct next_stage {
+  bool samples = false;
+  /// A body whose samples so far are put aside first.
+  std::optional<std::size_t> afresh{};
+};
+
+/// Decides which bodies are sampled, and until when. Bodies are known by their places. The defaults
+/// are those of one stage, in which all get the same.
 class stopping_rule {
  public:
-  explicit stopping_rule(const options& given) noexcept : wanted_(given.samples.value_or(0)) {}
-
   /// Empty to go on. `machine` is called only when the samples are looked at.
+  virtual std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
+                                                 function_ref<conditions()> machine) = 0;
+  virtual next_stage after_stage(span<const evidence> /*bodies*/,
+                                 function_ref<conditions()> /*machine*/) {
+    return {};
+  }
+
+  [[nodiscard]] virtual effort effort_for(std::size_t /*body*/) const noexcept {
+    return effort::full;
+  }
+  [[nodiscard]] virtual bool wants_late_checks(std::size_t /*body*/) const noexcept { return true; }
+  /// Of the next stage.
+  [[nodiscard]] virtual std::size_t rounds_before_time_counts() const noexcept { return 0; }
+  /// In a race, bodies may have different numbers of samples, and an error ends only its own.
+  [[nodiscard]] virtual bool races() const noexcept { return false; }
+  [[nodiscard]] virtual bool has_won(std::size_t /*body*/) const noexcept { return false; }
+  /// Given what ended the last stage.
+  [[nodiscard]] virtual stop_reason reason_for(std::size_t /*body*/,
+                                               stop_reason last) const noexcept {
+    return last;
+  }
+
+ protected:
+  ~stopping_rule() = default;
+};
+
+/// A rule that a count, the time cap or a finding ends, or else a goal of its own.
+class goal_rule : public stopping_rule {
+ public:
+  explicit goal_rule(const options& given) noexcept : wanted_(given.samples.value_or(0)) {}
+
   std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
-                                         function_ref<conditions()> machine) {
+                                         function_ref<conditions()> machine) final {
     if (now.samples < samples_before_) next_look_ = first_look;  // sampling has started over
     samples_before_ = now.samples;
     const bool counted = wanted_ > 0 && now.samples >= static_cast<std::size_t>(wanted_);
@@ -41,11 +85,8 @@ class stopping_rule {
     return own || !last ? own : stop_reason::time;
   }
 
-  /// Whether the body at this place has come out as the faster one.
-  [[nodiscard]] virtual bool has_won(std::size_t /*body*/) const noexcept { return false; }
-
  protected:
-  ~stopping_rule() = default;
+  ~goal_rule() = default;
 
   /// After the `last` look, sampling ends whatever this says.
   virtual std::optional<stop_reason> look(span<const evidence> bodies,
@@ -88,9 +129,9 @@ inline bool is_precise(span<const evidence> bodies, const conditions& machine) {
 }
 
 /// The rule of a measurement: until the median is known well enough.
-class precision_rule final : public stopping_rule {
+class precision_rule final : public goal_rule {
  public:
-  using stopping_rule::stopping_rule;
+  using goal_rule::goal_rule;
 
  private:
   std::optional<stop_reason> look(span<const evidence> bodies, function_ref<conditions()> machine,

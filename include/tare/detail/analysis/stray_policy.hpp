@@ -17,7 +17,10 @@ class stray_policy {
  public:
   /// Whether samples are timed on all streams.
   [[nodiscard]] bool all_streams() const noexcept { return found_ >= 2; }
-  [[nodiscard]] bool check_due() const noexcept { return checks_due_ > 0 && !all_streams(); }
+  /// With `quick`, one check call that finds nothing is enough.
+  [[nodiscard]] bool check_due(bool quick) const noexcept {
+    return checks_due_ > 0 && !all_streams() && !(quick && has_checked_ && !seen_lately_);
+  }
   /// False once a check call has shown that something else makes the host's waits slow.
   [[nodiscard]] bool trusts_host() const noexcept { return trusts_host_; }
 
@@ -76,6 +79,9 @@ class stray_policy {
     bar_ = 0;
     for_good_ = true;
   }
+
+  /// After quick checks, which don't wait for other threads.
+  void check_properly() noexcept { has_checked_ = false; }
 
   void skip_check() noexcept { checks_due_ = 0; }
 

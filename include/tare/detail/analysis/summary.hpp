@@ -15,7 +15,7 @@ inline bool run_audits(audit_scope scope, const audited& seen, result_data& r) {
     if (said.remedy == nullptr) continue;
     const bool accepted = seen.machine.settings.accept.has(each.pitfall);
     const finding made{each.pitfall, said.evidence, said.remedy, r.name, said.samples, accepted};
-    r.cannot_win = r.cannot_win || (said.disqualifies && !accepted);
+    if (said.disqualifies && !accepted) r.disqualified_by = made;
     r.findings.push_back(made);
   }
   return r.findings.size() > before;
@@ -101,6 +101,11 @@ class summary {
     r->stop = why_;
     r->dropped = body_.dropped;
     r->peak = body_.peak;
+    r->device = machine_.device;
+    r->overhead_error = machine_.overhead.error();
+    r->tick = machine_.overhead.tick;
+    r->min_effect = machine_.settings.min_effect;
+    r->accept = machine_.settings.accept;
     audit_without_samples(whole_body, *r);
     return r;
   }
@@ -161,7 +166,7 @@ class summary {
     total.gross += phase.gross - phase.median;  // the overhead, until the total has a median
     total.enqueue += phase.enqueue;
     total.first_call += phase.first_call;
-    total.cannot_win = total.cannot_win || phase.cannot_win;
+    if (phase.disqualified_by) total.disqualified_by = phase.disqualified_by;
     if (phase.write_back) total.write_back = total.write_back.value_or(0) + *phase.write_back;
     if (phase.how.timer != tare::timer::host_clock) {
       const bool first = total.how.timer == tare::timer::host_clock;

@@ -56,6 +56,23 @@ struct unevenness {
   /// Too few do as yet. More samples will bring more of them, or dilute these.
   bool in_doubt = false;
 
+  /// The outliers without any that are far nearer than those which make the mean.
+  [[nodiscard]] std::vector<std::size_t> chief_outliers(const std::vector<double>& gross) const {
+    const double median = distribution(gross).median();
+    std::vector<double> distances(outliers.size());
+    std::vector<double> squares(outliers.size());
+    for (std::size_t i = 0; i < outliers.size(); ++i) {
+      distances[i] = std::abs(gross[outliers[i]] - median);
+      squares[i] = distances[i] * distances[i];
+    }
+    const double typical = mean_but_one(squares, 0) / mean_but_one(distances, 0);
+    std::vector<std::size_t> chief;
+    for (std::size_t i = 0; i < outliers.size(); ++i) {
+      if (distances[i] > typical / 8) chief.push_back(outliers[i]);
+    }
+    return chief;
+  }
+
   explicit unevenness(const phase_evidence& phase) {
     const std::vector<double> gross = phase.gross();
     const std::size_t n = gross.size();

@@ -2,6 +2,7 @@
 
 #include <tare/detail/analysis/stopping.hpp>
 #include <tare/detail/analysis/summary.hpp>
+#include <tare/detail/base/placing.hpp>
 
 namespace tare::detail {
 
@@ -61,21 +62,20 @@ inline std::vector<double> ratios_of(const result& before, const result& after) 
 }
 
 /// The overhead's error differs from kernel to kernel, so it doesn't cancel.
-inline thresholds thresholds_of(const result& before, const result& after,
-                                const conditions& machine) {
+inline thresholds thresholds_of(const result& before, const result& after) {
   constexpr double stream_change = 3e-6;
-  const overhead_figures& known = machine.overhead;
+  const result_figures& known = result_access::data(before);
   const bool timed_alike = before.method().gated == after.method().gated;
   const auto error_of = [&](const result& r) {
     const auto phases = static_cast<double>(std::max<std::size_t>(r.phases().size(), 1));
     const double error =
-        std::max({known.error() * phases, known.tick,
+        std::max({known.overhead_error * phases, known.tick,
                   r.has(pitfall::stray_work) ? stream_change : 0, timed_alike ? 0 : host_latency});
     return error / static_cast<double>(r.method().calls_per_sample);
   };
   const double time = std::max(before.median().count(), 1e-9);
   const double resolution = std::max(error_of(before), error_of(after)) / time;
-  const double wanted = machine.settings.min_effect;
+  const double wanted = known.min_effect;
   const double effect = std::max(wanted, resolution);
   const double sameness = std::min(effect, std::max(wanted, std::max(1e-6, known.tick) / time));
   // Sides that are timed differently can agree by chance.
@@ -84,16 +84,18 @@ inline thresholds thresholds_of(const result& before, const result& after,
   return {resolution, effect, comparable || sameness == effect ? sameness : 0};
 }
 
+/// The variance is that of the mean.
+inline std::pair<double, double> mean_and_variance(const result& r) {
+  std::vector<double> times(r.samples().size());
+  for (std::size_t i = 0; i < times.size(); ++i) times[i] = r.samples()[i].count();
+  const double mean = mean_but_one(times, r.median().count());
+  for (double& each : times) each = (each - mean) * (each - mean);
+  return {mean, mean_but_one(times, 0) / static_cast<double>(times.size())};
+}
+
 /// Whether the means say something else than `judged` does of the medians.
 inline bool means_contradict(const result& before, const result& after, const judgement& judged,
                              bool uneven) {
-  const auto mean_and_variance = [](const result& r) {
-    std::vector<double> times(r.samples().size());
-    for (std::size_t i = 0; i < times.size(); ++i) times[i] = r.samples()[i].count();
-    const double mean = mean_but_one(times, r.median().count());
-    for (double& each : times) each = (each - mean) * (each - mean);
-    return std::pair(mean, mean_but_one(times, 0) / static_cast<double>(times.size()));
-  };
   const auto [old_mean, old_variance] = mean_and_variance(before);
   const auto [new_mean, new_variance] = mean_and_variance(after);
   const double change = new_mean - old_mean;
@@ -105,12 +107,46 @@ inline bool means_contradict(const result& before, const result& after, const ju
   return (judged.verdict == verdict::faster ? -change : change) <= (uneven ? effect : 0);
 }
 
+/// Holds `after` against `before`, both valid. Returns whether more samples would change nothing.
+inline bool decide(const result& before, const result& after, double risk, judgement& judged) {
+  const auto give_up = [&](const char* reason) {
+    judged.doubt = reason;
+    judged.verdict = verdict::unsure;
+    return true;
+  };
+  const bool final = judge(ratios_of(before, after), risk, thresholds_of(before, after), judged);
+  if (is_only_latency(before.method(), before.median().count()) ||
+      is_only_latency(after.method(), after.median().count()))
+    return give_up("a side shows only the host's latency");
+  if (!final) return false;
+  if (judged.verdict == verdict::unsure)
+    return give_up("the timer can't resolve so small a difference");
+  if (result_access::data(before).disqualified_by && judged.verdict != verdict::faster)
+    return give_up("the baseline's time is too short for its work");
+  if (result_access::data(after).disqualified_by && judged.verdict != verdict::slower)
+    return give_up("the candidate's time is too short for its work");
+  // The baseline runs first, and the candidate's first call may have found little left to do.
+  if (warns_of(before, pitfall::less_work))
+    return give_up("the baseline's first call changed the data");
+
+  const bool one_is_uneven = warns_of(before, pitfall::uneven) || warns_of(after, pitfall::uneven);
+  const bool both_are = before.has(pitfall::uneven) && after.has(pitfall::uneven);
+  if (result_access::data(before).accept.has(pitfall::uneven) ||
+      !means_contradict(before, after, judged, one_is_uneven))
+    return true;
+  // A spell of traffic on the bus makes both uneven, and more samples bring their means together.
+  const bool may_pass = both_are && judged.verdict == verdict::same &&
+                        !means_contradict(before, after, judged, false);
+  give_up("the means say something else than the medians");
+  return one_is_uneven && !may_pass;
+}
+
 /// The rule of a comparison: until there is a verdict on the second body against the first.
-class verdict_rule final : public stopping_rule {
+class verdict_rule final : public goal_rule {
  public:
   /// The risk of a false verdict is shared among all `candidates` for this baseline.
   verdict_rule(const options& given, std::size_t candidates) noexcept
-      : stopping_rule(given), candidates_(candidates) {}
+      : goal_rule(given), candidates_(candidates) {}
 
   /// At the latest look.
   [[nodiscard]] const judgement& judged() const noexcept { return judged_; }
@@ -127,42 +163,12 @@ class verdict_rule final : public stopping_rule {
     constexpr std::size_t enough_for_each_side = 60;
     const bool too_few = now.samples < enough_for_each_side && !is_precise(bodies, machine);
     if (!last && (too_few || is_in_doubt(bodies))) return std::nullopt;
-    const std::array sides{summary(bodies.data[0], machine, stop_reason::precision).whole(),
-                           summary(bodies.data[1], machine, stop_reason::precision).whole()};
-    const result before(sides[0]);
-    const result after(sides[1]);
+    const result before = summarize(bodies.data[0], machine, stop_reason::precision);
+    const result after = summarize(bodies.data[1], machine, stop_reason::precision);
     judged_ = {};
     if (!before.valid() || !after.valid()) return stop_reason::finding;
-
-    const bool final = judge(ratios_of(before, after), risk_of_look(++looks_, candidates_),
-                             thresholds_of(before, after, machine), judged_);
-    if (is_only_latency(before.method(), before.median().count()) ||
-        is_only_latency(after.method(), after.median().count()))
-      return give_up("a side shows only the host's latency");
-    if (!final) return std::nullopt;
-    if (judged_.verdict == verdict::unsure)
-      return give_up("the timer can't resolve so small a difference");
-    if (sides[0]->cannot_win && !has_won(1))
-      return give_up("the baseline's time is too short for its work");
-    if (sides[1]->cannot_win && !has_won(0))
-      return give_up("the candidate's time is too short for its work");
-    // The baseline runs first, and the candidate's first call may have found little left to do.
-    if (before.has(pitfall::less_work) && !machine.settings.accept.has(pitfall::less_work))
-      return give_up("the baseline's first call changed the data");
-
-    const bool uneven = before.has(pitfall::uneven) || after.has(pitfall::uneven);
-    if (machine.settings.accept.has(pitfall::uneven) ||
-        !means_contradict(before, after, judged_, uneven))
-      return stop_reason::precision;
-    const stop_reason why = give_up("the means say something else than the medians");
-    return uneven ? std::optional(why) : std::nullopt;
-  }
-
-  /// Where no number of pairs would give a verdict to trust.
-  stop_reason give_up(const char* reason) noexcept {
-    judged_.doubt = reason;
-    judged_.verdict = verdict::unsure;
-    return stop_reason::finding;
+    if (!decide(before, after, risk_of_look(++looks_, candidates_), judged_)) return std::nullopt;
+    return judged_.doubt != nullptr ? stop_reason::finding : stop_reason::precision;
   }
 
   std::size_t candidates_;

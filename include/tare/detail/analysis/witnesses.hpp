@@ -12,9 +12,10 @@ inline remark mean_is_elsewhere(const audited& a) {
   const unevenness seen(a.phase);
   if (!seen.found) return {};
   const result_figures& r = a.figures;
-  const std::size_t count = seen.outliers.size();
+  const std::vector<std::size_t> which = seen.chief_outliers(a.gross);
+  const std::size_t count = which.size();
   const double share = static_cast<double>(count) / static_cast<double>(a.gross.size());
-  const double difference = median_of(a.gross, seen.outliers) - r.gross * a.calls();
+  const double difference = median_of(a.gross, which) - r.gross * a.calls();
   const std::string calls =
       a.calls() == 1
           ? std::string()
@@ -26,7 +27,7 @@ inline remark mean_is_elsewhere(const audited& a) {
       count, a.gross.size(), 100 * share, time_text(std::abs(difference)).c_str(),
       difference > 0 ? "more" : "less", time_text(r.median).c_str(), time_text(r.mean).c_str(),
       calls.c_str());
-  said.samples = seen.outliers;
+  said.samples = which;
   return said;
 }
 
@@ -48,8 +49,7 @@ inline remark calls_left_out(const audited& a) {
       "Look for a synchronization that only some calls make, and set options.gate to false to time "
       "them too.",
       "%zu calls waited for the GPU, or held the host for over 10 ms, and are in none of the %zu "
-      "samples. "
-      "With them the mean would be about %s.",
+      "samples. With them the mean would be about %s.",
       count, a.gross.size(), time_text(a.figures.mean + share * a.figures.gross).c_str());
   said.disqualifies = true;
   return said;
@@ -77,11 +77,9 @@ inline remark single_calls_differ(const audited& a) {
   const double overhead = a.machine.overhead.of_kernel();
   remark said = found(
       "A batch or graph may hold more or fewer of those calls than a real loop. Use mode::hot and "
-      "mean(), "
-      "or find what those calls do differently.",
+      "mean(), or find what those calls do differently.",
       "of %zu calls that were timed one at a time, %zu (%.2g%%) took about %s and the others %s, "
-      "so "
-      "their mean is %s.",
+      "so their mean is %s.",
       gross.size(), seen.outliers.size(),
       100 * static_cast<double>(seen.outliers.size()) / static_cast<double>(gross.size()),
       time_text(median_of(gross, seen.outliers) - overhead).c_str(),
@@ -207,7 +205,7 @@ inline remark idle_winner(const audited& a) {
   return found(
       "Check its output with tare::output. Look for a kernel that is compiled to nothing on this "
       "architecture, or that returns at once.",
-      "the faster side takes %s, and an empty kernel %s.", time_text(a.figures.median).c_str(),
+      "it takes %s, and an empty kernel %s.", time_text(a.figures.median).c_str(),
       time_text(empty).c_str());
 }
 

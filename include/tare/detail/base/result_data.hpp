@@ -10,6 +10,8 @@ class result;
 
 namespace detail {
 
+struct result_access;
+
 /// Times are in seconds, for one call.
 struct result_figures {
   double median = 0;
@@ -27,6 +29,12 @@ struct result_figures {
   stop_reason stop = stop_reason::finding;
   std::int64_t dropped = 0;
   memory_snapshot peak;
+  int device = 0;
+  /// What a verdict needs: the overhead's error for one timed call, the timer's tick, and options.
+  double overhead_error = 0;
+  double tick = 0;
+  double min_effect = 0;
+  pitfall_set accept;
 };
 
 struct result_data : result_figures {
@@ -34,8 +42,8 @@ struct result_data : result_figures {
   std::vector<duration> samples;
   std::vector<finding> findings;
   std::vector<result> phases;
-  /// A finding says that the time is too short for the work.
-  bool cannot_win = false;
+  /// A finding that says that the time is too short for the work.
+  std::optional<finding> disqualified_by;
 };
 
 /// What a comparison says of its two results.

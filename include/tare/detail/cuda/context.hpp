@@ -99,7 +99,7 @@ class context_scope {
 
   void* retain_primary(int ordinal) {
     const position here = process_wide::current_position;
-    const position_scope target({here.phase, here.sample, ordinal});
+    const position_scope target({here.phase, here.sample, here.candidate, ordinal});
     // The runtime takes a reference of its own here, so the context outlives tare's.
     TARE_CHECK(cudaInitDevice(ordinal, 0, 0));
     int device = 0;

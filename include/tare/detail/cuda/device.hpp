@@ -24,18 +24,18 @@ inline int current_device() {
   return device;
 }
 
-inline int device_attribute(cudaDeviceAttr which) {
+inline int device_attribute(cudaDeviceAttr which, int device = current_device()) {
   int value = 0;
-  TARE_CHECK(cudaDeviceGetAttribute(&value, which, current_device()));
+  TARE_CHECK(cudaDeviceGetAttribute(&value, which, device));
   return value;
 }
 
 /// In bytes a second; 0 for an integrated GPU, which reports no true memory clock.
-inline double rated_bandwidth() {
-  if (device_attribute(cudaDevAttrIntegrated) != 0) return 0;
+inline double rated_bandwidth(int device = current_device()) {
+  if (device_attribute(cudaDevAttrIntegrated, device) != 0) return 0;
   constexpr double transfers_a_cycle = 2;
-  return transfers_a_cycle * 1e3 * device_attribute(cudaDevAttrMemoryClockRate) *
-         device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  return transfers_a_cycle * 1e3 * device_attribute(cudaDevAttrMemoryClockRate, device) *
+         device_attribute(cudaDevAttrGlobalMemoryBusWidth, device) / 8;
 }
 
 inline std::uint64_t twice_l2_bytes() {

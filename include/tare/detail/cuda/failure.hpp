@@ -10,6 +10,7 @@ namespace tare::detail {
 struct position {
   const std::string* phase = nullptr;
   std::int64_t sample = -1;
+  const std::string* candidate = nullptr;
   /// Set while tare works on a device that is not the current one yet.
   int device = -1;
 };
@@ -196,6 +197,8 @@ TARE_DETAIL_ENTRY void fail(const status& failed, const call_site& site) {
   }
   if (site.advice != nullptr) append(message, " %s", site.advice);
   message += known_causes(cause, facts);
+  if (cause.kind == fault::context_lost && here.candidate != nullptr)
+    append(message, " The candidate \"%s\" was running.", here.candidate->c_str());
 
   if (cause.kind == fault::context_lost) throw context_lost(message, facts);
   if (cause.kind == fault::out_of_memory) throw out_of_memory(message, facts);

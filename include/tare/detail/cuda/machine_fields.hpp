@@ -44,17 +44,17 @@ inline void add_library_version(fields& context, const char* key, const char* ge
   }
 }
 
-inline void add_card(fields& context) {
+inline void add_card(fields& context, int device) {
   cudaDeviceProp card{};
-  TARE_CHECK(cudaGetDeviceProperties(&card, current_device()));
-  context.number("tare_device", current_device());
+  TARE_CHECK(cudaGetDeviceProperties(&card, device));
+  context.number("tare_device", device);
   context.text("tare_gpu_name", card.name);
   context.text("tare_gpu_uuid", uuid_text(card.uuid));
   context.text("tare_compute_capability", format("%d.%d", card.major, card.minor));
   context.number("tare_sm_count", card.multiProcessorCount);
   context.number("tare_memory_bytes", card.totalGlobalMem);
   context.number("tare_l2_bytes", card.l2CacheSize);
-  context.number("tare_peak_bytes_per_second", rated_bandwidth());
+  context.number("tare_peak_bytes_per_second", rated_bandwidth(device));
 }
 
 inline void add_software(fields& context) {
@@ -69,11 +69,15 @@ inline void add_software(fields& context) {
   add_library_version(context, "tare_cufft_version", "cufftGetProperty");
 }
 
-/// The format's version, and the current device with its software.
-inline void add_machine(fields& context) {
+inline void add_versions(fields& context) {
   context.number("tare_format", format_version);
   context.text("tare_version", TARE_VERSION);
-  add_card(context);
+}
+
+/// Those, and a device with its software.
+inline void add_machine(fields& context, int device) {
+  add_versions(context);
+  add_card(context, device);
   add_software(context);
 }
 

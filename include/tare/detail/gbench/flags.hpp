@@ -1,11 +1,8 @@
 #pragma once
 
 #include <cctype>
-#include <charconv>
-#include <locale>
-#include <sstream>
 #include <tare/detail/base/validation.hpp>
-#include <tare/detail/output/escape.hpp>
+#include <tare/detail/gbench/axis_flags.hpp>
 
 namespace tare::detail::gbench {
 
@@ -17,6 +14,8 @@ inline constexpr const char* flag_help =
   --tare_max_time=SECONDS           the most time to spend on sampling one row
   --tare_samples=N                  take exactly N samples
   --tare_accept=NAME[,NAME]         record these pitfalls' findings, but don't print them
+  --tare_axis=NAME=VALUES           replace an axis: fp16,fp32 or 100,200 or 100:500:100 or 2^8:2^12
+  --tare_baseline=NAME:VALUE        give each row's ratio to the one with this value, and a verdict
   --tare_device=N                   the CUDA device to run on
   --tare_samples_out=FILE           write every sample to a CSV file
 )";
@@ -29,6 +28,8 @@ struct flags {
   std::optional<std::int64_t> samples;
   std::optional<int> device;
   pitfall_set accept;
+  axis_lists axes;
+  std::optional<coordinate> baseline;
   std::string samples_out;
   bool help = false;
   /// Google Benchmark has no way to ask for these.
@@ -71,12 +72,13 @@ class flag {
     return number;
   }
 
-  /// NaN, which passes no test of its range, unless the whole value is a finite number.
-  [[nodiscard]] double number() const {
-    std::istringstream text(value_);
-    text.imbue(std::locale::classic());
-    double number = 0;
-    return text >> number && text.eof() ? number : std::nan("");
+  [[nodiscard]] double number() const { return number_in(value_); }
+
+  /// What stands before and after the first `separator`; neither is empty.
+  [[nodiscard]] coordinate pair(char separator, const char* form) const {
+    const std::size_t at = value_.find(separator);
+    if (at == 0 || at == std::string::npos || at + 1 == value_.size()) refuse(form);
+    return {value_.substr(0, at), value_.substr(at + 1)};
   }
 
   /// As Google Benchmark reads a switch.
@@ -93,8 +95,7 @@ class flag {
   /// Names with commas between them, of pitfalls that leave a valid time.
   [[nodiscard]] pitfall_set pitfalls() const {
     pitfall_set named;
-    std::istringstream names(value_ + ',');
-    for (std::string name; std::getline(names, name, ',');) {
+    for (const std::string& name : split(value_, ',')) {
       std::string known;
       std::optional<pitfall> found;
       for (int i = 0; std::strcmp(to_string(pitfall{i}), "unknown") != 0; ++i) {
@@ -135,6 +136,11 @@ inline void read_own_flag(const flag& given, flags& all) {
     all.samples = given.whole_number(1);
   } else if (name == "--tare_accept") {
     all.accept |= given.pitfalls();
+  } else if (name == "--tare_axis") {
+    const coordinate list = given.pair('=', "NAME=VALUES, such as cols=256,512");
+    all.axes[list.axis] = split(list.value, ',');
+  } else if (name == "--tare_baseline") {
+    all.baseline = given.pair(':', "NAME:VALUE, such as variant:naive");
   } else if (name == "--tare_device") {
     all.device = given.whole_number(0);
   } else if (name == "--tare_samples_out") {

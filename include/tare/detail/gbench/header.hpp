@@ -4,7 +4,6 @@
 
 #include <benchmark/benchmark.h>
 
-#include <ctime>
 #include <tare/detail/cuda/machine_fields.hpp>
 #include <tare/detail/output/sink.hpp>
 
@@ -19,10 +18,7 @@ inline int select_device(std::optional<int> wanted) {
 }
 
 inline void add_host(fields& context, const benchmark::BenchmarkReporter::Context& host) {
-  std::array<char, 32> date{};
-  const std::time_t now = std::time(nullptr);
-  std::strftime(date.data(), date.size(), "%Y-%m-%dT%H:%M:%S+00:00", std::gmtime(&now));
-  context.text("date", date.data());
+  add_date(context);
   context.text("host_name", host.sys_info.name);
   context.text("executable", benchmark::BenchmarkReporter::Context::executable_name);
 
@@ -53,7 +49,7 @@ inline run_header header_of(const benchmark::BenchmarkReporter::Context& host,
                             const std::string& command) {
   run_header header;
   add_host(header.context, host);
-  add_machine(header.context);
+  add_machine(header.context, current_device());
   header.context.text("tare_command", command);
   if (const auto* custom = benchmark::internal::GetGlobalContext()) header.notes = *custom;
   const std::size_t hidden = std::string_view("/iterations:1/manual_time").size();

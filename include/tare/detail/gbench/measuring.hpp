@@ -10,6 +10,7 @@ namespace tare::detail::gbench {
 /// A body that looks for Ctrl-C and then calls `*target`, which may change between calls.
 inline body relay(body* target) noexcept {
   body outer{target};
+  outer.name = target->name;
   if (target->enqueue != nullptr) {
     outer.enqueue = [](void* object, cudaStream_t stream, kept_values& kept) {
       if (interruption::signal() != 0) throw interrupted{};
@@ -39,6 +40,14 @@ inline open_row* live_row(benchmark::State& state) {
   return row->entry.status == row_status::ok && !has_stopped(state) ? row : nullptr;
 }
 
+inline void require_untimed(const open_row& row, const benchmark::State& state, const char* call) {
+  if (!row.entry.measured && !row.loop && state.iterations() == 0) return;
+  misuse(
+      "tare::gbench::%s takes the place of the loop over the state, once in a row. Time "
+      "several things as phases of a tare::iteration, as variants, or as rows of their own.",
+      call);
+}
+
 /// Returns the time to report for each iteration.
 inline double enter_result(record& entry, const result& r) {
   entry.take(r);
@@ -49,11 +58,7 @@ inline result measure_row(benchmark::State& state, body code, const options& giv
                           const operand_list& operands, unsigned file) {
   open_row* row = live_row(state);
   if (row == nullptr) return {};
-  if (row->entry.measured || row->loop || state.iterations() > 0) {
-    misuse(
-        "tare::gbench::measure takes the place of the loop over the state, once in a row. Time "
-        "several things as phases of a tare::iteration, or as rows of their own.");
-  }
+  require_untimed(*row, state, "measure");
   const options settings = overridden(given, process_wide::program().given);
   row->entry.device = settings.device;
   const probe_set probes(operands, settings, false);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <iostream>
 #include <tare/detail/gbench/header.hpp>
-#include <tare/detail/gbench/records.hpp>
+#include <tare/detail/gbench/progress_line.hpp>
+#include <tare/detail/gbench/variant_records.hpp>
 #include <tare/detail/output/csv.hpp>
 #include <tare/detail/output/file.hpp>
 #include <tare/detail/output/json.hpp>
@@ -17,7 +17,9 @@ class outputs {
       : program_(program),
         command_(std::move(command)),
         results_("--benchmark_out", program.given.out),
-        samples_("--tare_samples_out", program.given.samples_out) {}
+        samples_("--tare_samples_out", program.given.samples_out) {
+    if (program.given.baseline) baselines_.emplace(*program.given.baseline);
+  }
 
   /// The first use of the GPU and of the files, so that a listing or a mistake costs neither.
   void begin(const benchmark::BenchmarkReporter::Context& host) {
@@ -41,12 +43,21 @@ class outputs {
   /// The two may be given different runs, if only one of them is to have just the aggregates.
   void report(const std::vector<run_report>& batch, bool to_file) {
     const std::vector<const row_call*> repetitions = repetitions_of(batch, program_);
+    progress_.clear();
     for (const run_report& run : batch) {
-      const row_call row = record_of(run, repetitions, program_);
-      (to_file ? file_ : display_)->row(row);
-      if (!to_file) take_note(row, repetitions);
+      std::vector<reported_row> rows = rows_of(run, repetitions, program_);
+      if (baselines_) baselines_->judge(rows);
+      for (const reported_row& each : rows) {
+        (to_file ? file_ : display_)->row(each.row);
+        if (!to_file) take_note(each);
+      }
     }
     checkpoint();
+  }
+
+  void start_row() {
+    checkpoint();
+    progress_.show(program_.latest);
   }
 
   void checkpoint() {
@@ -59,6 +70,7 @@ class outputs {
   /// Does nothing unless the run has begun.
   void end() {
     if (!display_) return;
+    progress_.clear();
     run_summary whole = summary();
     whole.outcome =
         name_of(program_.ending, {"complete", "context_lost", "interrupted", "aborted"});
@@ -72,19 +84,13 @@ class outputs {
   }
 
   [[nodiscard]] run_summary summary() const {
-    std::array<std::size_t, 4> counts{};
-    for (const auto& entry : statuses_) ++counts.at(static_cast<std::size_t>(entry.second));
-    const auto count = [&](row_status which) { return counts.at(static_cast<std::size_t>(which)); };
-    return {"unfinished",
-            program_.latest,
-            count(row_status::ok),
-            count(row_status::failed),
-            count(row_status::skipped),
-            count(row_status::not_run)};
+    run_summary so_far = counts_;
+    so_far.culprit = program_.latest;
+    return so_far;
   }
 
  private:
-  using instance_key = std::pair<std::int64_t, std::int64_t>;
+  using instance_key = std::tuple<std::int64_t, std::int64_t, std::size_t>;
 
   static std::unique_ptr<sink> make_sink(const std::string& kind, std::ostream& out,
                                          bool can_rewind) {
@@ -93,13 +99,15 @@ class outputs {
     return std::make_unique<table_sink>(out);
   }
 
-  void take_note(const row_call& row, const std::vector<const row_call*>& repetitions) {
+  void take_note(const reported_row& reported) {
+    const row_call& row = reported.row;
     if (row.quantity == quantity::fit || row.quantity == quantity::fit_error) return;
     // Only now is the name known as Google Benchmark writes it, with the arguments' names.
     if (row.culprit) program_.latest = row.name;
-    const auto [place, is_new] =
-        statuses_.emplace(instance_key{row.family_index, row.instance_index}, row.status);
-    place->second = std::max(place->second, row.status);
+    const auto [place, is_new] = statuses_.emplace(
+        instance_key{row.family_index, row.instance_index, reported.variant}, row.status);
+    if (!is_new) --counts_.of(place->second);
+    ++counts_.of(place->second = std::max(place->second, row.status));
 
     if (!samples_.wanted()) return;
     const auto write = [&](const row_call& entry, std::int64_t repetition) {
@@ -109,7 +117,7 @@ class outputs {
     if (!row.aggregate) return write(row, row.repetition_index);
     if (!is_new) return;  // or else the repetitions themselves are not being reported
     std::int64_t repetition = 0;
-    for (const row_call* entry : repetitions) write(*entry, repetition++);
+    for (const row_call* entry : reported.repetitions) write(*entry, repetition++);
   }
 
   void flush() {
@@ -131,6 +139,9 @@ class outputs {
   std::unique_ptr<sink> display_;
   std::unique_ptr<sink> file_;
   std::map<instance_key, row_status> statuses_;
+  run_summary counts_;
+  std::optional<baselines> baselines_;
+  progress_line progress_;
 };
 
 }  // namespace tare::detail::gbench

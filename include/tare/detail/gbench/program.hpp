@@ -5,6 +5,7 @@
 #include <exception>
 #include <tare/detail/gbench/interruption.hpp>
 #include <tare/detail/gbench/outputs.hpp>
+#include <tare/detail/gbench/sweep_flags.hpp>
 #include <tare/scope_guard.hpp>
 
 namespace tare::detail::gbench {
@@ -64,7 +65,7 @@ inline int run_rows(program_state& program, const std::string& command) {
   reporter file(all, true);
   const interruption signals;
   program.reporting = true;
-  program.on_row_start = [&all] { all.checkpoint(); };
+  program.on_row_start = [&all] { all.start_row(); };
   const scope_guard leave([&program] {
     program.reporting = false;
     program.on_row_start = nullptr;
@@ -82,6 +83,8 @@ inline int run_rows(program_state& program, const std::string& command) {
 
   if (signal != 0) return exit_signal + signal;
   if (!written || program.ending != ending::none || all.summary().failed > 0) return exit_failure;
+  const bool any_ran = !program.records.empty();
+  if (!succeeds([&] { require_known_axes(program, any_ran); })) return exit_usage;
   return selected == 0 ? exit_usage : 0;
 }
 
@@ -100,6 +103,7 @@ inline int run_program(int argc, char** argv, std::string_view help) {
     benchmark::PrintDefaultHelp();
     return 0;
   }
+  if (!succeeds([&] { apply_sweep_flags(program); })) return exit_usage;
   if (!succeeds([&] { initialize(name.data(), program.given); })) return exit_usage;
   const scope_guard shut_down(benchmark::Shutdown);
   return run_rows(program, command);

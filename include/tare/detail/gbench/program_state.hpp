@@ -4,6 +4,7 @@
 #include <functional>
 #include <tare/detail/engine.hpp>
 #include <tare/detail/gbench/flags.hpp>
+#include <tare/detail/gbench/versions.hpp>
 #include <tare/detail/output/record.hpp>
 
 namespace tare::detail::gbench {
@@ -12,6 +13,8 @@ namespace tare::detail::gbench {
 struct row_call : record {
   /// The run ended early in this call.
   bool culprit = false;
+  /// If it ranked some: in the order given, each with only its own name.
+  std::vector<row_call> variants;
 };
 
 // Google Benchmark hands a reporter only numbers and a message. So a run that it counts as good
@@ -19,10 +22,24 @@ struct row_call : record {
 inline constexpr const char* record_counter = "tare.record";
 inline constexpr const char* instance_counter = "tare.instance";
 inline constexpr const char* record_message = "tare.record ";
+/// Each variant's time and rates go into counters too, for Google Benchmark to sum up.
+inline constexpr const char* variant_counter = "tare.variant.";
+inline std::string counter_of_variant(std::size_t place, const std::string& key) {
+  return format("%s%zu.%s", variant_counter, place, key.c_str());
+}
 /// Starts the message of a skipped row that has no record; 1.7.1 would call that an error.
 inline constexpr const char* skip_message = "tare.skipped ";
 
 enum class ending { none, context_lost, interrupted, aborted };
+
+struct sweep_plan {
+  std::string name;
+  /// As the code gave them.
+  std::vector<axis_group> groups{};
+  /// It takes a value for each axis.
+  std::function<void(benchmark::State&, const axis_value*)> function{};
+  std::vector<registration*> rows{};
+};
 
 /// What the rows and the reporters of a process share. It owns no CUDA resource.
 struct program_state {
@@ -39,6 +56,15 @@ struct program_state {
   std::string latest;
   std::function<void()> on_row_start;
   std::set<std::string> quiet_counters;
+  std::deque<sweep_plan> sweeps;
+  /// From a sweep that was refused before `main`.
+  std::string early_error;
+  /// By the name that was registered.
+  std::map<std::string, coordinates> places;
+  /// The longest value, by family and axis.
+  std::map<std::pair<std::string, std::string>, std::size_t> widths;
+  /// Of all that rows have ranked so far.
+  std::set<std::string> variant_names;
 };
 
 /// The call of a benchmark's function that is in progress.

@@ -80,10 +80,23 @@ inline void copy_run(record& row, const run_report& run) {
   copy_times(row, run);
 }
 
+inline coordinates place_of(const benchmark::BenchmarkName& name, const program_state& program) {
+  const auto registered = program.places.find(name.function_name);
+  coordinates place =
+      registered != program.places.end() ? registered->second : coordinates(name.function_name);
+  for (coordinate& each : place.all) {
+    const auto width = program.widths.find({place.family, each.axis});
+    if (width != program.widths.end()) each.width = width->second;
+  }
+  if (!name.args.empty()) place.add_parts(name.args);
+  return place;
+}
+
 inline row_call record_of(const run_report& run, const std::vector<const row_call*>& repetitions,
                           const program_state& program) {
   row_call row;
   copy_run(row, run);
+  row.place = place_of(run.run_name, program);
   row.quiet_counters = program.quiet_counters;
   std::optional<double> number = take_counter(row, record_counter);
   row.timed_by_tare = take_counter(row, instance_counter).has_value();
@@ -104,16 +117,14 @@ inline row_call record_of(const run_report& run, const std::vector<const row_cal
     row.measured = call.measured;
     row.device = call.device;
     row.culprit = call.culprit;
+    row.variants = call.variants;
   }
 
   // The CPU time that Google Benchmark took is that of an empty loop.
   const bool fitted =
       (run.report_big_o || run.report_rms) && run.run_name.time_type == "manual_time";
   if (row.timed_by_tare || fitted) row.cpu_time = row.real_time;
-  if (row.status != row_status::ok) {
-    row.real_time = row.cpu_time = 0;
-    row.counters.clear();
-  }
+  row.clear_unless_ok();
   return row;
 }
 

@@ -42,18 +42,26 @@ struct family {
     if (iterations == 0) iterations = state.max_iterations;
     if (state.max_iterations > iterations || (is_new && given.warms_up && !given.dry_run))
       return state.SkipWithError("tare: this call was taken for Google Benchmark's warm-up.");
-    run_row(function, state, row, place->second);
+    run_row(function, state, row, process_wide::program().places[name], place->second);
   }
 };
 
 #ifdef __clang_analyzer__
 // The analyzer takes what the registry owns for a leak, in a header where it can't be told
 // otherwise.
-registration* register_family(const std::string& name, row_function function);
+registration* register_family(const std::string& name, row_function function,
+                              const std::optional<coordinates>& given = {});
 #else
 /// tare owns the loop. Left to choose the count, Google Benchmark would call the function
 /// again and again until the reported times added up to its minimum.
-inline registration* register_family(const std::string& name, row_function function) {
+inline registration* register_family(const std::string& name, row_function function,
+                                     const std::optional<coordinates>& given = {}) {
+  program_state& program = process_wide::program();
+  const coordinates& place = program.places[name] = given ? *given : coordinates(name);
+  for (const coordinate& each : place.all) {
+    std::size_t& width = program.widths[{place.family, each.axis}];
+    width = std::max(width, each.value.size());
+  }
   const auto shared = std::make_shared<family>(family{name, std::move(function)});
   shared->registered = benchmark::RegisterBenchmark(
       name.c_str(), [shared](benchmark::State& state) { shared->run(state); });

@@ -112,17 +112,23 @@ inline void hand_over(benchmark::State& state, std::size_t number, std::size_t i
     state.KeepRunning();
     return;
   }
-  if (!program.reporting) return state.SetLabel(label_of(*entry.measured));
+  if (!program.reporting) return state.SetLabel(entry.label + label_of(*entry.measured));
   state.counters[record_counter] = static_cast<double>(number);
   state.counters[instance_counter] = static_cast<double>(instance);
   for (const auto& [key, rate] : entry.counters) state.counters[key] = rate;
+  for (std::size_t i = 0; i < entry.variants.size(); ++i) {
+    const row_call& each = entry.variants[i];
+    state.counters[counter_of_variant(i, "time")] = each.real_time / each.units_a_second;
+    for (const auto& [key, rate] : each.counters) state.counters[counter_of_variant(i, key)] = rate;
+  }
 }
 
 inline void run_row(const row_function& function, benchmark::State& state, const std::string& name,
-                    std::size_t instance) {
+                    const coordinates& place, std::size_t instance) {
   program_state& program = process_wide::program();
   std::vector<std::size_t>& repetitions = program.instances[instance];
   row_call& entry = program.records.emplace_back();
+  entry.place = place;
   hold_back(entry, repetitions.empty() ? nullptr : &program.records[repetitions.back()]);
   repetitions.push_back(program.records.size() - 1);
   if (entry.status == row_status::ok) {

@@ -41,7 +41,8 @@ class output_check {
   /// What is wrong, as sentences; empty if nothing is. The data is left in `copy`, if there is one.
   std::string look(const std::optional<reference>& expected, unsigned char* copy) {
     const elements& data = declared_.data;
-    const unsigned char* poison = poison_.empty() ? nullptr : poison_.data();
+    const std::vector<unsigned char> held = std::exchange(poison_, {});  // there may be many bodies
+    const unsigned char* poison = held.empty() ? nullptr : held.data();
     const bool from_baseline = expected && expected->is_baselines;
     // An integer may equal the baseline's because neither body has written it.
     const bool watches_integers =

@@ -43,31 +43,33 @@ class outputs {
   /// Before a new set of bodies.
   void forget() noexcept {
     checks_.clear();
+    baseline_ = 0;
     kept_results_are_late_.reset();
   }
 
   /// Before an inspected call of `body`.
   void poison(std::size_t body, bool late, const inputs& read) {
+    if (body >= checks_.size()) checks_.resize(body + 1);
+    // A baseline that has failed gives way to the next body, if that writes the same outputs.
+    const auto shared = [](const entry& each) { return each.by_baseline && each.by_candidates; };
+    if (!late && !kept_results_are_late_ && std::all_of(written_.begin(), written_.end(), shared))
+      baseline_ = body;
     for (entry& each : written_) {
       if (late || !each.is_written_by(body)) continue;
-      checks_.push_back(
-          {body, &each,
-           output_check(*each.declared, read.saved_copy_of(*each.declared), each.name,
-                        read.reordering_error_of(each.declared->data), !read.are_finite())});
+      checks_[body].push_back(
+          {&each, output_check(*each.declared, read.saved_copy_of(*each.declared), each.name,
+                               read.reordering_error_of(each.declared->data), !read.are_finite())});
     }
-    for (check& each : checks_) {
-      if (each.body == body) each.state.prepare(late);
-    }
+    for (check& each : checks_[body]) each.state.prepare(late);
     TARE_CHECK(cudaDeviceSynchronize());
   }
 
   /// After it.
   void look(std::size_t body, bool late, operand_evidence& seen) {
-    const bool is_baseline = comparing_ && body == 0;
+    const bool is_baseline = comparing_ && body == baseline_;
     const bool has_baseline = !is_baseline && kept_results_are_late_ == late;
     std::string wrong;
-    for (check& each : checks_) {
-      if (each.body != body) continue;
+    for (check& each : checks_[body]) {
       const std::optional<reference> expected = each.operand->expected(has_baseline);
       unsigned char* copy = is_baseline ? each.operand->of_baseline.get() : nullptr;
       add_sentence(wrong, each.state.look(expected, copy));
@@ -103,7 +105,6 @@ class outputs {
   };
 
   struct check {
-    std::size_t body;
     const entry* operand;
     output_check state;
   };
@@ -111,7 +112,9 @@ class outputs {
   span<const declaration> all_;
   bool comparing_;
   std::list<entry> written_;
-  std::list<check> checks_;
+  /// For each body.
+  std::vector<std::list<check>> checks_;
+  std::size_t baseline_ = 0;
   /// Whether the baseline's kept results are those of the late call; empty if they are no use.
   std::optional<bool> kept_results_are_late_;
 };

@@ -18,6 +18,7 @@ class csv_sink final : public sink {
       out_ << ',' << column;
       (context_cells_ += ',') += header.context.csv_cell(column);
     }
+    for (const char* column : last_columns) out_ << ',' << column;
     out_ << '\n';
   }
 
@@ -26,7 +27,9 @@ class csv_sink final : public sink {
     for (const char* column : row_columns) out_ << all.csv_cell(column) << ',';
     fields counters;
     add_counters(counters, row);
-    out_ << csv_text(counters.json()) << context_cells_ << '\n';
+    out_ << csv_text(counters.json()) << context_cells_;
+    for (const char* column : last_columns) out_ << ',' << all.csv_cell(column);
+    out_ << '\n';
   }
 
  private:
@@ -43,6 +46,10 @@ class csv_sink final : public sink {
       "tare_format", "tare_version", "tare_gpu_name", "tare_gpu_uuid", "tare_peak_bytes_per_second",
       "tare_driver_version", "tare_driver_release", "tare_runtime_version", "tare_cublas_version",
       "tare_cufft_version"};
+  /// A new column goes here, so that no other changes its place.
+  static constexpr std::array last_columns{
+      "tare_axes", "tare_mean", "tare_write_back", "tare_rank", "tare_tie", "tare_baseline",
+      "tare_ratio", "tare_ratio_low", "tare_ratio_high", "tare_verdict", "tare_benchmark"};
   // clang-format on
 
   std::ostream& out_;

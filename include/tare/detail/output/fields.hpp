@@ -23,6 +23,7 @@ class fields {
   void boolean(std::string_view key, bool value) {
     add(key, value ? "true" : "false", kind::scalar);
   }
+  void object(std::string_view key, const fields& inner) { add(key, inner.json(), kind::nested); }
   /// Of values that are JSON already.
   void list(std::string_view key, const std::vector<std::string>& values) {
     std::string joined;

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <tare/detail/base/misuse.hpp>
 
 namespace tare::detail {
@@ -50,5 +51,26 @@ class output_file {
   std::string path_;
   std::ofstream stream_;
 };
+
+/// Writes a new file beside `path`, and only then gives it that name. A link is followed.
+inline void replace_file(const std::filesystem::path& path, const std::string& content) {
+  namespace fs = std::filesystem;
+  std::error_code failed;
+  std::error_code ignored;
+  const fs::path target = fs::weakly_canonical(fs::absolute(path), failed);
+  const fs::path draft = target.parent_path() / format(".tare-%08x", std::random_device()());
+  if (!failed) {
+    std::ofstream out(draft, std::ios::binary);
+    out << content;
+    out.close();
+    if (!out) failed.assign(errno, std::generic_category());
+  }
+  if (!failed && fs::exists(target, ignored))
+    fs::permissions(draft, fs::status(target, ignored).permissions(), ignored);
+  if (!failed) fs::rename(draft, target, failed);
+  if (!failed) return;
+  fs::remove(draft, ignored);
+  misuse("can't write \"%s\": %s.", path.string().c_str(), failed.message().c_str());
+}
 
 }  // namespace tare::detail

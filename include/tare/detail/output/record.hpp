@@ -2,6 +2,8 @@
 
 #include <map>
 #include <set>
+#include <tare/detail/base/placing.hpp>
+#include <tare/detail/output/coordinates.hpp>
 #include <tare/print.hpp>
 
 namespace tare::detail {
@@ -37,6 +39,7 @@ enum class quantity {
 /// One row of a table or a result file. docs/result-format.md has each field's meaning.
 struct record {
   std::string name;
+  coordinates place;
   row_status status = row_status::ok;
   std::string reason;
   std::optional<result> measured;
@@ -46,6 +49,15 @@ struct record {
   std::map<std::string, double> counters;
   /// Those that a table leaves out.
   std::set<std::string> quiet_counters;
+
+  /// Against the row named `baseline`, or else against the best of its ranking.
+  std::optional<judgement> judged;
+  std::string baseline;
+  bool is_baseline = false;
+  /// In a ranking: its place from 1, and whether it can't be told from the best.
+  std::optional<std::size_t> rank;
+  bool ties = false;
+  bool cannot_win = false;
 
   detail::quantity quantity = quantity::time;
   double real_time = 0;
@@ -59,6 +71,8 @@ struct record {
 
   /// The name with all that a benchmark program adds to it; empty if that is nothing.
   std::string run_name;
+  /// For a variant: the `run_name` of the benchmark that ranked it.
+  std::string benchmark;
   std::int64_t family_index = 0;
   std::int64_t instance_index = 0;
   std::int64_t repetitions = 1;
@@ -91,6 +105,12 @@ struct record {
     if (status != row_status::ok) return;
     status = how;
     reason = std::move(why);
+  }
+
+  void clear_unless_ok() {
+    if (status == row_status::ok) return;
+    real_time = cpu_time = 0;
+    counters.clear();
   }
 
   [[nodiscard]] bool is_share() const noexcept {

@@ -27,6 +27,31 @@ inline void add_figures(fields& out, const std::string& prefix, const result& r)
   out.number(prefix + "gross", r.gross().count());
   out.number(prefix + "enqueue", r.enqueue_time().count());
   out.number(prefix + "first_call", r.first_call().count());
+  out.number(prefix + "mean", r.mean().count());
+  if (const auto more = r.write_back()) out.number(prefix + "write_back", more->count());
+}
+
+inline void add_axes(fields& out, const record& row) {
+  fields axes;
+  for (const coordinate& each : row.place.all) {
+    if (each.axis.empty()) return;
+    const std::string key = axes.free_key(each.axis);
+    each.is_number ? axes.number(key, number_in(each.value)) : axes.text(key, each.value);
+  }
+  if (!row.place.all.empty()) out.object("tare_axes", axes);
+}
+
+inline void add_standing(fields& out, const record& row) {
+  if (row.rank) {
+    out.number("tare_rank", *row.rank);
+    out.boolean("tare_tie", row.ties);
+  }
+  if (row.baseline.empty()) return;
+  out.text("tare_baseline", row.baseline);
+  out.number("tare_ratio", row.judged->ratio);
+  out.number("tare_ratio_low", row.judged->interval.low);
+  out.number("tare_ratio_high", row.judged->interval.high);
+  out.text("tare_verdict", tare::to_string(row.judged->verdict));
 }
 
 inline void add_phases(fields& out, const result& r) {
@@ -112,11 +137,14 @@ inline fields fields_of(const record& row) {
   fields out;
   add_common_keys(out, row);
   out.text("tare_name", row.name);
+  if (!row.benchmark.empty()) out.text("tare_benchmark", row.benchmark);
+  add_axes(out, row);
   out.text("tare_status", to_string(row.status));
   if (row.status != row_status::ok) out.text("tare_reason", row.reason);
   if (row.device) out.number("tare_device", *row.device);
   if (row.measured && row.status == row_status::ok) {
     add_figures(out, "tare_", *row.measured);
+    add_standing(out, row);
     add_phases(out, *row.measured);
   } else if (!row.repeated.empty()) {
     add_method(out, "tare_", row.repeated.front().method());

@@ -7,10 +7,13 @@
 
 namespace tare::detail {
 
+inline std::string finding_title(const finding& seen) {
+  if (seen.phase.empty()) return to_string(seen.pitfall);
+  return format("%s in \"%s\"", to_string(seen.pitfall), seen.phase.c_str());
+}
+
 inline std::string finding_text(const finding& seen) {
-  const bool in_phase = !seen.phase.empty();
-  return format("%s%s%s%s: %s %s", to_string(seen.pitfall), in_phase ? " in \"" : "",
-                seen.phase.c_str(), in_phase ? "\"" : "", seen.evidence.c_str(),
+  return format("%s: %s %s", finding_title(seen).c_str(), seen.evidence.c_str(),
                 seen.remedy.c_str());
 }
 
@@ -46,10 +49,15 @@ inline std::string rates(const result& r, const char* before) {
   return text;
 }
 
-/// Only where it adds much to the time.
-inline std::string write_back_text(const result& r, const char* before) {
+/// Whether it adds much to the time.
+inline bool write_back_matters(const result& r) {
   const double more = r.write_back().value_or(duration()).count();
-  if (!r.valid() || more < 0.05 * r.median().count() || more < 1e-6) return {};
+  return r.valid() && more >= 0.05 * r.median().count() && more >= 1e-6;
+}
+
+inline std::string write_back_text(const result& r, const char* before) {
+  if (!write_back_matters(r)) return {};
+  const double more = r.write_back()->count();
   std::string text =
       format("%s%s more to write back what its stores left in L2", before, time_text(more).c_str());
   if (const auto share = r.share_of_peak_bandwidth()) {

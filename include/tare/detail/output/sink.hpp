@@ -1,9 +1,17 @@
 #pragma once
 
+#include <ctime>
 #include <tare/detail/output/fields.hpp>
 #include <tare/detail/output/record.hpp>
 
 namespace tare::detail {
+
+inline void add_date(fields& context) {
+  std::array<char, 32> date{};
+  const std::time_t now = std::time(nullptr);
+  std::strftime(date.data(), date.size(), "%Y-%m-%dT%H:%M:%S+00:00", std::gmtime(&now));
+  context.text("date", date.data());
+}
 
 /// What is known before the first record.
 struct run_header {
@@ -23,6 +31,10 @@ struct run_summary {
   std::size_t failed = 0;
   std::size_t skipped = 0;
   std::size_t not_run = 0;
+
+  std::size_t& of(row_status which) noexcept {
+    return *std::array{&ok, &skipped, &not_run, &failed}[static_cast<std::size_t>(which)];
+  }
 };
 
 /// Where records go, in one format.

@@ -31,6 +31,8 @@ struct body {
   /// One call of a body that takes a stream. What it returns goes into `kept`.
   void (*enqueue)(void* object, cudaStream_t, kept_values& kept) = nullptr;
   void (*iterate)(void* object, iteration_services&) = nullptr;
+  /// Of a candidate in a ranking.
+  const std::string* name = nullptr;
 };
 
 /// A function has no object address, so it is held by a pointer; anything else by reference.

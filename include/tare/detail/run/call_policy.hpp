@@ -28,7 +28,7 @@ struct call_policy {
   [[nodiscard]] call_settings settings(purpose aim, bool flushes_l2, bool hurried,
                                        const overhead_figures& known) const noexcept {
     call_settings how;
-    how.reads_clock = aim != purpose::profile;
+    how.only_events = aim == purpose::profile;
     if (aim == purpose::untimed || aim == purpose::profile) return how;
     how.timeout = gate.timeout(hurried);
     how.flushes_l2 = flushes_l2;
@@ -72,24 +72,23 @@ struct phase_calls {
   /// For the next call in this iteration. One that is new is expected to be like the one before it.
   call_policy& next(std::int64_t iteration) {
     constexpr std::size_t most = 4096;  // any later ones share the last
-    if (std::exchange(last_iteration, iteration) != iteration) made = 0;
+    if (std::exchange(phase.last_iteration, iteration) != iteration) made = 0;
     if (made == calls.size() && made < most) calls.push_back(call_policy(calls.back()));
     return calls[std::min(made++, most - 1)];
   }
 
   void end_iteration(std::int64_t iteration, purpose aim) noexcept {
-    if (last_iteration == iteration && warm_ups_left > 0)
+    if (phase.last_iteration == iteration && warm_ups_left > 0)
       warm_ups_left = has_more_to_teach ? warm_ups_left - 1 : 0;
     if (aim != purpose::check) return;
-    for (std::size_t i = last_iteration == iteration ? made : 0; i < calls.size(); ++i)
+    for (std::size_t i = phase.last_iteration == iteration ? made : 0; i < calls.size(); ++i)
       calls[i].strays.skip_check();
   }
 
   phase_evidence& phase;
   std::int64_t first_iteration;
   std::vector<call_policy> calls;
-  std::int64_t last_iteration = -1;
-  /// In that iteration.
+  /// In the phase's latest iteration.
   std::size_t made = 0;
   int warm_ups_left = warm_ups;
   bool has_more_to_teach = false;

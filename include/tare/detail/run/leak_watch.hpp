@@ -26,10 +26,10 @@ class leak_watch {
   explicit leak_watch(memory_meter& meter) : meter_(meter) {}
 
   /// After each of the body's calls. What the first one allocates is set-up.
-  void observe() {
+  void observe(bool quick) {
     const std::int64_t change = meter_.change();
     if (calls_++ == 0) {
-      fingerprint_ = allocator_fingerprint();
+      if (!quick) fingerprint_ = allocator_fingerprint();
       began_ = host_now();
       first_call_grew_ = change > growth::page;
       return;

@@ -27,17 +27,16 @@ class sampling_loop {
       for (probe* each : plan_.probes) each->stop();
     });
     for (probe* each : plan_.probes) each->start(session_.timer);
+    for (std::size_t i = 0; i < evidence_.size(); ++i) evidence_[i].won = plan_.rule->has_won(i);
     if (!session_.profiling) warm_up();
-    const options& given = session_.settings;
-    const double began = host_now();
-    if (!given.samples)
-      deadline_ = began + (is_unlimited() ? longest_unlimited : given.max_time.count());
-    const stop_reason why =
-        sample_rounds(began + (given.load == load::sustained ? clock_swing : 0));
-    if (!session_.profiling) settle_leaks();
-    const auto wants_late_call = [](const probe* each) { return each->wants_late_call(); };
-    if (std::any_of(plan_.probes.begin(), plan_.probes.end(), wants_late_call)) inspect();
-    return finish(why);
+    for (;;) {
+      const stop_reason why = sample_rounds();
+      if (!session_.profiling) check_late();
+      const next_stage next =
+          plan_.rule->after_stage(all_evidence(), [this] { return session_.conditions_now(); });
+      if (!next.samples || session_.profiling) return finish(why);
+      if (next.afresh) std::next(trials_.begin(), static_cast<long>(*next.afresh))->start_afresh();
+    }
   }
 
   /// For a loop of the user's own, in place of `run`: calls the first body exactly once.
@@ -58,12 +57,11 @@ class sampling_loop {
     conditions machine = session_.conditions_now();
     machine.after_sampling = after_sampling;
     std::vector<result> results(evidence_.size());
-    // A candidate that was held against the baseline vouches for that too.
-    if (evidence_.back().operands.outputs_checked)
-      evidence_.front().operands.outputs_checked = true;
     for (std::size_t i = 0; i < results.size(); ++i) {
-      evidence_[i].won = plan_.rule != nullptr && plan_.rule->has_won(i);
-      results[i] = summarize(evidence_[i], machine, why);
+      if (!evidence_[i].failure.empty()) continue;
+      const bool ruled = plan_.rule != nullptr;
+      evidence_[i].won = ruled && plan_.rule->has_won(i);
+      results[i] = summarize(evidence_[i], machine, ruled ? plan_.rule->reason_for(i, why) : why);
     }
     return results;
   }
@@ -83,51 +81,85 @@ class sampling_loop {
     return !session_.settings.samples && session_.settings.max_time > std::chrono::hours(24);
   }
 
-  void inspect() {
+  [[nodiscard]] span<const evidence> all_evidence() const noexcept {
+    return {evidence_.data(), evidence_.size()};
+  }
+
+  /// The first body that is sound always takes part, since others may be held against it.
+  void inspect(bool late) {
+    evidence* first = nullptr;
     for (trial& each : trials_) {
-      if (!each.must_stop()) (running_ = &each)->call(purpose::inspected);
+      const bool wanted =
+          !late || ((first == nullptr || plan_.rule->wants_late_checks(each.place())) &&
+                    !each.was_just_inspected());
+      if (wanted && !each.must_stop()) attempt(each, [&] { each.call(purpose::inspected); });
+      evidence& own = evidence_[each.place()];
+      if (own.stopped) continue;
+      if (first == nullptr) first = &own;
+      // One that was held against the first vouches for that too.
+      if (own.operands.outputs_checked) first->operands.outputs_checked = true;
     }
-    running_ = nullptr;
   }
 
   void warm_up() {
-    inspect();
-    if (evidence_.front().operands.bytes > 0) session_.find_ceilings();
+    inspect(false);
+    for (const evidence& each : evidence_) {
+      if (each.operands.bytes > 0) session_.find_ceilings();
+    }
     if (session_.settings.load != load::sustained || session_.load) return;
     session_.load = load_until_settled([this] {
-      double clock = 0;
+      double clock = -1;
+      bool stopped = false;
       for_each_trial([&](trial& each) {
-        if (clock >= 0) clock = each.must_stop() ? -1 : each.call(purpose::untimed).clock;
+        stopped = stopped || (each.must_stop() && !plan_.rule->races());
+        if (!stopped && !each.must_stop()) clock = each.call(purpose::untimed).clock;
       });
-      return clock;
+      return stopped ? -1 : clock;
     });
   }
 
-  /// Sampling may first end for precision at `earliest`.
-  stop_reason sample_rounds(double earliest) {
-    for (;;) {
-      for_each_trial([this](trial& each) { take_turn(each); });
-      progress now{SIZE_MAX, host_now() < earliest, host_now() >= deadline_};
-      for (const trial& each : trials_) {
-        now.samples = std::min(now.samples, each.samples());
-        now.must_stop = now.must_stop || each.must_stop();
-      }
-      now.time_is_up = now.time_is_up || (is_unlimited() && now.samples >= most_unlimited);
+  /// One stage, with `max_time` of its own.
+  stop_reason sample_rounds() {
+    const options& given = session_.settings;
+    const double earliest = host_now() + (given.load == load::sustained ? clock_swing : 0);
+    const std::size_t free_rounds = plan_.rule->rounds_before_time_counts();
+    deadline_ = HUGE_VAL;
+    for (std::size_t round = 0;; ++round) {
+      if (round == free_rounds && !given.samples)
+        deadline_ = host_now() + (is_unlimited() ? longest_unlimited : given.max_time.count());
+      for_each_trial([this](trial& each) {
+        if (plan_.rule->effort_for(each.place()) != effort::none) take_turn(each);
+      });
+      progress now = progress_so_far();
+      now.too_early = host_now() < earliest;
       // When one body has started over, the others' earlier samples have no partners.
-      if (plan_.team.follows_readings() && !now.must_stop && !session_.profiling) {
+      if (plan_.team.follows_readings() && !now.must_stop && !session_.profiling &&
+          !plan_.rule->races()) {
         for (trial& each : trials_) each.keep_latest(now.samples);
       }
-      if (session_.profiling) now = {1, false, true};
-      const std::optional<stop_reason> why = plan_.rule->after_round(
-          now, {evidence_.data(), evidence_.size()}, [this] { return session_.conditions_now(); });
-      if (why) return session_.profiling ? stop_reason::count : *why;
+      if (session_.profiling) now = {SIZE_MAX, false, true};
+      if (const auto why = plan_.rule->after_round(now, all_evidence(),
+                                                   [this] { return session_.conditions_now(); }))
+        return session_.profiling ? stop_reason::count : *why;
     }
+  }
+
+  [[nodiscard]] progress progress_so_far() const {
+    progress now{SIZE_MAX, false, host_now() >= deadline_};
+    for (const trial& each : trials_) {
+      if (plan_.rule->effort_for(each.place()) == effort::none) continue;
+      const bool stopped = evidence_[each.place()].stopped;
+      now.must_stop = now.must_stop || stopped;
+      if (!stopped) now.samples = std::min(now.samples, each.samples());
+    }
+    now.time_is_up = now.time_is_up || (is_unlimited() && now.samples >= most_unlimited);
+    return now;
   }
 
   /// One body's part of a round. Beside others it goes on until it has a sample to pair with
   /// theirs.
   void take_turn(trial& body) {
-    if (session_.profiling) return step(body);
+    if (session_.profiling) return body.must_stop() ? void() : step(body);
     const bool beside_others = trials_.size() > 1;
     while (!body.must_stop()) {
       // Where L2 is left alone, each body must find its own data in it, not another's. Once or
@@ -159,14 +191,36 @@ class sampling_loop {
     if (session_.cooldown) session_.cooldown->after_sample(use.clock, use.busy, deadline_);
   }
 
-  /// Makes further calls while memory seems to grow, until that is settled or time is up.
-  void settle_leaks() {
+  /// Makes further calls while memory seems to grow, until that is settled or time is up, and then
+  /// any that the probes want to inspect.
+  void check_late() {
     for_each_trial([this](trial& each) {
       constexpr double longest = 10;
       const double end =
           std::min(deadline_, host_now() + std::min(session_.settings.max_time.count(), longest));
+      if (plan_.rule->effort_for(each.place()) == effort::none) return;
       while (each.leak_in_doubt() && host_now() < end) each.call(purpose::untimed);
     });
+    const auto wants_late_call = [](const probe* each) { return each->wants_late_call(); };
+    if (std::any_of(plan_.probes.begin(), plan_.probes.end(), wants_late_call)) inspect(true);
+  }
+
+  void attempt(trial& body, function_ref<void()> calls) {
+    evidence& own = evidence_[body.place()];
+    running_ = &body;
+    const effort wanted = plan_.rule->effort_for(body.place());
+    if (wanted != effort::none) body.set_quick(wanted == effort::quick);
+    try {
+      calls();
+    } catch (const context_lost&) {
+      throw;
+    } catch (const error& failure) {
+      if (!plan_.rule->races()) throw;
+      static_cast<void>(cudaGetLastError());  // what it left pending must not fail the next one
+      own.failure = failure.what();
+    }
+    own.stopped = body.must_stop();
+    running_ = nullptr;
   }
 
   /// In random order.
@@ -177,8 +231,7 @@ class sampling_loop {
       if (placed > 0) std::swap(order_[placed], order_[placed - random_below(placed + 1)]);
       ++placed;
     }
-    for (trial* each : order_) act(*(running_ = each));
-    running_ = nullptr;
+    for (trial* each : order_) attempt(*each, [&] { act(*each); });
   }
 
   /// The seed is fixed, so that the members of a team agree.

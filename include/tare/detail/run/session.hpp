@@ -49,6 +49,7 @@ struct session {
   [[nodiscard]] conditions conditions_now() const {
     conditions now;
     now.settings = settings;
+    now.device = timer.device();
     now.overhead = overhead.figures();
     now.rested_clock = cooldown ? cooldown->reference() : 0;
     now.card = card;

@@ -30,9 +30,11 @@ class trial final : iteration_services {
 
   /// Runs one iteration: one call of the body, or one batch of calls.
   gpu_use call(purpose aim) {
-    const position_scope here({nullptr, ++index_});
+    const position_scope here({nullptr, ++index_, body_.name});
+    evidence_.calls = index_ + 1;
     if (repeats_calls(session_.settings.mode) && index_ == warm_ups) prepare_batches();
     const iteration_info info{place_, index_, aim == purpose::inspected};
+    just_inspected_ = info.inspected;
     if (info.inspected) aim = purpose::untimed;
     run_probes(info, [&](probe& each) { each.before_iteration(info); });
     if (aim != purpose::untimed)
@@ -48,12 +50,22 @@ class trial final : iteration_services {
     }
     session_.timer.drain("the body's untimed code");
     scratch_.take_back();
-    if (aim != purpose::profile) leak_.observe();
+    if (aim != purpose::profile) leak_.observe(quick_);
     memory_.after();
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
     keep_or_drop();
     session_.busy += now_.use.busy;
     return now_.use;
+  }
+
+  [[nodiscard]] std::size_t place() const noexcept { return place_; }
+  [[nodiscard]] bool was_just_inspected() const noexcept { return just_inspected_; }
+  /// See `effort::quick`.
+  void set_quick(bool quick) noexcept {
+    if (!std::exchange(quick_, quick) || quick) return;
+    for (phase_calls& phase : phases_) {
+      for (call_policy& each : phase.calls) each.strays.check_properly();
+    }
   }
 
   [[nodiscard]] std::size_t samples() const noexcept {
@@ -66,7 +78,7 @@ class trial final : iteration_services {
     constexpr int fixed_checks = 2;
     bool due = false;
     for (const phase_calls& phase : phases_) {
-      for (const call_policy& each : phase.calls) due = due || each.strays.check_due();
+      for (const call_policy& each : phase.calls) due = due || each.strays.check_due(quick_);
     }
     return plan_.team.any(
         due && session_.timer.can_time_all_streams() && checks_in_a_row_ < most_in_a_row,
@@ -75,6 +87,7 @@ class trial final : iteration_services {
 
   /// Going on would be pointless, or would fill the card.
   [[nodiscard]] bool must_stop() const {
+    if (!evidence_.failure.empty()) return true;
     return plan_.team.any(evidence_.is_wrong() || empty_in_a_row_ >= 100 || leak_.must_stop());
   }
 
@@ -98,6 +111,14 @@ class trial final : iteration_services {
     const auto dropped = static_cast<std::ptrdiff_t>(sampled.size() - count);
     sampled.erase(sampled.begin(), sampled.begin() + dropped);
     evidence_.dropped += dropped;
+  }
+
+  /// Puts its samples aside. They were sound, so they don't count as dropped.
+  void start_afresh() {
+    const std::int64_t dropped = evidence_.dropped;
+    keep_latest(0);
+    evidence_.dropped = dropped;
+    for (phase_evidence& phase : evidence_.phases) phase.timed_out.clear();
   }
 
   /// Completes the evidence, when the body won't be called again.
@@ -130,7 +151,7 @@ class trial final : iteration_services {
     phase_calls& calls = enter_phase(name, on_host);
     phase_evidence& phase = calls.phase;
     call_policy& policy = calls.next(index_);
-    const position_scope here({&phase.name, index_});
+    const position_scope here({&phase.name, index_, body_.name});
     now_.timed_any = true;
     now_.warming_up = now_.warming_up || calls.warm_ups_left > 0;
 
@@ -139,9 +160,8 @@ class trial final : iteration_services {
     const reading read = on_host ? time_on_host(timed) : time_on_gpu(calls, policy, timed);
     calls.has_more_to_teach = calls.has_more_to_teach || on_host;
     note_early(phase, index_ - calls.first_iteration, read, amount);
-    phase.last_iteration = index_;
     if (read.timed_out) phase.timed_out.push_back(read.stream);
-    memory_.during(index_);
+    if (!quick_) memory_.during(index_);
     if (is_sampling())
       add_to_sample(phase, index_, read, amount, policy, session_.overhead.early());
   }
@@ -197,14 +217,15 @@ class trial final : iteration_services {
     const purpose aim = warm_up && now_.aim != purpose::profile ? purpose::untimed : now_.aim;
     call_settings how = policy.settings(aim, evidence_.flushes_l2, now_.timeouts >= many_timeouts,
                                         session_.overhead.early());
-    if (how.linger > 0 && (!session_.can_gate() || ++now_.lingers > most_lingers)) how.linger = 0;
+    if (how.linger > 0 && (quick_ || !session_.can_gate() || ++now_.lingers > most_lingers))
+      how.linger = 0;
     for (probe* each : plan_.probes) each->before_call();
     reading read = session_.timer.time(timed, how, "the timed call");
     for (probe* each : plan_.probes) each->after_call(calls.phase.name, index_, read);
     if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
     if (session_.settings.mode == mode::cold && aim == purpose::sample && is_sampling() &&
-        !read.timed_out && !session_.overhead.launches_block() &&
+        !quick_ && !read.timed_out && !session_.overhead.launches_block() &&
         lacks_write_back(calls.phase, index_))
       read.write_back = session_.timer.time_write_back();
 
@@ -304,6 +325,8 @@ class trial final : iteration_services {
   std::list<phase_calls> phases_;
   std::int64_t index_ = -1;
   iteration_state now_;
+  bool quick_ = false;
+  bool just_inspected_ = false;
   int checks_in_a_row_ = 0;
   /// Iterations with a time-out, since the last sample.
   int timed_out_in_a_row_ = 0;

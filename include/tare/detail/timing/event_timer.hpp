@@ -27,8 +27,8 @@ struct call_settings {
   /// Whether the work may end in a copy. The way back from a copy engine takes some microseconds,
   /// which would look like stray work unless a kernel on the stream pays for it first.
   bool may_copy = true;
-  /// False under a profiler: nothing but the two events.
-  bool reads_clock = true;
+  /// For a profiler: nothing but the two events, so no wait on other streams and no clock reading.
+  bool only_events = false;
   /// With `all_streams`: the time on the stream doesn't matter, only what runs on after it.
   bool only_checks = false;
   /// With `all_streams`, and the gate or `only_checks`: seconds for which other threads may still
@@ -57,6 +57,7 @@ class event_timer {
   ~event_timer() { scope_.api().cuCtxSetCurrent(scope_.context()); }
 
   [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
+  [[nodiscard]] int device() const noexcept { return scope_.device(); }
   [[nodiscard]] const kernels& code() const noexcept { return code_; }
   [[nodiscard]] device_state& state() const noexcept { return turn_.state(); }
   [[nodiscard]] bool can_time_all_streams() const noexcept {
@@ -121,7 +122,7 @@ class event_timer {
         read.tail += late;
       }
     }
-    if (how.reads_clock) read.clock = clock_.read().clock;
+    if (!how.only_events) read.clock = clock_.read().clock;
     read.timed_out = how.timeout > 0 && gate_.timed_out();
     read.gated = how.timeout > 0 && !read.timed_out;
     read.exact_tail = read.gated || (how.timeout == 0 && how.only_checks);
@@ -190,7 +191,7 @@ class event_timer {
     const double before_start = host_now();
     record(start_);
     // So that no stream can begin before the clock does, whether or not the body forks to it.
-    if (how.reads_clock && can_time_all_streams())
+    if (!how.only_events && can_time_all_streams())
       TARE_CHECK(scope_.api().cuCtxWaitEvent(scope_.whole(), start_));
     const double began = host_now();
     try {
@@ -211,7 +212,7 @@ class event_timer {
     }
     if (all_streams && how.timeout > 0 && how.linger > 0) rest(how.linger);
     if (all_streams && !all_first) record_all_streams();
-    if (how.reads_clock) clock_.enqueue(stream_, clock_reader::brief);
+    if (!how.only_events) clock_.enqueue(stream_, clock_reader::brief);
     if (lingers_ungated(how)) hold_late_work(how.linger);
   }
 

@@ -1,0 +1,61 @@
+#pragma once
+
+// One benchmark that ranks variants, and so gives a row for each.
+
+#include <tare/detail/gbench/measuring.hpp>
+#include <tare/detail/output/variants.hpp>
+
+namespace tare::detail::gbench {
+
+/// Those that --tare_axis leaves.
+inline std::vector<body> chosen_variants(const std::vector<body>& all, program_state& program) {
+  const auto list = program.given.axes.find(variant_axis);
+  std::vector<body> chosen;
+  for (const body& each : all) {
+    program.variant_names.insert(*each.name);
+    if (list == program.given.axes.end() ||
+        std::count(list->second.begin(), list->second.end(), *each.name) > 0)
+      chosen.push_back(each);
+  }
+  return chosen;
+}
+
+inline ranking rank_row(benchmark::State& state, const std::vector<body>& all, const options& given,
+                        const operand_list& operands, unsigned file) {
+  open_row* row = live_row(state);
+  if (row == nullptr) return {};
+  require_untimed(*row, state, "rank");
+  row_call& entry = row->entry;
+  if (entry.place.find(variant_axis) != nullptr)
+    misuse("rank adds the axis \"%s\", which this row has already.", variant_axis);
+  program_state& program = process_wide::program();
+  std::vector<body> chosen = chosen_variants(all, program);
+  if (chosen.empty() && !all.empty()) {
+    entry.end(row_status::skipped, "--tare_axis names none of this row's variants.");
+    return {};
+  }
+  std::vector<body> relays;
+  relays.reserve(chosen.size());
+  for (body& each : chosen) relays.push_back(relay(&each));
+
+  const options settings = overridden(given, program.given);
+  entry.device = settings.device;
+  const probe_set probes(operands, settings, true);
+  const std::vector<placing> placed = run_race(relays, settings, file, true, probes.get());
+  entry.variants.resize(placed.size());
+  for (std::size_t i = 0; i < placed.size(); ++i) {
+    row_call& variant = entry.variants[placed[i].given_at];
+    variant.name = placed[i].name;
+    take_placing(variant, placed[i], i);
+  }
+  // Google Benchmark has room for one time, and under another `main` that is all that is shown.
+  const placing& best = placed.front();
+  entry.measured = best.result;
+  if (!program.reporting && !best.ties()) entry.end(row_status::failed, best.reason);
+  entry.label = "best: " + best.name + "; ";
+  const double seconds = best.result.valid() ? best.result.median().count() : 1;
+  while (state.KeepRunning()) state.SetIterationTime(seconds);
+  return ranking(placed);
+}
+
+}  // namespace tare::detail::gbench

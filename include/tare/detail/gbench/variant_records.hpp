@@ -1,0 +1,118 @@
+#pragma once
+
+// The rows of a benchmark that ranks variants, and each row's ratio to its baseline.
+
+#include <tare/detail/analysis/verdicts.hpp>
+#include <tare/detail/gbench/records.hpp>
+#include <tare/detail/output/variants.hpp>
+
+namespace tare::detail::gbench {
+
+/// A row to write, and for an aggregate the repetitions that it sums up.
+struct reported_row {
+  row_call row;
+  std::vector<const row_call*> repetitions;
+  std::size_t variant = 0;
+};
+
+/// The user's counters hold for each variant, but Google Benchmark divides rates by the best's
+/// time.
+inline void copy_user_counters(row_call& row, const row_call& whole, const run_report& run) {
+  for (const auto& [key, value] : whole.counters) {
+    const auto flags = run.counters.at(key).flags;
+    const bool timed = (flags & benchmark::Counter::kIsRate) != 0;
+    if (starts_with(key, variant_counter) || (row.aggregate && (timed || is_rate(key)))) continue;
+    const double speed = timed ? whole.real_time / row.real_time : 1;
+    row.counters.emplace(
+        key, (flags & benchmark::Counter::kInvert) != 0 ? value / speed : value * speed);
+  }
+}
+
+inline void take_variant(row_call& row, const row_call& own) {
+  row.end(own.status, own.reason);
+  row.take(*own.measured);
+  row.rank = own.rank;
+  row.ties = own.ties;
+  row.cannot_win = own.cannot_win;
+  row.judged = own.judged;
+}
+
+/// Google Benchmark has worked the statistics out on the counters that `hand_over` gave it.
+inline void take_statistics(reported_row& made, const row_call& whole) {
+  row_call& row = made.row;
+  join_aggregate(row, made.repetitions);
+  const auto figure = [&](const char* key) {
+    const auto found = whole.counters.find(counter_of_variant(made.variant, key));
+    return found == whole.counters.end() ? std::nullopt : std::optional(found->second);
+  };
+  row.real_time = row.cpu_time =
+      figure("time").value_or(0) * (row.is_share() ? 1 : row.units_a_second);
+  for (const char* key : rate_keys) {
+    if (const auto rate = figure(key)) row.counters[key] = *rate;
+  }
+}
+
+/// One row, or one for each variant.
+inline std::vector<reported_row> rows_of(const run_report& run,
+                                         const std::vector<const row_call*>& repetitions,
+                                         const program_state& program) {
+  row_call whole = record_of(run, repetitions, program);
+  const bool summed =
+      whole.aggregate && !repetitions.empty() && !run.report_big_o && !run.report_rms;
+  const std::vector<row_call> variants =
+      summed ? repetitions[0]->variants : std::exchange(whole.variants, {});
+  if (variants.empty() || whole.status != row_status::ok) return {{whole, repetitions}};
+
+  std::size_t width = 0;
+  for (const row_call& each : variants) width = std::max(width, each.name.size());
+  std::vector<reported_row> rows(variants.size(), {whole, {}});
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    row_call& row = rows[i].row;
+    rows[i].variant = i;
+    name_variant(row, variants[i].name, width);
+    row.counters.clear();
+    row.repeated.clear();
+    for (const row_call* each : repetitions) {
+      if (i < each->variants.size()) rows[i].repetitions.push_back(&each->variants[i]);
+    }
+    summed ? take_statistics(rows[i], whole) : take_variant(row, variants[i]);
+    copy_user_counters(row, whole, run);
+    row.clear_unless_ok();
+  }
+  return rows;
+}
+
+/// --tare_baseline: holds each row against the one that differs from it only in that axis.
+class baselines {
+ public:
+  explicit baselines(coordinate wanted) : wanted_(std::move(wanted)) {}
+
+  void judge(std::vector<reported_row>& rows) {
+    for (reported_row& each : rows) {
+      record& row = each.row;
+      if (!applies_to(row) || row.place.find(wanted_.axis)->value != wanted_.value) continue;
+      row.is_baseline = true;
+      row.judged = {verdict::same, 1, {1, 1}};
+      known_[row.place.name()] = *row.measured;
+    }
+    for (reported_row& each : rows) {
+      record& row = each.row;
+      if (!applies_to(row) || row.is_baseline) continue;
+      row.judged.reset();
+      const auto found = known_.find(row.place.name(wanted_));
+      if (found == known_.end()) continue;
+      row.baseline = found->first;
+      decide(found->second, *row.measured, risk_of_look(1, 1), row.judged.emplace());
+    }
+  }
+
+ private:
+  [[nodiscard]] bool applies_to(const record& row) const noexcept {
+    return row.status == row_status::ok && row.measured && row.place.find(wanted_.axis) != nullptr;
+  }
+
+  coordinate wanted_;
+  std::map<std::string, result> known_;
+};
+
+}  // namespace tare::detail::gbench

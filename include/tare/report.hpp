@@ -1,0 +1,131 @@
+#pragma once
+
+// Result files from any `main`. They are those of the Google Benchmark adapter, which this doesn't
+// need.
+
+#include <tare/comparison.hpp>
+#include <tare/detail/cuda/machine_fields.hpp>
+#include <tare/detail/output/csv.hpp>
+#include <tare/detail/output/file.hpp>
+#include <tare/detail/output/json.hpp>
+#include <tare/detail/output/markdown.hpp>
+#include <tare/detail/output/variants.hpp>
+#include <tare/ranking.hpp>
+
+namespace tare {
+
+/// Named rows. A name such as `softmax/type:fp32/cols:1024` gives the row its family and axes.
+/// Each name may be used once.
+class report {
+ public:
+  /// An invalid result is a failed row.
+  void add(const std::string& name, const result& r) {
+    detail::record row = named(name);
+    row.take(r);
+    add_rows({row});
+  }
+
+  /// The rows `name/variant:baseline` and `name/variant:candidate`.
+  void add(const std::string& name, const comparison& c) {
+    std::vector sides(2, named(name));
+    detail::name_variant(sides[0], "baseline");
+    detail::name_variant(sides[1], "candidate");
+    if (!c.failure().empty()) {
+      sides[0].end(detail::row_status::not_run, "the candidate failed");
+      sides[1].end(detail::row_status::failed, c.failure());
+    }
+    sides[0].take(c.baseline());
+    sides[1].take(c.candidate());
+    sides[0].is_baseline = true;
+    if (c.valid()) {
+      sides[1].baseline = sides[0].name;
+      sides[1].judged = {c.verdict(), c.ratio(), c.interval()};
+    }
+    add_rows(sides);
+  }
+
+  /// A row `name/variant:NAME` for each candidate.
+  void add(const std::string& name, const ranking& k) {
+    const std::vector<detail::placing>& placed = k;
+    std::vector variants(placed.size(), named(name));
+    for (std::size_t i = 0; i < placed.size(); ++i) {
+      detail::record& row = variants[placed[i].given_at];
+      detail::name_variant(row, placed[i].name);
+      detail::take_placing(row, placed[i], i);
+    }
+    add_rows(variants);
+  }
+
+  /// As JSON, CSV or Markdown, for a path that ends in .json, .csv or .md. If that fails, it
+  /// throws, and an existing file is as it was.
+  void save(const std::filesystem::path& path) const {
+    std::ostringstream text;
+    const std::string kind = path.extension().string();
+    if (kind == ".json") {
+      write(detail::json_sink(text, false));
+    } else if (kind == ".csv") {
+      write(detail::csv_sink(text));
+    } else if (kind == ".md") {
+      text << markdown();
+    } else {
+      detail::misuse("report::save: \"%s\" must end in .json, .csv or .md.", path.string().c_str());
+    }
+    detail::replace_file(path, text.str());
+  }
+
+  /// A table for each family.
+  [[nodiscard]] std::string markdown() const { return detail::markdown_of(rows_); }
+
+ private:
+  static detail::record named(const std::string& name) {
+    if (name.empty()) detail::misuse("report::add needs a name.");
+    detail::record row;
+    row.name = name;
+    row.place = detail::coordinates(name);
+    return row;
+  }
+
+  void add_rows(const std::vector<detail::record>& rows) {
+    for (const detail::record& row : rows) {
+      if (names_.count(row.name) != 0)
+        detail::misuse("report::add: there is a row \"%s\" already.", row.name.c_str());
+    }
+    for (const detail::record& row : rows) {
+      names_.insert(row.name);
+      detail::record& added = rows_.emplace_back(row);
+      added.family_index = static_cast<std::int64_t>(rows_.size()) - 1;
+      if (row.status != detail::row_status::ok) continue;
+      const int device = detail::result_access::data(*row.measured).device;
+      // Now, since a later fault could leave the card unable to answer.
+      if (!device_) detail::add_machine(machine_, device_.emplace(device));
+      if (device != device_) added.device = device;
+    }
+  }
+
+  void write(detail::sink&& out) const {
+    detail::run_header header{machine_};
+    if (!device_) detail::add_versions(header.context);
+    detail::add_date(header.context);
+    out.begin(header);
+    detail::run_summary whole;
+    whole.outcome = "complete";
+    for (const detail::record& row : rows_) {
+      out.row(row);
+      ++whole.of(row.status);
+    }
+    out.end(whole);
+  }
+
+  std::vector<detail::record> rows_;
+  std::set<std::string> names_;
+  /// Of the first row that has a time.
+  std::optional<int> device_;
+  detail::fields machine_;
+};
+
+/// As Markdown.
+inline std::ostream& operator<<(std::ostream& out, const report& file) {
+  return out << file.markdown();
+}
+
+}  // namespace tare
