@@ -42,6 +42,8 @@ class Timing:
     bytes_per_second: float = 0
     items_per_second: float = 0
     spread: float = 0
+    mean: float = 0  # 0 if the file doesn't have it
+    write_back: float = 0
 
     def rate(self, at_median: float) -> Estimate:
         """Carries the time's interval over to a rate, up to a thousandfold if it reaches zero."""
@@ -62,6 +64,13 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Baseline:
+    name: str  # of the row compared with
+    ratio: Estimate  # this row's time over that row's
+    verdict: str  # same, faster, slower or unsure
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     status: Status
@@ -72,6 +81,11 @@ class Row:
     label: str = ""
     repetitions: int = 1
     aggregates_only: bool = False  # then the file can't say whether the row has phases
+    axes: Mapping[str, int | float | str] = field(default_factory=dict)  # in their order
+    baseline: Baseline | None = None
+    rank: int | None = None  # 1 is the best
+    tie: bool = False
+    benchmark: str = ""  # the name that --benchmark_filter sees, which several rows may share
 
     @property
     def warnings(self) -> tuple[Finding, ...]:

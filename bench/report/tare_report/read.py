@@ -1,12 +1,13 @@
 """Reads the format of docs/result-format.md."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from .document import load_document
-from .model import Estimate, Finding, ReportError, Row, Run, Status, Timing
+from .model import Baseline, Estimate, Finding, ReportError, Row, Run, Status, Timing
 from .repetitions import fold, margin_of_median
 
 T = TypeVar("T")
@@ -126,10 +127,49 @@ def _row(name: str, entry: _Fields) -> Row:
         for f in entry.objects("tare_findings")
     )
     row = Row(name, status, entry.text("tare_reason"), findings=findings, label=entry.text("label"))
+    benchmark = entry.text("tare_benchmark") or entry.text("run_name")
+    row = replace(row, axes=_axes(row, entry), benchmark=benchmark)
     if status is not Status.OK:
         return row
     phases = {p.text("name") or "(unnamed)": _timing(p, "") for p in entry.objects("tare_phases")}
-    return replace(row, timing=_timing(entry, "tare_"), phases=phases)
+    return replace(
+        row,
+        timing=_timing(entry, "tare_"),
+        phases=phases,
+        baseline=_baseline(entry),
+        rank=int(entry.number("tare_rank")) or None,
+        tie=entry.flag("tare_tie", False),
+    )
+
+
+def _axes(row: Row, entry: _Fields) -> dict[str, int | float | str]:
+    if not entry.has("tare_axes"):
+        return {key: _number_or_text(value) for key, value in row.keys.items()}
+    axes = _Fields(entry.values["tare_axes"], f"tare_axes of {entry.where}")
+    for key, value in axes.values.items():
+        is_number = type(value) in (int, float) and abs(value) < _LARGEST
+        if axes.has(key) and not (is_number or isinstance(value, str)):
+            raise axes.wrong(key, "text or a finite number")
+    return {key: value for key, value in axes.values.items() if axes.has(key)}
+
+
+def _number_or_text(text: str) -> int | float | str:
+    if re.fullmatch(r"-?[0-9]{1,99}", text):
+        return int(text)
+    is_real = re.fullmatch(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text)
+    return float(text) if is_real and abs(float(text)) < _LARGEST else text
+
+
+def _baseline(entry: _Fields) -> Baseline | None:
+    if not (entry.has("tare_baseline") and entry.has("tare_ratio")):
+        return None
+    ratio = _estimate(entry, entry.number("tare_ratio"), "tare_ratio_")
+    return Baseline(entry.text("tare_baseline"), ratio, entry.text("tare_verdict", "unsure"))
+
+
+def _estimate(entry: _Fields, value: float, prefix: str) -> Estimate:
+    low, high = (entry.number(prefix + end, value) for end in ("low", "high"))
+    return Estimate(value, min(low, value), max(high, value))
 
 
 def _stock_time(entry: _Fields) -> float:
@@ -142,15 +182,16 @@ def _stock_time(entry: _Fields) -> float:
 def _timing(entry: _Fields, prefix: str) -> Timing:
     is_stock = bool(prefix) and "tare_median" not in entry.values
     median = _stock_time(entry) if is_stock else entry.number(prefix + "median", None)
-    low, high = (entry.number(prefix + end, median) for end in ("low", "high"))
     return Timing(
-        time=Estimate(median, min(low, median), max(high, median)),
+        time=_estimate(entry, median, prefix),
         mode=entry.text(prefix + "mode"),
         load=entry.text(prefix + "load"),
         timer=entry.text(prefix + "timer", "google_benchmark"),
         gated=entry.flag(prefix + "gated", True),
         samples=int(entry.number(prefix + "samples")),
         spread=entry.number(prefix + "spread"),
+        mean=entry.number(prefix + "mean"),
+        write_back=entry.number(prefix + "write_back"),
         sm_clock=entry.number(prefix + "sm_clock"),
         flops_per_second=entry.number("flops_per_second"),
         bytes_per_second=entry.number("bytes_per_second"),

@@ -27,8 +27,16 @@ def fold(repetitions: Sequence[Row]) -> Row:
     for each in repetitions:
         for name, timing in each.phases.items():
             phases.setdefault(name, []).append(timing)
+    # The ratio, its verdict and the rank belong together, so they come from one repetition.
+    ordered = sorted(
+        repetitions, key=lambda r: (r.baseline.ratio.value if r.baseline else 0, r.rank or 0)
+    )
+    middle = ordered[len(ordered) // 2]
     return replace(
         row,
+        baseline=middle.baseline,
+        rank=middle.rank,
+        tie=middle.tie,
         timing=_fold_timings([each.timing for each in repetitions if each.timing]),
         phases={name: _fold_timings(timings) for name, timings in phases.items()},
     )
@@ -46,6 +54,8 @@ def _fold_timings(timings: Sequence[Timing]) -> Timing:
         time=Estimate(centre, max(0, centre - below), centre + above),
         gated=all(t.gated for t in timings),
         samples=sum(t.samples for t in timings),
+        mean=median(t.mean for t in timings),
+        write_back=median(t.write_back for t in timings),
         sm_clock=median(t.sm_clock for t in timings),
         flops_per_second=median(t.flops_per_second for t in timings),
         bytes_per_second=median(t.bytes_per_second for t in timings),

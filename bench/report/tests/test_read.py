@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from synthetic import aggregate, document, finding, phase, row, run_of, stock, untimed
-from tare_report.model import ReportError, Status
+from tare_report.model import Baseline, Estimate, ReportError, Status
 from tare_report.read import read_run
 
 GOOD = document([row("größe/n:1", 2e-5, phases=[phase("a", 2e-5)], extra={"label": None})])
@@ -48,6 +48,8 @@ def test_a_file_cut_at_any_byte_is_called_truncated(tmp_path, ascii_only):
         (document([]), "no rows"),
         (document([7]), "entry 1 of benchmarks"),
         (document([untimed("a", "fine")]), 'row "a", tare_status'),
+        (document([row("a", extra={"tare_axes": [1]})]), 'tare_axes of row "a" should be an object'),
+        (document([row("a", extra={"tare_axes": {"n": [1]}})]), "n should be text or a finite number"),
         *[
             (document([row("a", extra={"tare_median": bad})]), 'row "a", tare_median')
             for bad in (None, "1", -1, True, float("nan"), 10**400)
@@ -85,6 +87,27 @@ def test_aggregates_alone_give_the_median_with_an_interval(tmp_path):
 def test_two_benchmarks_of_one_name_stay_apart(tmp_path):
     rows = run_of(tmp_path, [row("a", t, extra={"family_index": t}) for t in (1, 2)]).rows
     assert {name: r.timing.time.value for name, r in rows.items()} == {"a": 1, "a/#2": 2}
+
+
+def test_axes_come_from_their_key_or_else_from_the_name(tmp_path):
+    given = {"type": "16", "cols": 256, "shift": -0.5}
+    rows = [row("a/n:1", extra={"tare_axes": given}), untimed("b/7/n:-2/p:1e-3/s:4x4/t:inf", "failed")]
+    axes = [list(each.axes.items()) for each in run_of(tmp_path, rows).rows.values()]
+    assert axes == [list(given.items()), [("n", -2), ("p", 0.001), ("s", "4x4"), ("t", "inf")]]
+    assert type(axes[1][0][1]) is int
+
+
+def test_a_ranked_row_has_the_ratio_and_rank_of_its_middle_repetition(tmp_path):
+    def ranked(ratio, rank):
+        keys = {"baseline": "b", "ratio": ratio, "ratio_low": 0.1, "ratio_high": 9, "verdict": "faster"}
+        keys |= {"rank": rank, "tie": rank == 2, "mean": ratio, "write_back": rank, "benchmark": "all"}
+        return row("a", extra={f"tare_{key}": value for key, value in keys.items()})
+
+    rows = [ranked(0.9, 3), ranked(0.4, 1), ranked(0.5, 2), row("b", extra={"run_name": "b/real_time"})]
+    a, b = run_of(tmp_path, rows).rows.values()
+    assert (a.baseline, a.rank, a.tie) == (Baseline("b", Estimate(0.5, 0.1, 9), "faster"), 2, True)
+    assert (a.timing.mean, a.timing.write_back, a.benchmark) == (0.5, 2, "all")
+    assert (b.baseline, b.rank, b.tie, b.benchmark) == (None, None, False, "b/real_time")
 
 
 def test_a_plain_benchmark_has_its_own_timer_and_unit(tmp_path):
