@@ -7,10 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from .chart import Panel, Point
-from .text import binary, duration, printable, shorten
+from .text import binary, printable, shorten
+
+Mark = tuple[Point, tuple[float, float]]  # and where it is, in the units of the axes
 
 INK = "#333b45"
 _MARKERS = "osD^vP"
@@ -22,7 +24,9 @@ def run_handle(run: int) -> Line2D:
     return Line2D([], [], color=INK, marker=marker, ls=dashes, mfc="none" if run else INK, ms=4, lw=1)
 
 
-def draw_panel(axes: Axes, panel: Panel, colours: Mapping[str, str], span: tuple[float, float]) -> None:
+def draw_panel(
+    axes: Axes, panel: Panel, colours: Mapping[str, str], span: tuple[float, float]
+) -> list[Mark]:
     """`span` is the range of the quantity's axis."""
     title = (
         printable(panel.title).replace("/", " ") if len(panel.title) > 40 else printable(panel.title)
@@ -35,6 +39,7 @@ def draw_panel(axes: Axes, panel: Panel, colours: Mapping[str, str], span: tuple
         groups.setdefault((point.series, point.run, point.joined), []).append(point)
 
     tracks = lanes(panel)
+    marks: list[Mark] = []
     for place, ((series, run, joined), points) in enumerate(groups.items(), 1):
         colour = colours[series]
         is_curve = joined and not categories
@@ -50,8 +55,11 @@ def draw_panel(axes: Axes, panel: Panel, colours: Mapping[str, str], span: tuple
             [p.y.value - max(p.y.low, span[0]) for p in points],
             [p.y.high - p.y.value for p in points],
         ]
+        across, up = (values, places) if categories else (places, values)
+        marks += zip(points, zip(across, up, strict=True), strict=True)
         axes.errorbar(
-            *((values, places) if categories else (places, values)),
+            across,
+            up,
             xerr=errors if categories else None,
             yerr=None if categories else errors,
             color=colour,
@@ -64,11 +72,14 @@ def draw_panel(axes: Axes, panel: Panel, colours: Mapping[str, str], span: tuple
             capsize=3,
         )
 
-    label = (lambda value: duration(value, 3)) if panel.quantity == "time" else _plain
-    if categories:
-        _list_axes(axes, panel, span, label)
-    else:
-        _curve_axes(axes, panel, span, label)
+    (_list_axes if categories else _curve_axes)(axes, panel, span)
+    if panel.level:
+        line = axes.axvline if categories else axes.axhline
+        line(panel.level.value, color=INK, lw=0.8, ls=(0, (4, 3)), zorder=1.8)
+        if not categories:
+            height, name = panel.level
+            axes.text(0.01, height, name, transform=axes.get_yaxis_transform(), va="bottom", size=8)
+    return marks
 
 
 def _covers(over: Sequence[Point], under: Sequence[Point]) -> bool:
@@ -96,12 +107,10 @@ def _wrapped(name: str) -> str:
     return textwrap.fill(text, 20)
 
 
-def _list_axes(
-    axes: Axes, panel: Panel, span: tuple[float, float], label: Callable[[float], str]
-) -> None:
+def _list_axes(axes: Axes, panel: Panel, span: tuple[float, float]) -> None:
     names = panel.categories
-    axes.set(xscale="log", xlim=span, ylim=(len(names) - 0.5, -0.5), xlabel=panel.quantity)
-    _set_ticks(axes.xaxis, _decimal_ticks(*span, most=5), label)
+    axes.set(xscale="log", xlim=span, ylim=(len(names) - 0.5, -0.5), xlabel=printable(panel.quantity))
+    _set_ticks(axes.xaxis, _decimal_ticks(*span, most=5), panel.figure)
     axes.set_yticks(range(len(names)), [_wrapped(name) for name in names])
     axes.grid(False, axis="y")
     for place in range(0, len(names), 2):
@@ -110,7 +119,7 @@ def _list_axes(
         for place, point in enumerate(panel.points):
             on_left = point.y.value > math.sqrt(span[0] * span[1])
             axes.annotate(
-                label(float(f"{point.y.value:.3g}")),
+                panel.figure(point.y.value, 3),
                 (max(point.y.low, span[0]) if on_left else point.y.high, place),
                 xytext=(-6 if on_left else 6, 0),
                 textcoords="offset points",
@@ -120,39 +129,49 @@ def _list_axes(
             )
 
 
-def _curve_axes(
-    axes: Axes, panel: Panel, span: tuple[float, float], label: Callable[[float], str]
-) -> None:
+def _curve_axes(axes: Axes, panel: Panel, span: tuple[float, float]) -> None:
     places = [float(point.x) for point in panel.points]
     left, right = min(places) / 1.5, max(places) * 1.5
     for roof in panel.roofs:
-        if roof.bandwidth and roof.compute:
-            ridge = roof.compute / roof.bandwidth
-            left, right = min(left, ridge / 8), max(right, ridge * 4)
-    axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=span)
-    axes.set(xlabel=panel.x_title, ylabel=panel.quantity)
-    _set_ticks(axes.yaxis, _decimal_ticks(*span, most=9), label)
+        ridge = roof.compute / roof.bandwidth
+        left, right = min(left, ridge / 8), max(right, ridge * 4)
+    axes.set(yscale="linear" if panel.from_zero else "log", ylim=span, ylabel=printable(panel.quantity))
+    axes.set_xlabel(shorten(printable(panel.x_title), 50))
+    heights = _even_ticks(*span, most=8) if panel.from_zero else _decimal_ticks(*span, most=9)
+    _set_ticks(axes.yaxis, heights, panel.figure)
+    if panel.x_ticks == "linear":
+        whole = all(place.is_integer() for place in places)
+        _set_ticks(axes.xaxis, _even_ticks(*axes.get_xlim(), most=6, whole=whole), _plain)
+        return
+    axes.set(xscale="log", xlim=(left, right))
     if panel.x_ticks == "decimal":
         _set_ticks(axes.xaxis, _decimal_ticks(left, right, most=6), _plain)
     else:
         powers = range(math.ceil(math.log2(left)), math.floor(math.log2(right)) + 1)
         ticks = [2.0**power for power in powers[:: math.ceil(len(powers) / 6)]]
-        _set_ticks(axes.xaxis, ticks, binary if panel.x_ticks == "bytes" else _count)
+        count = "{:g}".format if right < 2**17 else _count
+        _set_ticks(axes.xaxis, ticks, binary if panel.x_ticks == "bytes" else count)
     _draw_roofs(axes, panel, left, right)
 
 
 def _draw_roofs(axes: Axes, panel: Panel, left: float, right: float) -> None:
     figures = []
-    for run, bandwidth, compute in panel.roofs:
-        if not (bandwidth or compute):
-            continue
-        places = [left, compute / bandwidth, right] if bandwidth and compute else [left, right]
-        heights = [min(x * bandwidth or math.inf, compute or math.inf) for x in places]
+    for run, bandwidth, compute, *sources in panel.roofs:
+        places = [left, compute / bandwidth, right]
+        heights = [min(x * bandwidth, compute) for x in places]
         axes.plot(places, heights, color=INK, lw=1, ls=_DASHES[run % len(_DASHES)], zorder=1)
-        ceilings = [(bandwidth * 1e3, "GB/s"), (compute, "TFLOP/s")]
-        words = ", ".join(f"{_plain(float(f'{v:.3g}'))} {unit}" for v, unit in ceilings if v)
+        ceilings = f"{panel.figure(bandwidth * 1e3, 3)} GB/s", f"{panel.figure(compute, 3)} TFLOP/s"
+        words = ("\n" if any(sources) else ", ").join(
+            f"{ceiling} ({source})" if source else ceiling
+            for ceiling, source in zip(ceilings, sources, strict=True)
+        )
         figures.append(f"{run + 1}: {words}" if run or len(panel.roofs) > 1 else words)
     axes.text(0.98, 0.03, "\n".join(figures), transform=axes.transAxes, ha="right", va="bottom", size=8)
+
+
+def _even_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
+    ticks = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+    return [float(tick) for tick in ticks if low <= tick <= high]
 
 
 def _decimal_ticks(low: float, high: float, most: int) -> list[float]:
@@ -162,7 +181,7 @@ def _decimal_ticks(low: float, high: float, most: int) -> list[float]:
             tick for power in powers for step in steps if low <= (tick := step * 10.0**power) <= high
         ]
         if len(ticks) <= most:
-            return ticks
+            return ticks if len(ticks) > 2 or high > 4 * low else _even_ticks(low, high, most)
     return ticks[:: math.ceil(len(ticks) / most)]
 
 
@@ -173,7 +192,7 @@ def _set_ticks(axis: Axis, ticks: Sequence[float], label: Callable[[float], str]
 
 
 def _plain(value: float) -> str:
-    return f"{value:,g}"
+    return f"{value:,g}" if abs(value) < 1e6 else f"{value:g}".replace("e+0", "e").replace("e+", "e")
 
 
 def _count(value: float) -> str:

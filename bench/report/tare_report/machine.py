@@ -39,6 +39,12 @@ def fact(run: Run, key: str) -> str:
     return str(value)
 
 
+def rated_bandwidth(run: Run) -> float:
+    """In bytes a second; 0 if the run doesn't have it."""
+    value = run.context.get("tare_peak_bytes_per_second")
+    return value if isinstance(value, int | float) and 1 < value < 1e30 else 0
+
+
 def differences(old: Run, new: Run) -> list[str]:
     pairs = ((title, fact(old, key), fact(new, key)) for key, title in _COMPARED.items())
     return [

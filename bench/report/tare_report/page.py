@@ -1,16 +1,19 @@
 """The self-contained page. Every word from a file passes through `as_html`."""
 
 import base64
+import json
 from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
 
-from .chart import Plot
+from .chart import SPEED_UP, Panel, Plot, Point
+from .contents import page_plots
 from .figures import panel_images
 from .machine import FACTS, fact
-from .model import Row, Run, Status, Timing
-from .plots import make_plots
-from .text import as_html, counted, decimal, duration
+from .markup import as_code, run_tag, status_words
+from .model import Run, Status
+from .table import render_tables
+from .text import as_html, counted, printable, shorten
 
 _LONGEST_OPEN_LIST = 5
 
@@ -18,14 +21,16 @@ _LONGEST_OPEN_LIST = 5
 def render_page(runs: Sequence[Run]) -> str:
     cards = " and ".join(dict.fromkeys(fact(run, "tare_gpu_name") or "Unknown card" for run in runs))
     sections = {
-        "machine": ("Machine", _machine(runs)),
+        **{name: (plot.title, _plot(plot, len(runs))) for name, plot in page_plots(runs).items()},
         "findings": ("Failures and findings", _attention(runs)),
-        **{name: (plot.title, _plot(plot, len(runs))) for name, plot in make_plots(runs).items()},
-        "rows": ("All rows", _table(runs)),
+        "rows": ("All rows", render_tables(runs)),
+        "machine": ("Machine", _machine(runs)),
     }
-    links = "".join(f'<a href="#{name}">{title}</a>' for name, (title, _) in sections.items())
+    links = "".join(
+        f'<a href="#{name}">{as_html(shorten(title, 40))}</a>' for name, (title, _) in sections.items()
+    )
     body = "\n".join(
-        f'<section id="{name}"><h2>{title}</h2>\n{content}</section>'
+        f'<section id="{name}"><h2>{as_html(title)}</h2>\n{content}</section>'
         for name, (title, content) in sections.items()
     )
     assets = files("tare_report")
@@ -37,30 +42,27 @@ def render_page(runs: Sequence[Run]) -> str:
 <style>{(assets / "page.css").read_text("utf-8")}</style></head>
 <body><header><h1>{as_html(cards)}</h1>
 {"".join(_tally(runs, index) for index in range(len(runs)))}
-<p class="quiet">Points are medians, and their bars 95% intervals, often smaller than the marker.
-Axes are logarithmic. A curve is drawn wider where another would hide it.</p>
 <nav>{links}</nav></header>
 <main>{body}</main>
+<footer class="quiet">Points are medians, and their bars 95% intervals, often smaller than the marker.
+A curve is drawn wider where another would hide it.</footer>
+<div id="ring" hidden></div><div id="tip" role="tooltip" hidden></div>
 <script>{(assets / "page.js").read_text("utf-8")}</script></body></html>
 """
 
 
-def _tag(runs: Sequence[Run], index: int) -> str:
-    return f'<span class="run">run {index + 1}</span> ' if len(runs) > 1 else ""
-
-
-def _name(name: str) -> str:
-    return f"<code>{'/<wbr>'.join(map(as_html, name.split('/')))}</code>"
-
-
-def _status(status: Status) -> str:
-    return status.value.replace("_", " ")
-
-
 def _tally(runs: Sequence[Run], index: int) -> str:
-    counts = Counter(row.status for row in runs[index].rows.values())
-    parts = (f'<b class="{s.value}">{counts[s]:,} {_status(s)}</b>' for s in Status if counts[s])
-    return f"<p>{_tag(runs, index)}{_name(runs[index].source)}: {', '.join(parts)}</p>"
+    """The plots come first, so this is where a reader learns that something went wrong."""
+    run = runs[index]
+    counts = Counter(row.status for row in run.rows.values())
+    parts = [f'<b class="{s.value}">{counts[s]:,} {status_words(s)}</b>' for s in Status if counts[s]]
+    if findings := sum(len(row.warnings) for row in run.rows.values()):
+        parts.append(f"<mark>{counted(findings, 'finding')}</mark>")
+    tally = ", ".join(parts)
+    if findings or counts[Status.OK] < len(run.rows):
+        tally = f'<a href="#findings">{tally}</a>'
+    early_end = f'<p class="failed">{as_html(run.early_end)}</p>' if run.early_end else ""
+    return f"<p>{run_tag(runs, index)}{as_code(run.source)}: {tally}</p>{early_end}"
 
 
 def _machine(runs: Sequence[Run]) -> str:
@@ -68,7 +70,9 @@ def _machine(runs: Sequence[Run]) -> str:
     for key, title in FACTS.items():
         values = [fact(run, key) for run in runs]
         if len(set(values)) > 1:
-            lines = (f"<dd>{_tag(runs, i)}{as_html(v or 'unknown')}</dd>" for i, v in enumerate(values))
+            lines = (
+                f"<dd>{run_tag(runs, i)}{as_html(v or 'unknown')}</dd>" for i, v in enumerate(values)
+            )
             entries.append(f"<div><dt>{title}</dt>{''.join(lines)}</div>")
         elif values[0]:
             entries.append(f"<div><dt>{title}</dt><dd>{as_html(values[0])}</dd></div>")
@@ -82,15 +86,16 @@ def _attention(runs: Sequence[Run]) -> str:
         for row in run.rows.values():
             if row.status is Status.OK and not row.warnings:
                 continue
-            subject = _tag(runs, index) + _name(row.name)
+            subject = run_tag(runs, index) + as_code(row.name)
             if row.status is not Status.OK:
                 troubles[row.status].append(f"{subject}<br>{as_html(row.reason)}")
             for f in row.warnings:
                 phase = f" [{as_html(f.phase)}]" if f.phase else ""
                 words = f'{as_html(f.evidence)} <span class="quiet">{as_html(f.remedy)}</span>'
                 findings.setdefault(f.pitfall, []).append(f"{subject}{phase}<br>{words}")
-    parts = [f'<p class="failed">{as_html(run.early_end)}</p>' for run in runs if run.early_end]
-    parts += [_list(_status(s), s.value, troubles[s], "row") for s in (Status.FAILED, Status.NOT_RUN)]
+    parts = [
+        _list(status_words(s), s.value, troubles[s], "row") for s in (Status.FAILED, Status.NOT_RUN)
+    ]
     parts += [_list(pitfall, "finding", items, "finding") for pitfall, items in findings.items()]
     parts.append(_list("skipped", "skipped", troubles[Status.SKIPPED], "row"))
     return "".join(parts) or "<p>No row failed, and there are no findings.</p>"
@@ -105,66 +110,30 @@ def _list(title: str, style: str, items: Sequence[str], noun: str) -> str:
     return f'<details class="{style}"{state}>{summary}<ul>{entries}</ul></details>'
 
 
+def _reading(panel: Panel, point: Point, runs: int) -> tuple[str, str]:
+    """What pointing at a mark shows."""
+    value, low, high = (panel.figure(y) for y in (point.y.value, point.y.low, point.y.high))
+    unit = (
+        "" if panel.quantity == "time" or panel.quantity.startswith(SPEED_UP) else f" {panel.quantity}"
+    )
+    interval = f" (95%: {low} to {high})" if low != high else ""
+    return printable(point.row) + (
+        f", run {point.run + 1}" if runs > 1 else ""
+    ), value + unit + interval
+
+
 def _plot(plot: Plot, runs: int) -> str:
-    # As images, the drawings can't clash over ids, and nothing in them can run.
-    images = "".join(
-        f'<img alt="{as_html(f"{plot.title}: {panel.title}")}" '
-        f'src="data:image/svg+xml;base64,{base64.b64encode(image).decode()}">\n'
-        for panel, image in zip(plot.panels, panel_images(plot, runs), strict=True)
-    )
-    caption = f'<p class="quiet">{as_html(plot.caption)}</p>' if plot.caption else ""
-    return f'{caption}<div class="panels">{images}</div>'
-
-
-def _figures(timing: Timing, repetitions: int) -> str:
-    time = timing.time
-    rates = [
-        (timing.flops_per_second, "FLOP/s"),
-        (timing.bytes_per_second, "B/s"),
-        (timing.items_per_second, " items/s"),
-    ]
-    method = [timing.mode, timing.load, timing.timer, "" if timing.gated else "ungated"]
-    evidence = [
-        counted(timing.samples, "sample") if timing.samples else "",
-        counted(repetitions, "repetition") if repetitions > 1 else "",
-        f"{timing.sm_clock / 1e6:.0f} MHz" if timing.sm_clock else "",
-    ]
-    cells = [
-        f"<b>{duration(time.value)}</b>",
-        f"{duration(time.low)} – {duration(time.high)}" if time.low < time.high else "",
-        "<br>".join(decimal(rate, unit) for rate, unit in rates if rate),
-        "<br>".join(as_html(", ".join(filter(None, words))) for words in (method, evidence)),
-    ]
-    return "".join(f"<td>{cell}</td>" for cell in cells)
-
-
-def _table_rows(tag: str, row: Row) -> str:
-    notes = "".join(
-        f" <mark>{as_html(p)}</mark>" for p in dict.fromkeys(f.pitfall for f in row.warnings)
-    )
-    label = f' <span class="quiet">{as_html(row.label)}</span>' if row.label else ""
-    head = f"<td>{tag}{_name(row.name)}{label}{notes}</td>"
-    if row.timing is None:
-        why = f'<b class="{row.status.value}">{_status(row.status)}</b>: {as_html(row.reason)}'
-        return f'<tr>{head}<td colspan="4">{why}</td></tr>\n'
-    return f"<tr>{head}{_figures(row.timing, row.repetitions)}</tr>\n" + "".join(
-        f'<tr class="phase"><td>{as_html(name)}</td>{_figures(part, row.repetitions)}</tr>\n'
-        for name, part in row.phases.items()
-    )
-
-
-def _table(runs: Sequence[Run]) -> str:
-    rows = "".join(
-        _table_rows(_tag(runs, index), run.rows[name])
-        for name in dict.fromkeys(name for run in runs for name in run.rows)
-        for index, run in enumerate(runs)
-        if name in run.rows
-    )
-    header = "".join(
-        f"<th>{title}</th>" for title in ("Row", "Median", "95% interval", "Rate", "Method")
-    )
-    return (
-        '<input id="filter" type="search" aria-label="Filter the rows" '
-        'placeholder="Filter: gemm bf16" hidden>'
-        f"<table><thead><tr>{header}</tr></thead><tbody>\n{rows}</tbody></table>"
-    )
+    images = []
+    for panel, (image, marks) in zip(plot.panels, panel_images(plot, runs), strict=True):
+        readings = [
+            (round(x, 4), round(y, 4), *_reading(panel, point, runs)) for point, (x, y) in marks
+        ]
+        name = ": ".join(filter(None, (plot.title, panel.title, panel.quantity)))
+        # As images, the drawings can't clash over ids, and nothing in them can run.
+        images.append(
+            f'<img alt="{as_html(name)}" data-marks="{as_html(json.dumps(readings))}" '
+            f'src="data:image/svg+xml;base64,{base64.b64encode(image).decode()}">\n'
+        )
+    words = f"{plot.caption} {plot.note}".strip()
+    caption = f'<p class="quiet">{as_html(words)}</p>' if words else ""
+    return f'{caption}<div class="panels columns-{plot.columns}">{"".join(images)}</div>'

@@ -1,4 +1,4 @@
-"""Which rows go into which plot. docs/suites.md has their names."""
+"""The plots that have names, and which rows go into each. docs/suites.md has their names."""
 
 import math
 import re
@@ -7,12 +7,37 @@ from dataclasses import replace
 from functools import partial
 
 from .chart import MOST_PANELS, Panel, Plot, Point, Roof, panels_by_title, timed_rows
+from .machine import rated_bandwidth
 from .model import Estimate, Row, Run, Timing
 
 Runs = Sequence[Run]
 
 _VECTOR_FAMILIES = ("gemv", "syr", "axpy", "dot")
+_PHASED = ("fft_phases", "convolution")
 _DIRECTIONS = {"h2d": "to device", "d2h": "to host", "d2d": "on device"}
+_LOWER_BOUND = "fastest row; the card may do more"
+_FFT_KEYS = "class type kind place rank size batch"
+# The keys of each bundled family. No row of it lacks the first.
+_SUITE_KEYS = {
+    "gemm": "shape type op m n k batch",
+    "fft": _FFT_KEYS,
+    "fft_phases": _FFT_KEYS,
+    "convolution": "type n",
+    "transfer": "direction memory bytes",
+    "launch": "via kernels",
+    **dict.fromkeys(_VECTOR_FAMILIES, "type op m n"),
+}
+
+
+def _resembles_suite(row: Row) -> bool:
+    return row.family in _SUITE_KEYS and _SUITE_KEYS[row.family].split()[0] in row.keys
+
+
+def is_from_suite(row: Row) -> bool:
+    """False for a user's family of the same name with axes of its own."""
+    if row.family in _PHASED and not row.phases:
+        return False
+    return _resembles_suite(row) and set(row.keys) <= set(_SUITE_KEYS[row.family].split())
 
 
 def _size(row: Row, key: str) -> float:
@@ -53,7 +78,7 @@ def _is_plain_square(row: Row) -> bool:
 
 def gemm(runs: Runs) -> Plot:
     points = [
-        ("Square GEMM", Point(run, _type(row), _size(row, "m"), _teraflops(timing)))
+        ("Square GEMM", Point(run, _type(row), _size(row, "m"), _teraflops(timing), row.name))
         for run, row, timing in timed_rows(runs, "gemm")
         if _is_plain_square(row)
     ]
@@ -85,7 +110,7 @@ def gemm_shapes(runs: Runs) -> Plot:
         sides = "×".join(row.keys.get(side, "?") for side in "mnk")
         name = sides + ("" if unnamed else f" {layout}") + _batch(row)
         title = "Square, by layout" if shape == "square" else shape.capitalize()
-        points.append((title, Point(run, _type(row), name, _teraflops(timing))))
+        points.append((title, Point(run, _type(row), name, _teraflops(timing), row.name)))
     caption = "m×n×k. Unless named, the layout is NN, or TN for FP8."
     return Plot("GEMM by shape", caption, panels_by_title(points, _panel("TFLOP/s")))
 
@@ -106,7 +131,7 @@ def fft(runs: Runs) -> Plot:
         largest[key] = max(largest.get(key, 0), _size(row, "batch"))
     curves, smaller = [], []
     for run, row, timing in rows:
-        point = Point(run, row.keys.get("class", ""), _size(row, "size"), _teraflops(timing))
+        point = Point(run, row.keys.get("class", ""), _size(row, "size"), _teraflops(timing), row.name)
         if _size(row, "batch") == largest[run, _type(row), row.keys.get("size", "")]:
             curves.append((f"{_type(row)}, {row.keys.get('rank', '?')}-D", point))
         else:  # up to hundreds of times slower, which would flatten the curves
@@ -119,47 +144,60 @@ def fft(runs: Runs) -> Plot:
 
 
 def fft_kinds(runs: Runs) -> Plot:
-    cases = [
-        ((_type(row), _fft_size(row)), run, _variant(row), timing)
-        for run, row, timing in timed_rows(runs, "fft")
-        if "size" in row.keys
-    ]
-    varied = {case for case, _, variant, _ in cases if variant != "C2C"}
+    rows = [each for each in timed_rows(runs, "fft") if "size" in each.row.keys]
+    varied = {(_type(row), _fft_size(row)) for _, row, _ in rows if _variant(row) != "C2C"}
     points = (
-        (case[0], Point(run, variant, case[1], timing.time))
-        for case, run, variant, timing in cases
-        if case in varied
+        (_type(row), Point(run, _variant(row), _fft_size(row), timing.time, row.name))
+        for run, row, timing in rows
+        if (_type(row), _fft_size(row)) in varied
     )
     caption = "The time for the whole batch; out of place unless named."
     return Plot("FFT by kind and placement", caption, panels_by_title(points, _panel("time")))
 
 
-def roofline(runs: Runs) -> Plot:
+def _memory_roof(run: Run) -> tuple[float, str]:
+    rows = list(timed_rows([run]))
     # A smaller copy can be faster than the memory, since its writes may end in the L2 cache.
-    largest_copy = [(0.0, 0.0)] * len(runs)
-    compute: dict[tuple[int, str], float] = {}
+    copies = [
+        (_size(row, "bytes"), timing.bytes_per_second)
+        for _, row, timing in rows
+        if row.family == "transfer" and row.keys.get("direction") == "d2d" and timing.bytes_per_second
+    ]
+    if copies:
+        return max(copies)[1], ""
+    if rated := rated_bandwidth(run):
+        return rated, "rated"
+    return max((timing.bytes_per_second for _, _, timing in rows), default=0), _LOWER_BOUND
+
+
+def _roof(run: Run, memory: tuple[float, str], points: Sequence[Point]) -> Roof:
+    """`points` are the run's in one panel."""
+    gemms = [point for point in points if point.series == "gemm"]
+    has_square = any(run.rows[point.row].keys.get("shape") == "square" for point in gemms)
+    compute = max(point.y.value for point in (gemms if has_square else points))
+    return Roof(points[0].run, memory[0] / 1e12, compute, memory[1], "" if has_square else _LOWER_BOUND)
+
+
+def roofline(runs: Runs) -> Plot:
     points = []
     for run, row, timing in timed_rows(runs):
-        if row.family == "transfer" and row.keys.get("direction") == "d2d":
-            largest_copy[run] = max(largest_copy[run], (_size(row, "bytes"), timing.bytes_per_second))
         if timing.flops_per_second and timing.bytes_per_second and not row.phases:
-            title, rate = _type(row) or "Other rows", _teraflops(timing)
             series = row.family if row.family in ("gemm", "fft", *_VECTOR_FAMILIES) else "other"
             intensity = timing.flops_per_second / timing.bytes_per_second
-            points.append((title, Point(run, series, intensity, rate, joined=False)))
-            if row.family == "gemm":
-                compute[run, title] = max(compute.get((run, title), 0), rate.value)
-    bandwidth = [rate / 1e12 for _, rate in largest_copy]
+            point = Point(run, series, intensity, _teraflops(timing), row.name, joined=False)
+            points.append((_type(row) or "Other rows", point))
     panels = panels_by_title(points, _panel("TFLOP/s", "FLOP per byte"))
+    memory = [_memory_roof(run) for run in runs]
     for panel in panels:
-        present = sorted({point.run for point in panel.points})
-        panel.roofs = [Roof(run, bandwidth[run], compute.get((run, panel.title), 0)) for run in present]
+        panel.roofs = [
+            _roof(runs[run], memory[run], [point for point in panel.points if point.run == run])
+            for run in sorted({point.run for point in panel.points})
+        ]
     caption = (
-        "The ceilings are the run's own: its largest device-to-device copy, and its best GEMM of the"
-        " type. A row that mostly reads, or whose writes stay in the L2 cache, can lie above the slope."
+        "Unless marked, the ceilings are the run's largest device-to-device copy and its best GEMM"
+        " of the type. A row that mostly reads, or whose writes stay in the L2 cache, can lie above the"
+        " slope."
     )
-    if not all(bandwidth):
-        caption += " A run without such a copy has no memory ceiling."
     return Plot("Roofline", caption, panels, shared_range=False)
 
 
@@ -168,7 +206,7 @@ def vectors(runs: Runs) -> Plot:
     for run, row, timing in timed_rows(runs, *_VECTOR_FAMILIES):
         series = f"{row.family} {row.keys.get('op', '').upper()}".strip()
         moved = timing.bytes_per_second * timing.time.value
-        points.append((_type(row), Point(run, series, moved, _gigabytes(timing))))
+        points.append((_type(row), Point(run, series, moved, _gigabytes(timing), row.name)))
     panels = panels_by_title(points, _panel("GB/s", "bytes read and written"))
     return Plot("Vector routines", "", [replace(panel, x_ticks="bytes") for panel in panels])
 
@@ -180,7 +218,7 @@ def transfers(runs: Runs) -> Plot:
         title, series = "Between host and device", f"{row.keys.get('memory', '')} {way}"
         if way == _DIRECTIONS["d2d"]:
             title, series = "Device to device", way
-        points.append((title, Point(run, series, _size(row, "bytes"), _gigabytes(timing))))
+        points.append((title, Point(run, series, _size(row, "bytes"), _gigabytes(timing), row.name)))
     panels = panels_by_title(points, _panel("GB/s", "size of the copy"))
     caption = (
         "A copy on the device counts each byte twice, read and written."
@@ -192,9 +230,9 @@ def transfers(runs: Runs) -> Plot:
 
 def launch(runs: Runs) -> Plot:
     points = (
-        ("Time per kernel", Point(run, row.keys.get("via", ""), count, timing.time.scaled(1 / count)))
+        ("Time per kernel", Point(run, row.keys.get("via", ""), n, timing.time.scaled(1 / n), row.name))
         for run, row, timing in timed_rows(runs, "launch")
-        if (count := _size(row, "kernels"))
+        if (n := _size(row, "kernels"))
     )
     return Plot(
         "Launch cost", "On the host's clock.", panels_by_title(points, _panel("time", "kernels"))
@@ -202,8 +240,9 @@ def launch(runs: Runs) -> Plot:
 
 
 def phases(runs: Runs) -> Plot:
+    clock = {"host_clock": "host clock"}
     points = (
-        (row.name, Point(run, "host clock" if part.timer == "host_clock" else "GPU", name, part.time))
+        (row.name, Point(run, clock.get(part.timer, "GPU"), name, part.time, f"{row.name} [{name}]"))
         for run, row, _ in timed_rows(runs)
         for name, part in row.phases.items()
     )
@@ -212,12 +251,10 @@ def phases(runs: Runs) -> Plot:
 
 def others(runs: Runs) -> Plot:
     """Rows from outside the bundled suites."""
-    own_key = {"gemm": "shape", "fft": "class", "transfer": "direction", "launch": "via"}
-    own_key.update(dict.fromkeys(_VECTOR_FAMILIES, "type"))
     points = (
-        ("Median time", Point(run, "", row.name, timing.time))
+        ("Median time", Point(run, "", row.name, timing.time, row.name))
         for run, row, timing in timed_rows(runs)
-        if own_key.get(row.family) not in row.keys and not row.phases
+        if not row.phases and (row.family in _PHASED or not _resembles_suite(row))
     )
     return Plot("Other rows", "", panels_by_title(points, _panel("time")))
 
@@ -239,11 +276,15 @@ PLOTS: Mapping[str, Callable[[Runs], Plot]] = {
 }
 
 
+def named_plot(name: str, runs: Runs) -> Plot:
+    """Drawing is slow, so a plot has a limited number of panels."""
+    plot = PLOTS[name](runs)
+    if len(plot.panels) > MOST_PANELS:
+        plot.note = f"The first {MOST_PANELS} of {len(plot.panels):,} panels."
+        del plot.panels[MOST_PANELS:]
+    return plot
+
+
 def make_plots(runs: Runs) -> dict[str, Plot]:
-    """Those that the runs have rows for. Drawing is slow, so each has a limited number of panels."""
-    plots = {name: plot for name, make in PLOTS.items() if (plot := make(runs)).panels}
-    for plot in plots.values():
-        if len(plot.panels) > MOST_PANELS:
-            plot.caption += f" These are the first {MOST_PANELS} of {len(plot.panels)} panels."
-            del plot.panels[MOST_PANELS:]
-    return plots
+    """Those that the runs have rows for."""
+    return {name: plot for name in PLOTS if (plot := named_plot(name, runs)).panels}

@@ -1,0 +1,43 @@
+"""Which plots the page has, and in what order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .chart import Plot, timed_rows
+from .families import Choices, by_family, family_plot, usual_quantities
+from .model import Run
+from .plots import PLOTS, is_from_suite, named_plot
+
+MOST_FAMILY_PANELS = 120  # each takes about 0.2 s to draw
+
+
+def page_plots(runs: Sequence[Run]) -> dict[str, Plot]:
+    """By the id of their sections: the user's families, then the named plots of the other rows."""
+    plots: dict[str, Plot] = {}
+    drawn: set[str] = set()
+    panels, left_out = 0, 0
+    for rows in by_family(each for each in timed_rows(runs) if not is_from_suite(each.row)).values():
+        names = {each.row.name for each in rows}
+        if len(names) == 1 or not (quantities := usual_quantities(rows)):
+            continue
+        if panels >= MOST_FAMILY_PANELS:
+            left_out += 1
+            continue
+        plot = plots[f"family-{len(plots) + 1}"] = family_plot(
+            runs, rows, Choices(quantities=quantities)
+        )
+        panels += len(plot.panels)
+        drawn |= names
+
+    rest = [
+        replace(run, rows={n: row for n, row in run.rows.items() if n not in drawn}) for run in runs
+    ]
+    for name in PLOTS:
+        plot = named_plot(name, runs if name in ("roofline", "phases") else rest)
+        if name == "others" and left_out:
+            plot.caption = (
+                f"Families that the page had no room for: {left_out:,}. tare-report plot draws any."
+            )
+        if plot.panels:
+            plots[name] = plot
+    return plots

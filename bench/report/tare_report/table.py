@@ -1,0 +1,103 @@
+"""The page's tables of rows: one for each family, which page.js sorts and filters."""
+
+from collections.abc import Sequence
+
+from .baselines import speed_up
+from .markup import as_code, run_tag, status_words
+from .model import Row, Run, Status, Timing
+from .text import as_html, counted, decimal, duration
+
+_MOST_UNFOLDED = 60
+
+
+def _cell(content: str, order: float | None = None) -> str:
+    return f"<td>{content}</td>" if order is None else f'<td data-order="{order:.6g}">{content}</td>'
+
+
+def _figures(timing: Timing, repetitions: int, standing: str) -> str:
+    time = timing.time
+    amounts = [
+        (timing.flops_per_second, "FLOP/s"),
+        (timing.bytes_per_second, "B/s"),
+        (timing.items_per_second, " items/s"),
+    ]
+    rates = [(rate, unit) for rate, unit in amounts if rate]
+    method = [timing.mode, timing.load, timing.timer, "" if timing.gated else "ungated"]
+    evidence = [
+        counted(timing.samples, "sample") if timing.samples else "",
+        counted(repetitions, "repetition") if repetitions > 1 else "",
+        f"{timing.sm_clock / 1e6:.0f} MHz" if timing.sm_clock else "",
+    ]
+    width = (time.high - time.low) / time.value if time.value else 0
+    cells = [
+        _cell(f"<b>{duration(time.value)}</b>", time.value),
+        _cell(f"{duration(time.low)} – {duration(time.high)}", width) if width else _cell(""),
+        _cell("<br>".join(decimal(*rate) for rate in rates), rates[0][0] if rates else None),
+        standing,
+        _cell("<br>".join(as_html(", ".join(filter(None, words))) for words in (method, evidence))),
+    ]
+    return "".join(cells)
+
+
+def _standing(row: Row, is_baseline: bool) -> str:
+    lines, order = (["baseline"], 1.0) if is_baseline else ([], None)
+    if row.baseline and (gain := speed_up(row.baseline)).value:
+        hint = as_html(f"{gain.low:.4g}× to {gain.high:.4g}× over {row.baseline.name}")
+        verdict = row.baseline.verdict and f" ({as_html(row.baseline.verdict)})"
+        lines = [f'<b title="{hint}">{gain.value:.3g}×</b>{verdict}']
+        order = gain.value
+    if row.rank:
+        lines.append("best" if row.rank == 1 else f"rank {row.rank}{', a tie' if row.tie else ''}")
+    return _cell("<br>".join(lines), order)
+
+
+def _body(tag: str, row: Row, standing: str) -> str:
+    """A row and its phases, which stay together when sorted."""
+    notes = "".join(
+        f" <mark>{as_html(p)}</mark>" for p in dict.fromkeys(f.pitfall for f in row.warnings)
+    )
+    label = f' <span class="quiet">{as_html(row.label)}</span>' if row.label else ""
+    head = f"<td>{tag}{as_code(row.name)}{label}{notes}</td>"
+    if row.timing is None:
+        why = f'<b class="{row.status.value}">{status_words(row.status)}</b>: {as_html(row.reason)}'
+        return f'<tbody><tr>{head}<td colspan="{5 if standing else 4}">{why}</td></tr></tbody>\n'
+    blank = standing and _cell("")
+    phases = "".join(
+        f'<tr class="phase"><td>{as_html(name)}</td>{_figures(part, row.repetitions, blank)}</tr>'
+        for name, part in row.phases.items()
+    )
+    return f"<tbody><tr>{head}{_figures(row.timing, row.repetitions, standing)}</tr>{phases}</tbody>\n"
+
+
+def _table(runs: Sequence[Run], title: str, names: Sequence[str], unfolded: bool) -> str:
+    rows = [(i, run.rows[name]) for name in names for i, run in enumerate(runs) if name in run.rows]
+    bases = {(i, row.baseline.name) for i, row in rows if row.baseline}
+    standing = ["Speed-up" if bases else "Rank"] if bases or any(row.rank for _, row in rows) else []
+    header = "".join(
+        f"<th><button>{column}</button></th>"
+        for column in ("Row", "Median", "95% interval", "Rate", *standing, "Method")
+    )
+    bodies = "".join(
+        _body(run_tag(runs, i), row, _standing(row, (i, row.name) in bases) if standing else "")
+        for i, row in rows
+    )
+    failed = sum(row.status is Status.FAILED for _, row in rows)
+    tally = counted(len(rows), "row") + (f', <b class="failed">{failed:,} failed</b>' if failed else "")
+    return (
+        f"<details{' open' if unfolded else ''}><summary><b>{as_html(title)}</b>: {tally}</summary>"
+        f"<table><thead><tr>{header}</tr></thead>\n{bodies}</table></details>\n"
+    )
+
+
+def render_tables(runs: Sequence[Run]) -> str:
+    families: dict[str, list[str]] = {}
+    for name, row in {name: row for run in runs for name, row in run.rows.items()}.items():
+        families.setdefault(row.family, []).append(name)
+    groups = [(family, names) for family, names in families.items() if len(names) > 1]
+    if lone := [names[0] for names in families.values() if len(names) == 1]:
+        groups.append(("Single rows", lone))
+    unfolded = sum(len(run.rows) for run in runs) <= _MOST_UNFOLDED
+    return (
+        '<input id="filter" type="search" aria-label="Filter the rows" '
+        'placeholder="Filter: gemm bf16" hidden><p id="matches" class="quiet" role="status"></p>'
+    ) + "".join(_table(runs, title, names, unfolded) for title, names in groups)
