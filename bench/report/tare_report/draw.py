@@ -39,11 +39,12 @@ def draw_panel(
         groups.setdefault((point.series, point.run, point.joined), []).append(point)
 
     tracks = lanes(panel)
+    near = 0.02 if span[0] == 0 else min(0.06, 0.025 * math.log(span[1] / span[0]))
     marks: list[Mark] = []
     for place, ((series, run, joined), points) in enumerate(groups.items(), 1):
         colour = colours[series]
         is_curve = joined and not categories
-        wide = is_curve and any(_covers(later, points) for later in list(groups.values())[place:])
+        wide = is_curve and any(_covers(later, points, near) for later in list(groups.values())[place:])
         if categories:
             shift = (tracks[series, run] + 0.5) / (max(tracks.values()) + 1) * 0.8 - 0.4
             places = [categories[str(point.x)] + shift for point in points]
@@ -82,10 +83,10 @@ def draw_panel(
     return marks
 
 
-def _covers(over: Sequence[Point], under: Sequence[Point]) -> bool:
+def _covers(over: Sequence[Point], under: Sequence[Point], near: float) -> bool:
     """Whether one curve would hide most of another of its run, as BF16's does FP16's."""
     heights = {(point.run, point.x): point.y.value for point in over}
-    hidden = sum(math.isclose(heights.get((p.run, p.x), 0), p.y.value, rel_tol=0.06) for p in under)
+    hidden = sum(math.isclose(heights.get((p.run, p.x), 0), p.y.value, rel_tol=near) for p in under)
     return 2 * hidden > len(under)
 
 

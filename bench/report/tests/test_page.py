@@ -1,12 +1,15 @@
 import base64
+import json
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
 from matplotlib.figure import Figure
+from sweeps import softmax, swept
 
 from synthetic import finding, phase, row, run_of, suite, untimed
-from tare_report.chart import MOST_CATEGORIES, MOST_PANELS
+from tare_report import contents
+from tare_report.chart import MOST_CATEGORIES, MOST_PANELS, Roof
 from tare_report.draw import draw_panel
 from tare_report.figures import panel_images
 from tare_report.page import render_page
@@ -35,19 +38,18 @@ class Page(HTMLParser):
         return " ".join("".join(ElementTree.fromstring(image).itertext()) for image in images)
 
 
-def test_the_page_stands_alone_with_failures_first_and_every_plot_and_row(tmp_path):
+def test_the_page_stands_alone_with_a_tally_then_every_plot_and_row(tmp_path):
     rows = [
         *suite(),
         row("mine", extra=finding("drift", "It crept.")),
         untimed("bad", "failed", "It broke."),
     ]
     page = Page(run_of(tmp_path, rows, outcome="interrupted"))
-    assert page.values("section", "id") == ["machine", "findings", *PLOTS, "rows"]
-    places = [
-        page.text.index(words) for words in ("ended early", "It broke.", "It crept.", "Layout NN")
-    ]
+    assert page.values("section", "id") == [*PLOTS, "findings", "rows", "machine"]
+    order = ("1 failed", "1 finding", "ended early", "Layout NN", "It broke.", "It crept.")
+    places = [page.text.index(words) for words in order]
     assert places == sorted(places)
-    assert page.values("tr", "class").count(None) == 1 + len(rows)
+    assert len(page.values("tbody", "id")) == len(rows)
     links = [attrs[key] for _, attrs in page.tags for key in ("src", "href") if key in attrs]
     assert all(link.startswith(("data:", "#")) for link in links)
 
@@ -67,9 +69,59 @@ def test_names_and_messages_stay_text(tmp_path):
     ]
     page = Page(run_of(tmp_path, rows, tare_gpu_name=odd, tare_command=odd))
     assert not page.values("i", "id")
-    assert f"Phases: {odd}" in page.values("img", "alt")
+    assert f"Phases: {odd}: time" in page.values("img", "alt")
     assert odd in page.text
     assert odd in page.drawn_text()
+
+
+def test_families_axes_and_values_stay_text(tmp_path):
+    odd = '_<i>"$\\x$&'
+    axes = [{f"{odd}x": n, "variant": odd + v} for n in (1, 2) for v in "ab"]
+    rows = [swept(odd, **each | {f"{odd}p": odd + p}) for each in axes for p in "cd"]
+    rows[2] |= {"tare_baseline": rows[0]["tare_name"], "tare_ratio": 2, "tare_verdict": odd}
+    page = Page(run_of(tmp_path, rows))
+    assert not page.values("i", "id")
+    assert json.loads(page.values("img", "data-marks")[0])[0][2] == rows[0]["tare_name"]
+    for words in (f"{odd}x", f"{odd}b", f"{odd}p:{odd}c", f"speed-up over {odd}a"):
+        assert words in page.drawn_text()
+
+
+def test_a_family_comes_first_with_its_rate_speed_up_and_time(tmp_path):
+    plots = contents.page_plots([run_of(tmp_path, [*suite(), row("lone"), *softmax()])])
+    assert list(plots) == ["family-1", *PLOTS]
+    assert [panel.quantity for panel in plots["family-1"].panels[::2]] == [
+        "GB/s",
+        "speed-up over naive",
+        "time",
+    ]
+    assert plots["others"].panels[0].categories == ["lone"]
+
+
+def test_a_family_that_borrows_a_suites_name_is_the_users(tmp_path):
+    rows = [swept("axpy", moved=8, type="fp32", n=n, variant=v) for n in (1, 2) for v in "ab"]
+    assert [plot.title for plot in contents.page_plots([run_of(tmp_path, rows)]).values()] == ["axpy"]
+
+
+def test_families_past_the_pages_limit_are_listed_with_the_other_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(contents, "MOST_FAMILY_PANELS", 1)
+    plots = contents.page_plots([run_of(tmp_path, [row(f"{f}/{n}") for f in "ab" for n in (1, 2)])])
+    assert plots["others"].panels[0].categories == ["b/1", "b/2"]
+    assert "no room for: 1." in plots["others"].caption
+
+
+@pytest.mark.parametrize(
+    ("peak", "memory"),
+    [(3e12, "3,000 GB/s (rated)"), (0, "100 GB/s (fastest row; the card may do more)")],
+)
+@pytest.mark.parametrize("name", ["gemm/type:fp32/shape:skinny/op:nn/m:{}", "mine{}"])
+def test_without_copies_and_square_gemms_the_roofs_say_what_they_are(tmp_path, name, peak, memory):
+    rows = [row(name.format(n), 1, flops=n * 1e12, moved=1e11) for n in (4, 2)]
+    plot = make_plots([run_of(tmp_path, rows, tare_peak_bytes_per_second=peak)])["roofline"]
+    axes = Figure().add_subplot()
+    draw_panel(axes, plot.panels[0], {"gemm": "red", "other": "red"}, (0.1, 10))
+    assert axes.texts[0].get_text() == f"{memory}\n4 TFLOP/s (fastest row; the card may do more)"
+    places, heights = axes.lines[-1].get_data()
+    assert (heights[0] / places[0], heights[2]) == pytest.approx((peak / 1e12 or 0.1, 4))
 
 
 def test_runs_are_overlaid_in_one_panel(tmp_path):
@@ -87,7 +139,7 @@ def test_the_roofline_has_the_largest_copy_that_fitted_and_the_best_gemm_as_ceil
     rows += [row(f"transfer/direction:d2d/bytes:{n}", 1, moved=r * 1e12) for n, r in [(8, 3), (1, 5)]]
     rows.append(untimed("transfer/direction:d2d/bytes:64", "skipped"))
     (panel,) = make_plots([run_of(tmp_path, rows)])["roofline"].panels
-    assert panel.roofs == [(0, 3, 4)]
+    assert panel.roofs == [Roof(0, 3, 4)]
     assert [point.x for point in panel.points] == [40, 20]
 
 
@@ -111,7 +163,7 @@ def test_a_small_batch_does_not_flatten_the_fft_curves(tmp_path):
         [64**3],
         ["FP32 64×64×64, batch 1"],
     ]
-    curves, smaller = (list(ElementTree.fromstring(i).itertext()) for i in panel_images(plot, 1))
+    curves, smaller = (list(ElementTree.fromstring(i).itertext()) for i, _ in panel_images(plot, 1))
     assert "7" in curves
     assert "0.01" not in curves
     assert "batch 1" in smaller
@@ -153,4 +205,4 @@ def test_a_plot_of_too_many_rows_says_what_it_leaves_out(tmp_path):
     rows = [row(f"mine/{i}") for i in range(MOST_CATEGORIES * (MOST_PANELS + 1))]
     plot = make_plots([run_of(tmp_path, rows)])["others"]
     assert len(plot.panels) == MOST_PANELS
-    assert f"first {MOST_PANELS} of {MOST_PANELS + 1}" in plot.caption
+    assert f"first {MOST_PANELS} of {MOST_PANELS + 1}" in plot.note
