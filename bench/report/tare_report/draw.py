@@ -17,6 +17,7 @@ Mark = tuple[Point, tuple[float, float]]  # and where it is, in the units of the
 INK = "#333b45"
 _MARKERS = "osD^vP"
 _DASHES = ("-", "--", ":", "-.")
+_MOST_CAPPED = 100  # on more points, the intervals' caps run together and bloat an SVG
 
 
 def run_handle(run: int) -> Line2D:
@@ -70,7 +71,7 @@ def draw_panel(
             ls=_DASHES[run % len(_DASHES)] if is_curve else "none",
             lw=3.6 if wide else 1.3,
             elinewidth=0.9,
-            capsize=3,
+            capsize=3 if len(points) <= _MOST_CAPPED else 0,
         )
 
     (_list_axes if categories else _curve_axes)(axes, panel, span)
