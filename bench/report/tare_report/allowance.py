@@ -8,21 +8,33 @@ from .model import Row, Timing
 
 @dataclass(frozen=True)
 class Allowance:
-    """The larger of the two applies."""
+    """The largest applies."""
 
     share: float
     seconds: float
+    spreads: float = 0  # times the interquartile range of the samples
 
 
 # For `gpu`, both must stay well under 5% of 20 µs, the smallest slowdown that has to be caught.
 ALLOWANCES: Mapping[str, Allowance] = {
-    "gpu": Allowance(0.025, 0.6e-6),
+    # A cold body of several kernels has its samples in two clusters, and the median in either.
+    "gpu": Allowance(0.025, 0.6e-6, spreads=2),
     "pcie": Allowance(0.035, 2e-6),
     # Between a job's other phases, an upload was seen to drift by 11% within one run.
     "pcie_phase": Allowance(0.20, 2e-6),
     "ungated": Allowance(0.50, 10e-6),
     "host": Allowance(0.50, 5e-6),
     "cpu": Allowance(0.50, 1e-9),
+}
+
+# Several runs a side show the variation, so these only say which changes are too small to report.
+FINE_ALLOWANCES: Mapping[str, Allowance] = {
+    "gpu": Allowance(0.01, 0.3e-6),
+    "pcie": Allowance(0.02, 1e-6),
+    "pcie_phase": Allowance(0.05, 1e-6),
+    "ungated": Allowance(0.05, 2e-6),
+    "host": Allowance(0.05, 1e-6),
+    "cpu": Allowance(0.02, 0.5e-9),
 }
 
 _PCIE_PHASES = ("upload", "download", "h2d", "d2h")
@@ -51,6 +63,5 @@ def allowed(
     if phase is None and row.phases:
         return sum(allowed(row, part, name, table)[0] for name, part in row.phases.items()), "phases"
     kind = kind_of(row, timing, phase)
-    # A cold body of several kernels has its samples in two clusters, and the median in either.
-    clusters = 2 * timing.spread if kind == "gpu" else 0
-    return max(table[kind].share * timing.time.value, table[kind].seconds, clusters), kind
+    rule = table[kind]
+    return max(rule.share * timing.time.value, rule.seconds, rule.spreads * timing.spread), kind

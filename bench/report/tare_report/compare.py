@@ -1,7 +1,7 @@
 """Gives each row and phase of two runs a verdict."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -39,6 +39,10 @@ class Line:
     allowance: float | None = None  # in seconds; None where the times weren't compared
     kind: str = ""
     note: str = ""
+    # Only with several runs a side:
+    runs: tuple[int, int] | None = None
+    change: float | None = None  # in seconds, between runs of the same rows
+    in_doubt: bool = False  # more runs would help
 
 
 @dataclass(frozen=True)
@@ -48,12 +52,12 @@ class Comparison:
     threshold: float
     table: Mapping[str, Allowance]
     lines: list[Line]
+    cautions: Sequence[str] = ()
 
     @property
     def warnings(self) -> list[str]:
-        return differences(self.old, self.new) + [
-            r.early_end for r in (self.old, self.new) if r.early_end
-        ]
+        early_ends = [run.early_end for run in (self.old, self.new) if run.early_end]
+        return [*differences(self.old, self.new), *early_ends, *self.cautions]
 
     @property
     def conclusion(self) -> tuple[int, str]:
@@ -116,22 +120,22 @@ def _timed_lines(
             yield line
         elif after is None:
             yield replace(line, verdict=Verdict.MISSING, note="not in the new run")
-        elif mismatch := _mismatch(before, after):
-            yield replace(line, verdict=Verdict.REFUSED, note=mismatch)
+        elif note := mismatch(before, after):
+            yield replace(line, verdict=Verdict.REFUSED, note=note)
         else:
             # From the old run alone, so that a change can't widen its own allowance.
             seconds, kind = allowed(old, before, phase, table)
-            verdict = _judge(before, after, seconds, threshold)
+            verdict = judge(before, after, seconds, threshold)
             note = _remarks(old, new, phase, before.gated and not after.gated)
             yield replace(line, verdict=verdict, allowance=seconds, kind=kind, note=note)
 
 
-def _mismatch(old: Timing, new: Timing) -> str:
+def mismatch(old: Timing, new: Timing) -> str:
     ways = [("mode", old.mode, new.mode), ("load", old.load, new.load), ("timer", old.timer, new.timer)]
     return "; ".join(f"{what} was {a or 'none'}, is {b or 'none'}" for what, a, b in ways if a != b)
 
 
-def _judge(old: Timing, new: Timing, allowance: float, threshold: float) -> Verdict:
+def judge(old: Timing, new: Timing, allowance: float, threshold: float) -> Verdict:
     change = new.time.value - old.time.value
     if abs(change) <= allowance:
         return Verdict.SAME

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from .model import ReportError
+from .text import binary
 
 FORMAT = 1
+MOST_BYTES = 128 * 2**20
 _HOW = "Write one with --benchmark_out=FILE."
 
 
@@ -16,12 +18,7 @@ def load_document(path: Path) -> dict[str, Any]:
     context = document.get("context") if isinstance(document, dict) else None
     if not isinstance(context, dict) or not ("tare_format" in context or "benchmarks" in document):
         raise ReportError(f"it is JSON, but not a tare result file. {_HOW}")
-    if "tare_format" not in context:
-        raise ReportError(
-            "it is Google Benchmark's own output, not a tare result file: its context has no "
-            "tare_format. End the program with TARE_BENCHMARK_MAIN()."
-        )
-    version = context["tare_format"]
+    version = context.get("tare_format", FORMAT)  # Google Benchmark's own files have none
     if type(version) not in (int, float) or not version >= FORMAT:
         raise ReportError(f"its tare_format is {version!r:.40}, which is not a format version.")
     if version > FORMAT:
@@ -34,9 +31,15 @@ def load_document(path: Path) -> dict[str, Any]:
 
 def _decode(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise ReportError(f"it can't be read: {error.strerror}.") from error
+    if len(data) > MOST_BYTES:
+        raise ReportError(
+            f"it is larger than {binary(MOST_BYTES)}, the most that tare-report reads. "
+            "Split the run with --benchmark_filter."
+        )
     if data.startswith((b"\x1f\x8b", b"PK\x03\x04")):
         raise ReportError("it is compressed. Unpack it first.")
     # PowerShell's redirection writes UTF-16.
@@ -61,7 +64,8 @@ def _parse(text: str) -> Any:
     if re.match(r'"?name"?[,;\t]', start):
         raise ReportError("it is CSV, and tare-report reads JSON. Use --benchmark_out_format=json.")
     try:
-        return json.loads(text)
+        # Google Benchmark writes NaN and Infinity where tare writes null.
+        return json.loads(text, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         if not start.startswith("{"):
             raise ReportError(f"it is not JSON: it starts with {start[:30]!r}. {_HOW}") from error

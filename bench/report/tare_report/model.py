@@ -1,13 +1,17 @@
 """What a result file says, once its repetitions are folded. Times are in seconds."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
 
 class ReportError(Exception):
     """The user can put this right, so it is shown without a traceback."""
+
+    def __init__(self, message: str, notes: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.notes = notes  # lines to show below the message
 
 
 class Status(Enum):
@@ -109,6 +113,9 @@ class Run:
     rows: Mapping[str, Row]
     outcome: str = "complete"
     culprit: str = ""
+
+    def only(self, names: Container[str]) -> "Run":
+        return replace(self, rows={name: row for name, row in self.rows.items() if name in names})
 
     @property
     def early_end(self) -> str:

@@ -59,10 +59,14 @@ def read_run(path: Path) -> Run:
     try:
         document = _Fields(load_document(path), "the file")
         summary = _Fields(document.values.get("tare_summary", {}), "tare_summary")
+        entries = document.objects("benchmarks")
+        if "tare_format" not in document.values["context"]:
+            for entry in entries:
+                _add_name_and_status(entry)
         run = Run(
             source=str(path),
             context=document.values["context"],
-            rows=_rows(document.objects("benchmarks")),
+            rows=_rows(entries),
             outcome=summary.text("outcome", "complete"),
             culprit=summary.text("culprit"),
         )
@@ -71,6 +75,18 @@ def read_run(path: Path) -> Run:
     except ReportError as error:
         raise ReportError(f"{path}: {error}") from error
     return run
+
+
+def _add_name_and_status(entry: _Fields) -> None:
+    """Gives a row of Google Benchmark's own output the keys that tare's adapter would have."""
+    name = entry.text("run_name") or entry.text("name", None)
+    status = "skipped" if entry.flag("skipped", False) else "ok"
+    entry.values |= {
+        "run_name": name,
+        "tare_name": re.sub(r"/(iterations:\d+|manual_time)(?=/|$)", "", name),
+        "tare_status": "failed" if entry.flag("error_occurred", False) else status,
+        "tare_reason": entry.text("error_message") or entry.text("skip_message"),
+    }
 
 
 def _rows(entries: list[_Fields]) -> dict[str, Row]:

@@ -12,21 +12,22 @@ def _cells(line: Line) -> list[str]:
     change = allowance = ""
     if line.old and line.new and line.allowance is not None:
         base = line.old.time.value
-        change = f"{line.new.time.value / base - 1:+.1%}" if base else ""
+        seconds = line.new.time.value - base if line.change is None else line.change
+        change = f"{seconds / base:+.1%}" if base else ""
         amount = f"{line.allowance / base:.1%}" if line.allowance < base else duration(line.allowance)
         allowance = f"{line.kind} ±{amount}"
     times = [duration(timing.time.value) if timing else "" for timing in (line.old, line.new)]
     name = line.name if line.phase is None else f"{line.name} [{line.phase}]"
-    return [line.verdict.value, *times, change, allowance, name, line.note]
+    runs = "{}+{} runs".format(*line.runs) if line.runs else ""
+    note = "; ".join(filter(None, [runs, line.note]))
+    return [line.verdict.value, *times, change, allowance, name, note]
 
 
 def _rules(comparison: Comparison) -> str:
     kinds = (f"{k} {a.share * 100:g}% or {duration(a.seconds)}" for k, a in comparison.table.items())
     threshold = f"{comparison.threshold * 100:g}%"
-    return (
-        f"Allowances, whichever is larger: {'; '.join(kinds)}; "
-        f"for gpu also twice the old spread. Threshold: {threshold}."
-    )
+    spread = "; for gpu also twice the old spread" if comparison.table["gpu"].spreads else ""
+    return f"Allowances, whichever is larger: {'; '.join(kinds)}{spread}. Threshold: {threshold}."
 
 
 def _tally(comparison: Comparison) -> str:

@@ -1,4 +1,5 @@
 import os
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -49,6 +50,9 @@ def test_a_bad_value_is_named_with_its_flag(capsys, flag):
         ("plot gemm old.json -o a.png", "there are rows for others"),
         ("plot others old.json -o a.gif", ".png or .svg"),
         ("compare old.json new.json --filter z", "matches no row"),
+        ("compare old.json", "either OLD NEW, or --old"),
+        ("compare old.json --new new.json", "either OLD NEW, or --old"),
+        ("compare --old old.json ./old.json --new new.json", "named twice"),
     ],
 )
 def test_a_mistake_gets_its_cause_and_status_2(capsys, command, cause):
@@ -71,6 +75,24 @@ def test_compare_runs_from_the_checkout_without_matplotlib_and_html_says_what_it
 
     assert bare("compare", "old.json", "old.json").stdout.endswith("No regression.\n")
     assert "drawing needs matplotlib" in bare("html", "old.json").stderr
+
+
+def test_the_version_is_that_of_the_header(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    _, version = capsys.readouterr().out.split()
+    assert f'TARE_VERSION "{version}"' in (PROJECT.parents[1] / "include/tare/version.hpp").read_text()
+
+
+def test_running_out_of_memory_is_no_regression():
+    Path("new.json").write_text("[" + "[[]]," * 4_000_000 + "0]")
+    done = subprocess.run(
+        [sys.executable, "-m", "tare_report", "compare", "old.json", "new.json"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr[:26]) == (2, "tare-report: out of memory")
 
 
 def make_report(python):

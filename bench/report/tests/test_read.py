@@ -36,7 +36,8 @@ def test_a_file_cut_at_any_byte_is_called_truncated(tmp_path, ascii_only):
         (b"", "empty"),
         (b"\xef\xbb\xbf\r\n", "empty"),
         (b"[1, 2]", "not a tare result"),
-        (b'{"context": {}, "benchmarks": []}', "Google Benchmark's own"),
+        (b'{"context": {}, "benchmarks": []}', "no rows"),
+        (b'{"context": {}, "benchmarks": [{}]}', "name should be text"),
         (b"name,iterations\n", "CSV"),
         (b"<html>", "not JSON"),
         (b"\x1f\x8b\x08", "compressed"),
@@ -108,6 +109,26 @@ def test_a_ranked_row_has_the_ratio_and_rank_of_its_middle_repetition(tmp_path):
     assert (a.baseline, a.rank, a.tie) == (Baseline("b", Estimate(0.5, 0.1, 9), "faster"), 2, True)
     assert (a.timing.mean, a.timing.write_back, a.benchmark) == (0.5, 2, "all")
     assert (b.baseline, b.rank, b.tie, b.benchmark) == (None, None, False, "b/real_time")
+
+
+def test_google_benchmarks_own_file_gets_the_adapters_names_and_statuses(tmp_path):
+    name = "a/n:8/iterations:1/manual_time"
+    timed = {"name": name, "run_name": name, "real_time": 5, "time_unit": "ms"}
+    rows = [timed | {"bytes_per_second": float("inf")}]
+    rows += [timed | {"name": f"{name}_mean", "run_type": "aggregate", "aggregate_name": "mean"}]
+    rows += [{"name": "b", "error_occurred": True, "error_message": "why"}]
+    rows += [{"name": "c", "skipped": True, "skip_message": "no"}]
+    run = read_bytes(tmp_path, json.dumps({"context": {}, "benchmarks": rows}).encode())
+    a, b, c = run.rows.values()
+    assert (a.name, a.benchmark, a.axes, a.timing.time.value) == ("a/n:8", name, {"n": 8}, 5e-3)
+    assert (b.status, b.reason, c.status, c.reason) == (Status.FAILED, "why", Status.SKIPPED, "no")
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(2**36)
+    with pytest.raises(ReportError, match="larger than 128 MiB"):
+        read_run(tmp_path / "huge.json")
 
 
 def test_a_plain_benchmark_has_its_own_timer_and_unit(tmp_path):

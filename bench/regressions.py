@@ -1,0 +1,81 @@
+"""Checks a program against itself and against a slower build, as `tare-report ab` does by default."""
+
+import argparse
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+from tare_report.ab import alternate
+from tare_report.compare import Line, Verdict
+from tare_report.model import ReportError
+from tare_report.program import programs
+from tare_report.variation import compare_several
+
+LONG_ROW = 20e-6
+LEAST_CAUGHT = 0.9
+MOST_SECONDS = 60
+
+
+def is_long(line: Line) -> bool:
+    return line.old is not None and line.old.time.value > LONG_ROW
+
+
+def check(title: str, old: str, new: str, keep: Path | None) -> tuple[list[Line], float]:
+    start = time.monotonic()
+    with programs(old, new, [], keep and keep / title) as (a, b):
+        comparison = alternate(a.run, b.run, compare_several)
+    seconds = time.monotonic() - start
+    counts = Counter(line.verdict.value.lower() for line in comparison.lines)
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    print(
+        f"{title}: {tally}; {len(a.durations) + len(b.durations)} processes, {seconds:.1f} s",
+        flush=True,
+    )
+    for line in comparison.lines:
+        if line.allowance is None:
+            raise ReportError(f"{line.name} wasn't compared: {line.verdict.value}. {line.note}")
+        if (old == new or is_long(line)) and line.verdict is not (
+            Verdict.SAME if old == new else Verdict.REGRESSION
+        ):
+            change = f"{line.change / line.old.time.value:+.1%}" if line.change and line.old else ""
+            print(f"  {line.verdict.value} {line.name} {change}", flush=True)
+    return comparison.lines, seconds
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("old")
+    parser.add_argument("new")
+    parser.add_argument("same", nargs="?", type=int, default=20, help="checks of old against itself")
+    parser.add_argument("slower", nargs="?", type=int, default=3, help="checks of old against new")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="save every result file there")
+    given = parser.parse_args()
+    same = [check(f"same-{i + 1}", given.old, given.old, given.keep) for i in range(given.same)]
+    slower = [check(f"slower-{i + 1}", given.old, given.new, given.keep) for i in range(given.slower)]
+
+    met = True
+    if same:
+        alarms = [line.verdict is Verdict.REGRESSION for lines, _ in same for line in lines]
+        print(f"False regressions: {sum(alarms)} in {len(alarms)} rows of {len(same)} checks")
+        met &= not any(alarms)
+    if slower:
+        caught = [x.verdict is Verdict.REGRESSION for lines, _ in slower for x in lines if is_long(x)]
+        share = sum(caught) / max(1, len(caught))
+        print(f"Caught: {sum(caught)} of {len(caught)} rows over {LONG_ROW * 1e6:g} µs ({share:.0%})")
+        met &= share >= LEAST_CAUGHT
+    for title, checks in (("same", same), ("slower", slower)):
+        if times := [seconds for _, seconds in checks]:
+            print(f"Wall time, {title} build: median {median(times):.1f} s, longest {max(times):.1f} s")
+            met &= max(times) < MOST_SECONDS
+    print("Every target was met." if met else "A target was missed.")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except ReportError as error:
+        print(error, *error.notes, sep="\n  ", file=sys.stderr)
+        sys.exit(2)
