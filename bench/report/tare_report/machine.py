@@ -36,7 +36,7 @@ def fact(run: Run, key: str) -> str:
             return binary(value)
         if key.endswith("_per_second"):
             return decimal(value, "B/s")
-    return str(value)
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def differences(old: Run, new: Run) -> list[str]:

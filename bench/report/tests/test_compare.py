@@ -99,6 +99,11 @@ def test_another_card_or_library_and_a_new_finding_are_shown_but_pass(between, w
         assert words in write(comparison)
 
 
+def test_a_count_saved_with_a_point_is_no_other_card(tmp_path):
+    old, new = (run_of(tmp_path, [row("a")], tare_sm_count=count) for count in (132, 132.0))
+    assert compare(old, new).warnings == []
+
+
 def test_an_accepted_finding_neither_comes_nor_goes(between):
     accepted = [row("a", extra=finding("uneven", accepted=True))]
     warned = [row("a", extra=finding("uneven"))]
