@@ -36,7 +36,13 @@ def fact(run: Run, key: str) -> str:
             return binary(value)
         if key.endswith("_per_second"):
             return decimal(value, "B/s")
-    return str(value)
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def rated_bandwidth(run: Run) -> float:
+    """In bytes a second; 0 if the run doesn't have it."""
+    value = run.context.get("tare_peak_bytes_per_second")
+    return value if isinstance(value, int | float) and 1 < value < 1e30 else 0
 
 
 def differences(old: Run, new: Run) -> list[str]:
