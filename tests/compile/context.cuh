@@ -8,6 +8,7 @@
 #include <tare/cupti.hpp>
 #include <tare/fill.hpp>
 #include <tare/gbench.hpp>
+#include <tare/report.hpp>
 #include <tare/tare.hpp>
 
 __global__ void saxpy(int n, float a, const float* x, float* y) {}
@@ -25,6 +26,8 @@ extern cudaEvent_t start, stop;
 void body(cudaStream_t);
 void baseline(cudaStream_t);
 void candidate(cudaStream_t);
+void naive(cudaStream_t);
+void tiled(cudaStream_t);
 void adopt(void (*)(cudaStream_t));
 void restore_input();
 cufftHandle make_plan();
