@@ -47,12 +47,16 @@ inline axes<std::string> strings(const std::string& name, const std::vector<std:
   return {{detail::gbench::axis(name, values)}};
 }
 
-/// Without `names`, the values are `fp32`, `bf16`, `int64` and the like, or else the C++ names.
 template <class... Types>
 axes<detail::gbench::type_list<Types...>> types(
-    const std::string& name, const std::array<std::string, sizeof...(Types)>& names = {
-                                 detail::gbench::type_name<Types>()...}) {
+    const std::string& name, const std::array<std::string, sizeof...(Types)>& names) {
   return {{detail::gbench::axis(name, std::vector(names.begin(), names.end()))}};
+}
+
+/// The values are `fp32`, `bf16`, `int64` and the like, or else the C++ names.
+template <class... Types>
+axes<detail::gbench::type_list<Types...>> types(const std::string& name) {
+  return types<Types...>(name, {detail::gbench::type_name<Types>()...});
 }
 
 /// Axes of one length that move together, where a sweep would otherwise take every combination.
