@@ -20,3 +20,5 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel
 void __syncthreads();  // NOLINT(bugprone-reserved-identifier)
 long long clock64();
 unsigned atomicAdd(unsigned* address, unsigned value);
+float __shfl_xor_sync(unsigned mask, float value,
+                      int step);  // NOLINT(bugprone-reserved-identifier)

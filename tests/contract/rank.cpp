@@ -55,6 +55,7 @@ GPU_TEST("the best of a few is found in every mode, and all have an interval") {
 GPU_TEST("a crowd's losers drop out early, and the winner is measured afresh") {
   std::vector<int> order;
   std::vector<candidate> all;
+  all.reserve(60);
   for (int i = 0; i < 60; ++i) {
     all.emplace_back(std::to_string(i), [&order, i](cudaStream_t s) {
       order.push_back(i);

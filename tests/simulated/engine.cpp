@@ -90,6 +90,7 @@ GPU_TEST("a race's work grows no faster than its field, even if all fail only th
   const auto calls_for = [&](int count) {
     int calls = 0;
     std::vector<tare::candidate> all;
+    all.reserve(static_cast<std::size_t>(count));
     for (int i = 0; i < count; ++i) {
       all.emplace_back(std::to_string(i), [&, i, own = 0](cudaStream_t s) mutable {
         ++calls;
