@@ -47,7 +47,7 @@ endfunction()
 
 add_executable(simulated_tests ${contract_sources}
   simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp
-  simulated/machines.cpp simulated/operand_faults.cpp gbench/simulated_card.cpp
+  simulated/machines.cpp simulated/operand_faults.cpp simulated/races.cpp gbench/simulated_card.cpp
   unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
 target_compile_definitions(simulated_tests PRIVATE TARE_COMPILED)
@@ -78,8 +78,7 @@ if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
 endif()
 
 set(simulated_files ${contracts} busy_bus engine faults host_programs machines operand_faults
-  operand_values sinks
-  statistics values)
+  operand_values races sinks statistics values)
 if(TARGET tare::cupti)
   target_sources(simulated_tests PRIVATE simulated/cupti.cpp)
   target_include_directories(simulated_tests SYSTEM PRIVATE "${TARE_CUPTI_INCLUDE_DIR}")

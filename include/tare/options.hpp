@@ -34,7 +34,8 @@ struct options {
   double precision = 0.005;
   /// Wall time for sampling, from the end of the first call. There is always at least one sample.
   duration max_time{2.0};
-  /// For `compare` and `rank`: the smallest difference that matters, as a share of the baseline's time.
+  /// For `compare` and `rank`: the smallest difference that matters, as a share of the baseline's
+  /// time.
   double min_effect = 0.005;
   std::uint64_t bytes = 0;
   double flops = 0;

@@ -47,6 +47,7 @@ class report {
   /// A row `name/variant:NAME` for each candidate.
   void add(const std::string& name, const ranking& k) {
     const std::vector<detail::placing>& placed = k;
+    if (placed.empty()) return add(name, result());
     std::vector variants(placed.size(), named(name));
     for (std::size_t i = 0; i < placed.size(); ++i) {
       detail::record& row = variants[placed[i].given_at];

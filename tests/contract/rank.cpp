@@ -143,10 +143,33 @@ GPU_TEST("outputs are held against the first sound candidate's, early and late")
   CHECK(k["wrong later"].reason() == containing{"after the last call"});
 }
 
-GPU_TEST("nobody wins on data that the first candidate has used up") {
+GPU_TEST("a first candidate that breaks is no reference, and lets no wrong one through") {
+  tare::device_buffer<std::int64_t> y(1);
+  const candidate fails_its_check("first", [&](tare::iteration& it) {
+    it.time(writing(y, 8, 50));
+    it.check(false, "the sum");
+  });
+  const candidate breaks_later("first", [&, calls = 0](cudaStream_t s) mutable {
+    ++calls > 1 ? workload::bad_launch(s) : writing(y, 7, 50)(s);
+  });
+  const auto wrong_later = [&, calls = 0](cudaStream_t s) mutable {
+    writing(y, ++calls > 1 ? 8 : 7, 10)(s);
+  };
+  const tare::ranking k = tare::rank({GENERATE(false, true) ? fails_its_check : breaks_later,
+                                      {"right", writing(y, 7, 40)},
+                                      {"wrong later", wrong_later}},
+                                     {}, {tare::output(y)});
+  INFO(k);
+  CHECK(names_of(k.ties()) == "right");
+}
+
+GPU_TEST("nobody wins on data that an earlier candidate has used up") {
   tare::device_buffer<std::int64_t> left(std::vector<std::int64_t>{500});
   const auto using_up = [&](cudaStream_t s) { workload::spin_for(s, left.data(), 20); };
   const tare::ranking k = tare::rank({{"a", using_up}, {"b", using_up}});
+  left = tare::device_buffer<std::int64_t>(std::vector<std::int64_t>{500});
+  CHECK(tare::rank({{"sound", spinning(100)}, {"a", using_up}, {"b", using_up}}).best().name() ==
+        "sound");
   CHECK_FALSE(k.valid());
   CHECK(k.ties().empty());
   CHECK(k["b"].reason() == containing{"changed the data"});

@@ -48,8 +48,8 @@ class Axes(unittest.TestCase):
             ("axis=n=1,", '"" is no whole number'),
             ("axis=n=9:1", "a range that rises"),
             ("axis=n=2^3:100", "two powers of two"),
-            ("axis=n=1:9000000000000000000", "The limit for a sweep is 100000"),
-            ("axis=n=1:50000", "would have 150000 rows"),
+            ("axis=n=1:9000000000000000000", "The limit for a sweep is 10000 "),
+            ("axis=n=1:5000", "would have 15000 rows"),
             ("axis=m=15", "choose from 10, 20, 30"),
             ("axis=m=1,2 axis=scale=1", "have 2 and 1 values"),
             ("axis=n", "NAME=VALUES"),
@@ -114,6 +114,22 @@ class Rows(unittest.TestCase):
         self.assertEqual([row.get("tare_verdict") for row in run.rows], [None, "faster"])
         self.assertAlmostEqual(run.rows[1]["tare_ratio"], 0.506, delta=0.01)
 
+    def test_a_mean_of_repetitions_has_the_ratio_the_rank_and_the_rates(self):
+        flags = "--benchmark_repetitions=2", "--benchmark_report_aggregates_only=true"
+        mean = Run("ranked/n:40", "--tare_baseline=variant:fast", *flags).rows[0]
+        self.assertEqual((mean["tare_verdict"], mean["tare_rank"]), ("slower", 3))
+        self.assertAlmostEqual(mean["tare_ratio"], 1.98, delta=0.02)
+        self.assertAlmostEqual(mean["items_per_second"] * mean["real_time"] * 1e-9, 100, delta=1)
+
+    def test_a_repetition_has_no_ratio_if_its_own_baseline_failed(self):
+        run = Run("flaky", "--tare_baseline=variant:first", "--benchmark_repetitions=2")
+        verdicts = [row.get("tare_verdict") for row in run.all("flaky/k:1/variant:second")]
+        self.assertEqual(verdicts[:3], ["faster", None, None])
+
+    def test_the_first_variant_stays_to_check_those_that_are_chosen(self):
+        run = Run("checked", "--tare_axis=variant=wrong")
+        self.assertEqual([row["tare_status"] for row in run.rows], ["ok", "failed"])
+
     def test_a_broken_variant_fails_alone(self):
         run = Run("broken")
         self.assertEqual((run.status, [row["tare_status"] for row in run.rows]), (1, ["failed", "ok"]))
@@ -136,6 +152,7 @@ class Console(unittest.TestCase):
         self.assertEqual(re.findall(r"\n\n(\w+)\n", console), ["product", "zipped", "ranked", "wide"])
         self.assertRegex(console, r"\ntype +n +Time +±95% +Samples +B/s +Peak +Items/s ")
         self.assertRegex(console, r"\na+…a+2  µ+….*\[31m  b +9.\d+ µs")
+        self.assertIn("\n    " + "a" * 90 + "2,", console)
         self.assertLessEqual(max(map(len, console.splitlines())), 120)
 
     def test_a_finding_that_repeats_is_explained_once(self):

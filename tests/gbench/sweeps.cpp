@@ -50,6 +50,24 @@ TARE_SWEEP("broken", tare::integers("k", {1}), [](State& state, std::int64_t) {
   tare::gbench::rank(state, {{"illegal", workload::bad_launch}, {"sound", spinning(10)}});
 });
 
+TARE_SWEEP("flaky", tare::integers("k", {1}), [calls = 0](State& state, std::int64_t) mutable {
+  const auto first = [fails = ++calls == 2](cudaStream_t s) {
+    fails ? workload::bad_launch(s) : workload::spin(s, 20);
+  };
+  tare::gbench::rank(state, {{"first", first}, {"second", spinning(10)}});
+});
+
+TARE_SWEEP("checked", tare::integers("k", {1}), [](State& state, std::int64_t) {
+  tare::device_buffer<std::int64_t> y(1);
+  const auto writing = [&](std::int64_t value) {
+    return [&, value](cudaStream_t s) {
+      TARE_CHECK(cudaMemsetAsync(y.data(), 0, y.size_bytes(), s));
+      workload::add(s, y.data(), value);
+    };
+  };
+  tare::gbench::rank(state, {{"right", writing(7)}, {"wrong", writing(8)}}, {}, tare::output(y));
+});
+
 TARE_SWEEP("waits", tare::steps("k", 1, 3), [](State& state, std::int64_t) {
   tare::gbench::measure(state, [](cudaStream_t s) {
     workload::spin(s, 30);

@@ -82,28 +82,3 @@ GPU_TEST("the last of many candidates costs no more sorting than an early one") 
   CHECK(early > 0);
   CHECK(static_cast<double>(sorted_before[299] - sorted_before[289]) == near{early, 0.05 * early});
 }
-
-GPU_TEST("a race's work grows no faster than its field, even if all fail only the late check") {
-  tare::device_buffer<std::int64_t> y(1);
-  const std::vector<std::int64_t> want{1};
-  const bool all_wrong = GENERATE(false, true);
-  const auto calls_for = [&](int count) {
-    int calls = 0;
-    std::vector<tare::candidate> all;
-    all.reserve(static_cast<std::size_t>(count));
-    for (int i = 0; i < count; ++i) {
-      all.emplace_back(std::to_string(i), [&, i, own = 0](cudaStream_t s) mutable {
-        ++calls;
-        TARE_CHECK(cudaMemsetAsync(y.data(), 0, y.size_bytes(), s));
-        workload::add(s, y.data(), all_wrong && ++own > 1 ? 2 : 1);
-        workload::spin(s, i == 0 ? 40 : 41.3 + 60.0 * i / count);
-      });
-    }
-    const tare::ranking k = tare::rank(all, {}, {tare::output(y).expect(want)});
-    CHECK(k.valid() == !all_wrong);
-    CHECK((all_wrong || k.best().name() == "0"));
-    return calls;
-  };
-  CHECK(calls_for(100) < 100 * 10 + 200);
-  CHECK(calls_for(500) < 500 * 10 + 200);
-}

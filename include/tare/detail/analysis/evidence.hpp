@@ -124,6 +124,7 @@ struct evidence {
   std::int64_t calls = 0;
   /// It gets no more samples, for a finding or a `failure`.
   bool stopped = false;
+  bool stopped_for_leak = false;
   /// In a race: the error that ended this body alone.
   std::string failure;
 

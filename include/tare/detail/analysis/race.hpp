@@ -20,9 +20,9 @@ class race_rule final : public stopping_rule {
 
   std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
                                          function_ref<conditions()> machine) override {
+    table_.note_round(++rounds_, bodies);
     if (afresh_) return afresh_->after_round(now, {&bodies.data[*table_.leader()], 1}, machine);
     const auto wanted = static_cast<std::size_t>(given_.samples.value_or(0));
-    ++rounds_;
     for (std::size_t i = 0; wanted > 0 && i < count_; ++i) {
       const bool waits = now.samples < wanted && bodies.data[i].sampled.size() >= wanted;
       efforts_[i] = waits ? effort::none : effort::full;  // for one that has started over
@@ -45,7 +45,7 @@ class race_rule final : public stopping_rule {
     table_.update(bodies, machine());
     if (!leader || !drops_) return {};
     if (was_afresh || !table_[*leader].reason.empty()) {
-      checks_all_ = true;  // or those that fail only the late check would lead one after the other
+      ++restarts_;
       share_out_effort(bodies);
       return {table_.leader().has_value()};
     }
@@ -61,10 +61,13 @@ class race_rule final : public stopping_rule {
     return efforts_[body];
   }
   [[nodiscard]] bool wants_late_checks(std::size_t body) const noexcept override {
-    return checks_all_ || !is_crowded() || !table_[body].has_lost();
+    // After a restart all are checked, or those that fail only this would lead one after the other.
+    return restarts_ > 0 || !is_crowded() || !table_[body].has_lost();
   }
-  [[nodiscard]] std::size_t rounds_before_time_counts() const noexcept override {
-    return drops_ && rounds_ == 0 ? 2 : 0;
+  /// A series of leaders that turn out to be broken gets less and less time.
+  [[nodiscard]] time_allowance allowance() const noexcept override {
+    if (!drops_) return {2, static_cast<double>(count_)};
+    return {afresh_ ? 0U : 2U, std::ldexp(1.0, -std::min(restarts_, 5))};
   }
   [[nodiscard]] bool races() const noexcept override { return true; }
   [[nodiscard]] bool has_won(std::size_t body) const noexcept override {
@@ -72,7 +75,7 @@ class race_rule final : public stopping_rule {
   }
   [[nodiscard]] stop_reason reason_for(std::size_t body, stop_reason last) const noexcept override {
     if (given_.samples) return table_[body].so_far.valid() ? last : stop_reason::finding;
-    if (!drops_) return table_[body].precise ? stop_reason::precision : last;
+    if (!drops_) return table_[body].precise ? stop_reason::precision : stop_reason::time;
     if (body == table_.leader()) return last;
     if (!table_[body].reason.empty()) return stop_reason::finding;
     if (table_[body].has_lost()) return stop_reason::lost;
@@ -95,8 +98,15 @@ class race_rule final : public stopping_rule {
       const standing& own = table_[i];
       const std::size_t samples = bodies.data[i].sampled.size();
       const bool quick = is_crowded() && samples < quick_samples;
-      const bool dropped = drops_ ? own.has_lost() || !own.reason.empty() : !own.so_far.valid();
-      const bool wants_more = samples < enough && !(is_crowded() && own.reason.empty());
+      const bool is_out = !own.reason.empty();
+      const bool behind = own.has_lost() || is_out;
+      // One that is behind must not use up the time of those that aren't.
+      const bool costly =
+          static_cast<double>(samples) * own.median >
+          given_.max_time.count() / (drops_ ? 4.0 * static_cast<double>(count_) : 2);
+      const bool dropped = drops_ || costly ? behind : !own.so_far.valid();
+      const bool wants_more = !(behind && costly) && (is_out ? samples < enough || !own.precise
+                                                             : samples < enough && !is_crowded());
       efforts_[i] = quick ? effort::quick : effort::full;
       if (bodies.data[i].stopped || (dropped && !wants_more)) efforts_[i] = effort::none;
       if (efforts_[i] == effort::none) continue;
@@ -114,7 +124,7 @@ class race_rule final : public stopping_rule {
   std::vector<effort> efforts_;
   std::size_t rounds_ = 0;
   std::size_t next_look_ = 2;
-  bool checks_all_ = false;
+  int restarts_ = 0;
   /// While the leader is sampled alone.
   std::optional<precision_rule> afresh_;
   std::vector<std::size_t> measured_afresh_;

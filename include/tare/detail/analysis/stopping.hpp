@@ -25,6 +25,13 @@ enum class effort {
   full,
 };
 
+struct time_allowance {
+  /// The rounds that come before the time counts.
+  std::size_t free_rounds = 0;
+  /// Of `max_time`.
+  double multiple = 1;
+};
+
 /// What follows once sampling has stopped and the late checks are made.
 struct next_stage {
   bool samples = false;
@@ -48,8 +55,8 @@ class stopping_rule {
     return effort::full;
   }
   [[nodiscard]] virtual bool wants_late_checks(std::size_t /*body*/) const noexcept { return true; }
-  /// Of the next stage.
-  [[nodiscard]] virtual std::size_t rounds_before_time_counts() const noexcept { return 0; }
+  /// For the next stage.
+  [[nodiscard]] virtual time_allowance allowance() const noexcept { return {}; }
   /// In a race, bodies may have different numbers of samples, and an error ends only its own.
   [[nodiscard]] virtual bool races() const noexcept { return false; }
   [[nodiscard]] virtual bool has_won(std::size_t /*body*/) const noexcept { return false; }

@@ -107,14 +107,16 @@ inline bool means_contradict(const result& before, const result& after, const ju
   return (judged.verdict == verdict::faster ? -change : change) <= (uneven ? effect : 0);
 }
 
-/// Holds `after` against `before`, both valid. Returns whether more samples would change nothing.
-inline bool decide(const result& before, const result& after, double risk, judgement& judged) {
+/// Holds `after` against `before`, both valid, by the `ratios` of their pairs. Returns whether more
+/// samples would change nothing.
+inline bool decide(const result& before, const result& after, const std::vector<double>& ratios,
+                   double risk, judgement& judged) {
   const auto give_up = [&](const char* reason) {
     judged.doubt = reason;
     judged.verdict = verdict::unsure;
     return true;
   };
-  const bool final = judge(ratios_of(before, after), risk, thresholds_of(before, after), judged);
+  const bool final = judge(ratios, risk, thresholds_of(before, after), judged);
   if (is_only_latency(before.method(), before.median().count()) ||
       is_only_latency(after.method(), after.median().count()))
     return give_up("a side shows only the host's latency");
@@ -167,7 +169,9 @@ class verdict_rule final : public goal_rule {
     const result after = summarize(bodies.data[1], machine, stop_reason::precision);
     judged_ = {};
     if (!before.valid() || !after.valid()) return stop_reason::finding;
-    if (!decide(before, after, risk_of_look(++looks_, candidates_), judged_)) return std::nullopt;
+    if (!decide(before, after, ratios_of(before, after), risk_of_look(++looks_, candidates_),
+                judged_))
+      return std::nullopt;
     return judged_.doubt != nullptr ? stop_reason::finding : stop_reason::precision;
   }
 

@@ -7,8 +7,9 @@
 
 namespace tare::detail::gbench {
 
-/// Those that --tare_axis leaves.
-inline std::vector<body> chosen_variants(const std::vector<body>& all, program_state& program) {
+/// Those that --tare_axis leaves. With `keep_first`, that one stays to vouch for their outputs.
+inline std::vector<body> chosen_variants(const std::vector<body>& all, bool keep_first,
+                                         program_state& program) {
   const auto list = program.given.axes.find(variant_axis);
   std::vector<body> chosen;
   for (const body& each : all) {
@@ -17,6 +18,8 @@ inline std::vector<body> chosen_variants(const std::vector<body>& all, program_s
         std::count(list->second.begin(), list->second.end(), *each.name) > 0)
       chosen.push_back(each);
   }
+  if (keep_first && !chosen.empty() && chosen[0].name != all[0].name)
+    chosen.insert(chosen.begin(), all[0]);
   return chosen;
 }
 
@@ -29,7 +32,11 @@ inline ranking rank_row(benchmark::State& state, const std::vector<body>& all, c
   if (entry.place.find(variant_axis) != nullptr)
     misuse("rank adds the axis \"%s\", which this row has already.", variant_axis);
   program_state& program = process_wide::program();
-  std::vector<body> chosen = chosen_variants(all, program);
+  const auto needs_first = [](const declaration& each) {
+    return each.role != role::input && !each.reference;
+  };
+  std::vector<body> chosen = chosen_variants(
+      all, std::any_of(operands.all.begin(), operands.all.end(), needs_first), program);
   if (chosen.empty() && !all.empty()) {
     entry.end(row_status::skipped, "--tare_axis names none of this row's variants.");
     return {};

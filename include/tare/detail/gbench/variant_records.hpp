@@ -21,7 +21,8 @@ inline void copy_user_counters(row_call& row, const row_call& whole, const run_r
   for (const auto& [key, value] : whole.counters) {
     const auto flags = run.counters.at(key).flags;
     const bool timed = (flags & benchmark::Counter::kIsRate) != 0;
-    if (starts_with(key, variant_counter) || (row.aggregate && (timed || is_rate(key)))) continue;
+    if (starts_with(key, variant_counter) || (timed && row.aggregate && row.repeated.empty()))
+      continue;
     const double speed = timed ? whole.real_time / row.real_time : 1;
     row.counters.emplace(
         key, (flags & benchmark::Counter::kInvert) != 0 ? value / speed : value * speed);
@@ -41,6 +42,12 @@ inline void take_variant(row_call& row, const row_call& own) {
 inline void take_statistics(reported_row& made, const row_call& whole) {
   row_call& row = made.row;
   join_aggregate(row, made.repetitions);
+  for (const row_call* each :
+       row.repeated.empty() ? decltype(made.repetitions)() : made.repetitions) {
+    row.rank = std::max(row.rank, each->rank);
+    row.ties = row.ties || each->ties;
+    row.cannot_win = row.cannot_win || each->cannot_win;
+  }
   const auto figure = [&](const char* key) {
     const auto found = whole.counters.find(counter_of_variant(made.variant, key));
     return found == whole.counters.end() ? std::nullopt : std::optional(found->second);
@@ -82,7 +89,8 @@ inline std::vector<reported_row> rows_of(const run_report& run,
   return rows;
 }
 
-/// --tare_baseline: holds each row against the one that differs from it only in that axis.
+/// --tare_baseline: holds each row against the one that differs from it only in that axis, in the
+/// same repetition.
 class baselines {
  public:
   explicit baselines(coordinate wanted) : wanted_(std::move(wanted)) {}
@@ -93,26 +101,52 @@ class baselines {
       if (!applies_to(row) || row.place.find(wanted_.axis)->value != wanted_.value) continue;
       row.is_baseline = true;
       row.judged = {verdict::same, 1, {1, 1}};
-      known_[row.place.name()] = *row.measured;
+      for (const auto& [repetition, r] : results_of(row))
+        known_[{row.place.name(), repetition}] = r;
     }
     for (reported_row& each : rows) {
-      record& row = each.row;
-      if (!applies_to(row) || row.is_baseline) continue;
-      row.judged.reset();
-      const auto found = known_.find(row.place.name(wanted_));
-      if (found == known_.end()) continue;
-      row.baseline = found->first;
-      decide(found->second, *row.measured, risk_of_look(1, 1), row.judged.emplace());
+      if (applies_to(each.row) && !each.row.is_baseline) judge(each.row);
     }
   }
 
  private:
+  /// A row's own, or for a mean or median those of its repetitions.
+  static std::map<std::int64_t, result> results_of(const record& row) {
+    if (row.measured) return {{row.repetition_index, *row.measured}};
+    std::map<std::int64_t, result> all;
+    for (const result& each : row.repeated) all.emplace(all.size(), each);
+    return all;
+  }
+
   [[nodiscard]] bool applies_to(const record& row) const noexcept {
-    return row.status == row_status::ok && row.measured && row.place.find(wanted_.axis) != nullptr;
+    return row.status == row_status::ok && (row.measured || !row.repeated.empty()) &&
+           row.place.find(wanted_.axis) != nullptr;
+  }
+
+  /// Repetitions give their median ratio, an interval around all, and a verdict only if they agree.
+  void judge(record& row) const {
+    const std::string name = row.place.name(wanted_);
+    row.judged.reset();
+    std::vector<double> ratios;
+    judgement whole;
+    for (const auto& [repetition, r] : results_of(row)) {
+      const auto found = known_.find({name, repetition});
+      if (found == known_.end()) return;
+      judgement one;
+      decide(found->second, r, ratios_of(found->second, r), risk_of_look(1, 1), one);
+      if (ratios.empty()) whole = one;
+      ratios.push_back(one.ratio);
+      if (one.verdict != whole.verdict) whole.verdict = verdict::unsure;
+      whole.interval = {std::min(whole.interval.low, one.interval.low),
+                        std::max(whole.interval.high, one.interval.high)};
+    }
+    whole.ratio = distribution(ratios).median();
+    row.baseline = name;
+    row.judged = whole;
   }
 
   coordinate wanted_;
-  std::map<std::string, result> known_;
+  std::map<std::pair<std::string, std::int64_t>, result> known_;
 };
 
 }  // namespace tare::detail::gbench

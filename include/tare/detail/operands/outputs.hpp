@@ -44,7 +44,7 @@ class outputs {
   void forget() noexcept {
     checks_.clear();
     baseline_ = 0;
-    kept_results_are_late_.reset();
+    has_kept_results_ = false;
   }
 
   /// Before an inspected call of `body`.
@@ -52,7 +52,7 @@ class outputs {
     if (body >= checks_.size()) checks_.resize(body + 1);
     // A baseline that has failed gives way to the next body, if that writes the same outputs.
     const auto shared = [](const entry& each) { return each.by_baseline && each.by_candidates; };
-    if (!late && !kept_results_are_late_ && std::all_of(written_.begin(), written_.end(), shared))
+    if (!has_kept_results_ && std::all_of(written_.begin(), written_.end(), shared))
       baseline_ = body;
     for (entry& each : written_) {
       if (late || !each.is_written_by(body)) continue;
@@ -65,9 +65,10 @@ class outputs {
   }
 
   /// After it.
-  void look(std::size_t body, bool late, operand_evidence& seen) {
+  void look(std::size_t body, evidence& gathered) {
+    operand_evidence& seen = gathered.operands;
     const bool is_baseline = comparing_ && body == baseline_;
-    const bool has_baseline = !is_baseline && kept_results_are_late_ == late;
+    const bool has_baseline = !is_baseline && has_kept_results_;
     std::string wrong;
     for (check& each : checks_[body]) {
       const std::optional<reference> expected = each.operand->expected(has_baseline);
@@ -75,9 +76,8 @@ class outputs {
       add_sentence(wrong, each.state.look(expected, copy));
       seen.outputs_checked = seen.outputs_checked || expected.has_value();
     }
-    // A wrong baseline is no reference.
-    if (is_baseline) kept_results_are_late_ = wrong.empty() ? std::optional(late) : std::nullopt;
     if (seen.wrong_output.empty()) seen.wrong_output = wrong;
+    if (is_baseline) has_kept_results_ = !gathered.is_wrong();  // a wrong one is no reference
   }
 
  private:
@@ -115,8 +115,8 @@ class outputs {
   /// For each body.
   std::vector<std::list<check>> checks_;
   std::size_t baseline_ = 0;
-  /// Whether the baseline's kept results are those of the late call; empty if they are no use.
-  std::optional<bool> kept_results_are_late_;
+  /// Those of its latest inspected call, which was sound.
+  bool has_kept_results_ = false;
 };
 
 }  // namespace tare::detail

@@ -52,7 +52,7 @@ class operand_probe final : public probe {
       seen.bytes = outputs_->bytes(last.body);
       seen.bad_input = inputs_->oddities();
     }
-    outputs_->look(last.body, last.index > 0, seen);
+    outputs_->look(last.body, body);
 
     std::string changes = inputs_->undo_changes("the body");
     const bool is_certain = !changes.empty();

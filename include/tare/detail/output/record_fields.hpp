@@ -36,7 +36,9 @@ inline void add_axes(fields& out, const record& row) {
   for (const coordinate& each : row.place.all) {
     if (each.axis.empty()) return;
     const std::string key = axes.free_key(each.axis);
-    each.is_number ? axes.number(key, number_in(each.value)) : axes.text(key, each.value);
+    const bool is_exact =
+        each.is_number && (each.value.size() < 16 || each.value.find('.') != std::string::npos);
+    is_exact ? axes.number(key, number_in(each.value)) : axes.text(key, each.value);
   }
   if (!row.place.all.empty()) out.object("tare_axes", axes);
 }
@@ -144,11 +146,11 @@ inline fields fields_of(const record& row) {
   if (row.device) out.number("tare_device", *row.device);
   if (row.measured && row.status == row_status::ok) {
     add_figures(out, "tare_", *row.measured);
-    add_standing(out, row);
     add_phases(out, *row.measured);
   } else if (!row.repeated.empty()) {
     add_method(out, "tare_", row.repeated.front().method());
   }
+  if (row.status == row_status::ok) add_standing(out, row);
   if (row.measured || !row.repeated.empty()) add_findings(out, row);
   return out;
 }

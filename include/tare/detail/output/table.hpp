@@ -56,6 +56,7 @@ class table_sink final : public sink {
     }
     make_room(row, place, lines);
     for (const line& each : lines) out_ << layout_->line(each.labels, each.figures);
+    out_ << lines_of(4, layout_->shortened(lines[0].labels));
 
     if (row.status != row_status::ok) {
       const bool news = row.aggregate ? row.aggregate == "mean" : row.status != row_status::not_run;

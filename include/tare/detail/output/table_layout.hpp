@@ -40,8 +40,9 @@ class table_layout {
   void fit() {
     shown_ = wanted_;
     shown_labels_ = labels_;
-    for (const std::size_t id : {column::write_back, column::clock, column::samples}) {
-      if (width() > console_width && !(plain_ && id != column::write_back)) shown_[id] = 0;
+    for (const std::size_t id :
+         {column::write_back, column::clock, column::samples, column::mode, column::peak}) {
+      if (width() > console_width && !(plain_ && is_plain_column(id))) shown_[id] = 0;
     }
     while (width() > console_width) {
       coordinate& widest = *std::max_element(
@@ -53,6 +54,16 @@ class table_layout {
   }
 
   [[nodiscard]] bool shows(std::size_t id) const noexcept { return shown_[id] > 0; }
+
+  /// In full, those of a row's labels that `line` has to shorten.
+  [[nodiscard]] std::string shortened(const std::vector<std::string>& labels) const {
+    std::string text;
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      if (columns(labels[i]) > shown_labels_[i].width)
+        (text += text.empty() ? "" : ", ") += labels[i];
+    }
+    return text;
+  }
 
   [[nodiscard]] std::string heading() const {
     std::vector<std::string> axes;
@@ -78,8 +89,7 @@ class table_layout {
     }
     for (const bool first : {true, false}) {
       for (std::size_t id = 0; id < figures.size(); ++id) {
-        const bool early =
-            !plain_ || std::count(plain_columns.begin(), plain_columns.end(), id) > 0;
+        const bool early = !plain_ || is_plain_column(id);
         if (!shows(id) || early != first) continue;
         text += "  " + (table_columns[id].is_text ? left(figures[id], shown_[id])
                                                   : right(figures[id], shown_[id]));
@@ -95,6 +105,10 @@ class table_layout {
   static constexpr std::array<std::size_t, 7> plain_columns{
       column::time,  column::interval, column::samples, column::flops,
       column::bytes, column::clock,    column::mode};
+
+  static bool is_plain_column(std::size_t id) noexcept {
+    return std::count(plain_columns.begin(), plain_columns.end(), id) > 0;
+  }
 
   static std::size_t label_width(const std::vector<coordinate>& labels) noexcept {
     std::size_t sum = 0;

@@ -118,15 +118,16 @@ class sampling_loop {
     });
   }
 
-  /// One stage, with `max_time` of its own.
+  /// One stage.
   stop_reason sample_rounds() {
     const options& given = session_.settings;
     const double earliest = host_now() + (given.load == load::sustained ? clock_swing : 0);
-    const std::size_t free_rounds = plan_.rule->rounds_before_time_counts();
+    const time_allowance allowed = plan_.rule->allowance();
     deadline_ = HUGE_VAL;
     for (std::size_t round = 0;; ++round) {
-      if (round == free_rounds && !given.samples)
-        deadline_ = host_now() + (is_unlimited() ? longest_unlimited : given.max_time.count());
+      if (round == allowed.free_rounds && !given.samples)
+        deadline_ = host_now() + (is_unlimited() ? longest_unlimited
+                                                 : allowed.multiple * given.max_time.count());
       for_each_trial([this](trial& each) {
         if (plan_.rule->effort_for(each.place()) != effort::none) take_turn(each);
       });

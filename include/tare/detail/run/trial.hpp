@@ -51,6 +51,7 @@ class trial final : iteration_services {
     session_.timer.drain("the body's untimed code");
     scratch_.take_back();
     if (aim != purpose::profile) leak_.observe(quick_);
+    evidence_.stopped_for_leak = plan_.team.follows_readings() && leak_.must_stop();
     memory_.after();
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
     keep_or_drop();
