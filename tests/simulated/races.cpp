@@ -26,10 +26,11 @@ std::vector<candidate> field(int count, const Length& length) {
 GPU_TEST("a spell that slows all candidates alike doesn't change the winner") {
   const int count = GENERATE(3, 30);
   const int begins = GENERATE(1, 2, 3, 5, 8, 12, 17);
+  const int lasts = GENERATE(9, 20);
   int calls = 0;
   const tare::ranking k = tare::rank(field(count, [&](int i) {
     const int round = calls++ / count;
-    return (100 + 3 * i) * (round >= begins && round < begins + 9 ? 1.3 : 1);
+    return (100 + 3 * i) * (round >= begins && round < begins + lasts ? 1.3 : 1);
   }));
   INFO(k);
   CHECK(k.best().name() == "0");

@@ -111,10 +111,31 @@ struct sample_pairs {
   std::vector<double> others;
 };
 
+/// One candidate's mean over another's. It is that of their pairs once those are most of their
+/// samples, since a spell that slows all candidates makes them uneven too.
+struct ratio_of_means {
+  ratio_of_means(const standing& one, const standing& other, const sample_pairs& pairs)
+      : value(one.mean / other.mean),
+        error(std::hypot(one.error_of_mean, other.error_of_mean) / other.mean) {
+    std::vector<double> gaps(pairs.ratios.size());
+    for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i] = (pairs.ratios[i] - 1) * pairs.others[i];
+    const auto [gap, variance] = mean_and_variance(gaps, distribution(gaps).median());
+    pairs_are_slower = gap > 0;
+    if (2 * gaps.size() < std::max(one.rounds.size(), other.rounds.size())) return;
+    const double base = std::max(distribution(pairs.others).mean(), 1e-9);
+    value = std::max(0.0, 1 + gap / base);
+    error = std::sqrt(variance) / base;
+  }
+
+  double value;
+  double error;
+  bool pairs_are_slower = false;
+};
+
 /// Where either has rare slow calls, the means count.
 inline bool seems_quicker(const standing& one, const standing& other) {
-  if (one.uneven || other.uneven) return one.mean < other.mean;
   const sample_pairs pairs(one, other);
+  if (one.uneven || other.uneven) return ratio_of_means(one, other, pairs).value < 1;
   return pairs.ratios.empty() ? one.median < other.median : distribution(pairs.ratios).median() < 1;
 }
 
@@ -127,11 +148,13 @@ inline void hold_against(standing& own, const standing& best, double noise,
   const bool by_means = own.uneven || best.uneven;
   own.stays_behind = !by_means && pairs.one_is_clearly_behind(noise, effect);
   if (by_means || count == 0) {
-    const double error = 4 * std::hypot(own.error_of_mean, best.error_of_mean) / best.mean;
-    const double ratio = own.mean / best.mean;
+    const ratio_of_means means(own, best, pairs);
+    const double error = 4 * means.error;
+    const double ratio = means.value;
     const auto more = static_cast<double>(own.so_far.samples().size()) - 1;
     // A leader that may yet show slow calls of its own can't be told from one that has.
-    const bool sure = by_means && (best.precise || best.uneven || ratio - error > 2) && more > 0;
+    const bool sure =
+        means.pairs_are_slower && (best.precise || best.uneven || ratio - error > 2) && more > 0;
     own.settled =
         sure && ratio - error > 1 + effect + (bus_noise / best.mean + 0.1) / (more * more);
     own.judged = {own.settled ? verdict::slower : verdict::unsure,

@@ -85,12 +85,16 @@ inline thresholds thresholds_of(const result& before, const result& after) {
 }
 
 /// The variance is that of the mean.
+inline std::pair<double, double> mean_and_variance(std::vector<double> values, double median) {
+  const double mean = mean_but_one(values, median);
+  for (double& each : values) each = (each - mean) * (each - mean);
+  return {mean, mean_but_one(values, 0) / std::max(static_cast<double>(values.size()), 1.0)};
+}
+
 inline std::pair<double, double> mean_and_variance(const result& r) {
   std::vector<double> times(r.samples().size());
   for (std::size_t i = 0; i < times.size(); ++i) times[i] = r.samples()[i].count();
-  const double mean = mean_but_one(times, r.median().count());
-  for (double& each : times) each = (each - mean) * (each - mean);
-  return {mean, mean_but_one(times, 0) / static_cast<double>(times.size())};
+  return mean_and_variance(times, r.median().count());
 }
 
 /// Whether the means say something else than `judged` does of the medians.
