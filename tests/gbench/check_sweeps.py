@@ -55,6 +55,7 @@ class Axes(unittest.TestCase):
             ("axis=n", "NAME=VALUES"),
             ("baseline=naive", "NAME:VALUE"),
             ("baseline=n:5", "It has: 16, 20, 4, 40, 8."),
+            ("baseline=n:4 baseline=n:8", "only once"),
             ("baseline=m:10", "moves together"),
         ):
             with self.subTest(flags):
@@ -68,6 +69,8 @@ class Axes(unittest.TestCase):
     def test_variants_are_chosen_by_name_and_a_wrong_one_is_refused_in_the_end(self):
         run = Run("ranked/n:20", "--tare_axis=variant=fast")
         self.assertEqual([row["tare_name"] for row in run.rows], ["ranked/n:20/variant:fast"])
+        run = Run("ranked/n:20", "--tare_axis=variant=fast", "--tare_baseline=variant:slow")
+        self.assertEqual([row.get("tare_verdict") for row in run.rows], [None, "faster"])
         for flag in "axis=variant=quick", "baseline=variant:quick":
             run = Run("ranked/n:20", f"--tare_{flag}")
             self.assertEqual(run.status, 2)

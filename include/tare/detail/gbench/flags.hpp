@@ -140,6 +140,7 @@ inline void read_own_flag(const flag& given, flags& all) {
     const coordinate list = given.pair('=', "NAME=VALUES, such as cols=256,512");
     all.axes[list.axis] = split(list.value, ',');
   } else if (name == "--tare_baseline") {
+    if (all.baseline) misuse("--tare_baseline can be given only once.");
     all.baseline = given.pair(':', "NAME:VALUE, such as variant:naive");
   } else if (name == "--tare_device") {
     all.device = given.whole_number(0);

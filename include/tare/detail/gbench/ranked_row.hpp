@@ -7,14 +7,17 @@
 
 namespace tare::detail::gbench {
 
-/// Those that --tare_axis leaves. With `keep_first`, that one stays to vouch for their outputs.
+/// Those that --tare_axis leaves, and the baseline. With `keep_first`, that one stays to vouch for
+/// their outputs.
 inline std::vector<body> chosen_variants(const std::vector<body>& all, bool keep_first,
                                          program_state& program) {
   const auto list = program.given.axes.find(variant_axis);
   std::vector<body> chosen;
   for (const body& each : all) {
     program.variant_names.insert(*each.name);
+    const std::optional<coordinate>& baseline = program.given.baseline;
     if (list == program.given.axes.end() ||
+        (baseline && baseline->axis == variant_axis && baseline->value == *each.name) ||
         std::count(list->second.begin(), list->second.end(), *each.name) > 0)
       chosen.push_back(each);
   }

@@ -76,6 +76,8 @@ class outputs {
       add_sentence(wrong, each.state.look(expected, copy));
       seen.outputs_checked = seen.outputs_checked || expected.has_value();
     }
+    if (checks_.size() > 2 && wrong.find("the baseline's") != std::string::npos)
+      wrong += " The baseline is the first candidate whose output seemed sound.";
     if (seen.wrong_output.empty()) seen.wrong_output = wrong;
     if (is_baseline) has_kept_results_ = !gathered.is_wrong();  // a wrong one is no reference
   }

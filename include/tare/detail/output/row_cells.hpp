@@ -73,7 +73,7 @@ inline cells cells_of(const result& r, const record& row) {
 
 inline std::string verdict_cell(const record& row) {
   std::string place = row.rank == 1 ? "best" : (row.ties ? "tie" : "");
-  if (row.cannot_win) place = "out";
+  if (row.cannot_win) place = "can't win";
   std::string against = row.is_baseline ? "baseline" : "";
   if (!row.baseline.empty()) against = tare::to_string(row.judged->verdict);
   if (row.rank && place.empty() && against.empty()) place = "slower";
