@@ -116,8 +116,9 @@ if(TARGET tare::cupti)  # a kernel that launches another needs separable compila
 endif()
 
 get_property(examples DIRECTORY ../examples PROPERTY BUILDSYSTEM_TARGETS)
+set(softmax_arguments --tare_axis=cols=32,2048)
 foreach(example IN LISTS examples)
-  add_gpu_test(example.${example} $<TARGET_FILE:${example}>)
+  add_gpu_test(example.${example} $<TARGET_FILE:${example}> ${${example}_arguments})
 endforeach()
 
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE cuda_includes)

@@ -125,5 +125,8 @@ def programs(
                 signal.signal(number, lambda caught, _: sys.exit(128 + caught))
                 stack.callback(signal.signal, number, signal.SIG_DFL)
         folder = (keep or Path(stack.enter_context(TemporaryDirectory(prefix="tare-ab-")))).absolute()
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ReportError(f"{folder} can't be made: {error.strerror}.") from error
         yield Program("old", old, arguments, folder), Program("new", new, arguments, folder)
