@@ -112,6 +112,7 @@ def test_a_program_that_goes_wrong_is_named_with_the_cause(capsys, code, status,
         ("./old .", "not a program that can be run"),
         ("./old old", "Write ./old"),
         ("./old ./old -- --benchmark_out=a.json", "Use --keep"),
+        ("./old ./old --keep old/kept", "can't be made"),
         ("./old ./old --keep old", "File exists"),
     ],
 )
