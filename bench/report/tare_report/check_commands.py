@@ -16,6 +16,7 @@ from .compare import Comparison, compare
 from .model import ReportError, Run
 from .program import programs
 from .read import read_run
+from .text import counted
 from .variation import compare_several
 from .verdicts import as_markdown, as_text
 
@@ -135,6 +136,9 @@ def _compare(arguments: argparse.Namespace) -> int:
         comparison = compare(old[0].only(names), new[0].only(names), arguments.threshold, coarse)
     else:
         comparison = compare_several(old, new, arguments.threshold, fine, coarse, names)
+        if doubts := sum(line.in_doubt for line in comparison.lines):
+            caution = f"{counted(doubts, 'row')} still in doubt. Give more files for each side."
+            comparison = replace(comparison, cautions=[*comparison.cautions, caution])
     return _show(comparison, arguments.format)
 
 

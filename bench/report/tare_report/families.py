@@ -19,7 +19,7 @@ from .chart import (
 )
 from .layout import Layout, choose_layout
 from .machine import rated_bandwidth
-from .model import Estimate, ReportError, Run
+from .model import Estimate, ReportError, Run, Status
 from .text import counted, shorten
 
 _RATES = {"flops": "FLOP/s", "bytes": "B/s", "items": " items/s"}
@@ -162,6 +162,18 @@ def _require_quantity(rows: Sequence[TimedRow], quantity: str) -> None:
         raise ReportError(f"--y: no row has {quantity}; the quantities are {known}.{advice}")
 
 
+def _troubles(runs: Sequence[Run], rows: Sequence[TimedRow], family: str) -> list[str]:
+    """An image has no list of failures and findings beside it."""
+    notes = []
+    whole = [row for run in runs for row in run.rows.values() if row.family == family]
+    if failed := sum(row.status is Status.FAILED for row in whole):
+        notes.append(f"Not drawn: {counted(failed, 'row')} that failed.")
+    if flagged := [row for _, row, _ in rows if row.warnings]:
+        kinds = sorted({finding.pitfall for row in flagged for finding in row.warnings})
+        notes.append(f"Findings in {counted(len(flagged), 'row')}: {shorten(', '.join(kinds), 60)}.")
+    return notes
+
+
 def family_plot(runs: Sequence[Run], rows: Sequence[TimedRow], choices: Choices) -> Plot:
     family, rows = rows[0].row.family, _chosen_rows(rows, choices.where)
     columns = columns_of(each.row for each in rows)
@@ -171,6 +183,7 @@ def family_plot(runs: Sequence[Run], rows: Sequence[TimedRow], choices: Choices)
     layout = choose_layout(columns, choices.x, choices.series)
     fixed = label(columns, (axis for axis in columns if combinations(columns, [axis]) == 1), 0)
     notes, grid = [f"At {shorten(fixed, 80)}."] if fixed else [], []
+    notes += _troubles(runs, rows, family)
     for quantity in dict.fromkeys(choices.quantities or usual_quantities(rows)[:1] or ["time"]):
         _require_quantity(rows, quantity)
         panels = _panels(runs, rows, columns, layout, quantity)

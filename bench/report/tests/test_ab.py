@@ -75,6 +75,8 @@ def test_only_the_row_in_doubt_is_repeated_and_the_kept_files_give_the_same_verd
     assert len(old + new) == len(calls())
     assert main(["compare", "--old", *old, "--new", *new]) == 1
     assert capsys.readouterr().out.splitlines()[3:] == table
+    assert main(["compare", "--old", *sorted(old)[:2], "--new", *sorted(old)[:2]]) == 0
+    assert "still in doubt. Give more files" in capsys.readouterr().out
     assert main(["ab", "./old", "./new", "--keep", "kept"]) == 2
     assert "results of another check" in capsys.readouterr().err
 

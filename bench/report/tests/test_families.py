@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from sweeps import softmax, swept
 
-from synthetic import row, run_of, suite, untimed, write
+from synthetic import finding, row, run_of, suite, untimed, write
 from tare_report.baselines import with_baseline
 from tare_report.chart import MOST_CATEGORIES, MOST_PANELS, timed_rows
 from tare_report.cli import main
@@ -202,3 +202,8 @@ def test_an_unknown_name_is_refused_with_the_known_ones(capsys, command, cause):
     assert main([*words[:place], "r.json", *words[place:], "-o", "p.png"]) == 2
     assert cause in capsys.readouterr().err
     assert not Path("p.png").exists()
+
+
+def test_a_plot_names_its_failed_rows_and_findings(plot):
+    rows = [row("f/n:1"), row("f/n:2") | finding("above_peak"), untimed("f/n:4", "failed")]
+    assert plot(rows).note == "Not drawn: 1 row that failed. Findings in 1 row: above_peak."
