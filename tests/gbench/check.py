@@ -181,7 +181,9 @@ class AnyCard(Case):
         self.assertIn("1 PiB", self.ran["skip/too_big"]["tare_reason"])
 
     def test_the_console_fits_120_columns(self):
-        self.assertRegex(self.ran.console, r"\nspin/20 +2[\d.]+ µs +[\d.]+% +\d+ .* cold +0% +[\d.]+ M\n")
+        self.assertRegex(
+            self.ran.console, r"\nspin/20 +2[\d.]+ µs +[\d.]+% +\d+ .* cold +0% +[\d.]+ M\n"
+        )
         self.assertLessEqual(max(map(len, self.ran.console.splitlines())), 120)
 
     def test_the_context_names_the_card_and_the_software(self):

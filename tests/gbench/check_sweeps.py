@@ -11,7 +11,9 @@ from check import FORMAT_PAGE, PROGRAM, Run, launch, read_csv, strict_json
 
 
 def listed(family, *flags):
-    done = launch("--benchmark_list_tests", f"--benchmark_filter=^{family}/", *flags, SIMULATED_GPUS="0")
+    done = launch(
+        "--benchmark_list_tests", f"--benchmark_filter=^{family}/", *flags, SIMULATED_GPUS="0"
+    )
     return [line.split("/", 1)[1].split("/iterations")[0] for line in done.stdout.splitlines()]
 
 
@@ -144,7 +146,9 @@ class Rows(unittest.TestCase):
         for key in "real_time", "bytes_per_second":
             self.assertAlmostEqual(2 * mean[key] / (first[key] + second[key]), 1)
         self.assertLess(cv["real_time"], 0.02)
-        self.assertEqual({row["tare_status"] for row in run.all("broken/k:1/variant:illegal")}, {"failed"})
+        self.assertEqual(
+            {row["tare_status"] for row in run.all("broken/k:1/variant:illegal")}, {"failed"}
+        )
         self.assertEqual((run.summary["ok"], run.summary["failed"]), (4, 1))
         self.assertFalse([key for key in mean if key.startswith("tare.")])
 
