@@ -19,6 +19,7 @@ foreach(build old new)
   target_link_libraries(rows_${build} PRIVATE tare::gbench tare::cublas)
 endforeach()
 target_compile_definitions(rows_new PRIVATE WORK_PERCENT=103)
+set_target_properties(rows_new PROPERTIES EXCLUDE_FROM_ALL ON)
 
 add_library(workloads STATIC timers/workloads.cu timers/held_out.cu timers/cub.cu)
 target_link_libraries(workloads PUBLIC spin tare::cublas tare::cufft CUDA::cusparse)
