@@ -75,6 +75,38 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class Kernel:
+    name: str
+    phase: str
+    grid: tuple[int | None, ...]
+    block: tuple[int | None, ...]
+    figures: Mapping[str, float]  # those that the file has, under its keys
+
+
+@dataclass(frozen=True)
+class Explanation:
+    limit: str
+    sentence: str
+    share: float | None  # of the limit's ceiling
+    busy: float | None
+    causes: tuple[str, ...]
+    declared_bytes: float | None
+    kernels: tuple[Kernel, ...]
+    metrics: Mapping[str, float | None]
+
+
+@dataclass(frozen=True)
+class Energy:
+    """Of one call under sustained load."""
+
+    joules: Estimate | None
+    watts: Estimate | None
+    flops_per_joule: Estimate | None
+    idle_watts: float | None
+    time: float | None
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     status: Status
@@ -90,6 +122,8 @@ class Row:
     rank: int | None = None  # 1 is the best
     tie: bool = False
     benchmark: str = ""  # the name that --benchmark_filter sees, which several rows may share
+    explanation: Explanation | None = None
+    energy: Energy | None = None
 
     @property
     def warnings(self) -> tuple[Finding, ...]:

@@ -38,10 +38,10 @@ document.addEventListener("pointermove", point);
 document.addEventListener("pointerdown", point);
 document.addEventListener("scroll", () => (tip.hidden = ring.hidden = true));
 
-const folds = [...document.querySelectorAll("#rows details")].map((details) => ({
+const folds = [...document.querySelectorAll("#rows > details")].map((details) => ({
   details,
   wasOpen: details.open,
-  bodies: [...details.querySelectorAll("tbody")],
+  bodies: [...details.querySelector("table").tBodies],
 }));
 
 // A heading sorts upwards, then downwards, then back to the file's order. Rows without a figure go last.
@@ -52,7 +52,7 @@ function sort(heading, bodies) {
   for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
   if (sign) heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
   const column = heading.cellIndex;
-  const isText = column === 0 || !heading.nextSibling;
+  const isText = ["Row", "Limit", "Method"].includes(heading.textContent);
   const keyed = bodies.map((body) => {
     const cell = body.rows[0].cells[column];
     return { body, key: isText ? cell?.textContent : cell?.dataset.order };
@@ -64,7 +64,7 @@ function sort(heading, bodies) {
   for (const { body } of keyed) table.append(body);
 }
 for (const { details, bodies } of folds) {
-  for (const heading of details.querySelectorAll("th")) heading.onclick = () => sort(heading, bodies);
+  for (const heading of details.querySelector("tr").cells) heading.onclick = () => sort(heading, bodies);
 }
 
 const filter = document.getElementById("filter");

@@ -7,13 +7,30 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .document import load_document
-from .model import Baseline, Estimate, Finding, ReportError, Row, Run, Status, Timing
+from .model import (
+    Baseline,
+    Energy,
+    Estimate,
+    Explanation,
+    Finding,
+    Kernel,
+    ReportError,
+    Row,
+    Run,
+    Status,
+    Timing,
+)
 from .repetitions import fold, margin_of_median
 
 T = TypeVar("T")
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 _LARGEST = 1e100  # keeps every product and ratio finite
+_KERNEL_FIGURES = (
+    *("count", "time", "registers", "local_bytes", "shared_bytes", "waves", "theoretical_occupancy"),
+    *("achieved_occupancy", "dram_bytes", "l2_hit_rate", "sectors_per_load", "sectors_per_store"),
+    *("bank_conflicts", "sm_use", "tensor_use"),
+)
 
 
 class _Fields:
@@ -50,9 +67,34 @@ class _Fields:
             raise self.wrong(key, "a finite number, 0 or more")
         return float(value) if value > 1 / _LARGEST else 0.0
 
+    def optional_number(self, key: str) -> float | None:
+        return self.number(key) if self.has(key) else None
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        values: list[Any] = self._get(key, list, "a list of text", [])
+        if not all(isinstance(value, str) for value in values):
+            raise self.wrong(key, "a list of text")
+        return tuple(values)
+
+    def dimensions(self, key: str) -> tuple[int | None, ...]:
+        wanted = "three whole numbers, 0 or more"
+        values: list[Any] = self._get(key, list, wanted, [None] * 3)
+        if len(values) != 3 or not all(
+            v is None or (_is_number(v) and v == abs(int(v))) for v in values
+        ):
+            raise self.wrong(key, wanted)
+        return tuple(v and int(v) for v in values)
+
+    def child(self, key: str) -> "_Fields":
+        return _Fields(self.values[key] if self.has(key) else {}, f"{key} of {self.where}")
+
     def objects(self, key: str) -> list["_Fields"]:
         values: list[object] = self._get(key, list, "a list", [])
         return [_Fields(v, f"entry {i} of {key} in {self.where}") for i, v in enumerate(values, 1)]
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < _LARGEST
 
 
 def read_run(path: Path) -> Run:
@@ -155,16 +197,17 @@ def _row(name: str, entry: _Fields) -> Row:
         baseline=_baseline(entry),
         rank=int(entry.number("tare_rank")) or None,
         tie=entry.flag("tare_tie", False),
+        explanation=_explanation(entry),
+        energy=_energy(entry),
     )
 
 
 def _axes(row: Row, entry: _Fields) -> dict[str, int | float | str]:
     if not entry.has("tare_axes"):
         return {key: _number_or_text(value) for key, value in row.keys.items()}
-    axes = _Fields(entry.values["tare_axes"], f"tare_axes of {entry.where}")
+    axes = entry.child("tare_axes")
     for key, value in axes.values.items():
-        is_number = type(value) in (int, float) and abs(value) < _LARGEST
-        if axes.has(key) and not (is_number or isinstance(value, str)):
+        if axes.has(key) and not (_is_number(value) or isinstance(value, str)):
             raise axes.wrong(key, "text or a finite number")
     return {key: value for key, value in axes.values.items() if axes.has(key)}
 
@@ -181,6 +224,53 @@ def _baseline(entry: _Fields) -> Baseline | None:
         return None
     ratio = _estimate(entry, entry.number("tare_ratio"), "tare_ratio_")
     return Baseline(entry.text("tare_baseline"), ratio, entry.text("tare_verdict", "unsure"))
+
+
+def _explanation(row: _Fields) -> Explanation | None:
+    if not row.has("tare_explanation"):
+        return None
+    entry = row.child("tare_explanation")
+    metrics = entry.child("metrics")
+    for name, value in metrics.values.items():
+        if metrics.has(name) and not _is_number(value):
+            raise metrics.wrong(name, "a finite number")
+    return Explanation(
+        limit=entry.text("limit", None),
+        sentence=entry.text("sentence"),
+        share=entry.optional_number("share"),
+        busy=entry.optional_number("busy"),
+        causes=entry.texts("causes"),
+        declared_bytes=entry.optional_number("declared_bytes"),
+        kernels=tuple(map(_kernel, entry.objects("kernels"))),
+        metrics=metrics.values,
+    )
+
+
+def _kernel(entry: _Fields) -> Kernel:
+    return Kernel(
+        name=entry.text("name", None),
+        phase=entry.text("phase"),
+        grid=entry.dimensions("grid"),
+        block=entry.dimensions("block"),
+        figures={key: entry.number(key) for key in _KERNEL_FIGURES if entry.has(key)},
+    )
+
+
+def _energy(row: _Fields) -> Energy | None:
+    if not row.has("tare_energy"):
+        return None
+    entry = row.child("tare_energy")
+
+    def estimate(key: str) -> Estimate | None:
+        return _estimate(entry, entry.number(key), f"{key}_") if entry.has(key) else None
+
+    return Energy(
+        joules=estimate("joules"),
+        watts=estimate("watts"),
+        flops_per_joule=estimate("flops_per_joule"),
+        idle_watts=entry.optional_number("idle_watts"),
+        time=entry.optional_number("time"),
+    )
 
 
 def _estimate(entry: _Fields, value: float, prefix: str) -> Estimate:

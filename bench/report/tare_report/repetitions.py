@@ -32,13 +32,19 @@ def fold(repetitions: Sequence[Row]) -> Row:
         repetitions, key=lambda r: (r.baseline.ratio.value if r.baseline else 0, r.rank or 0)
     )
     middle = ordered[len(ordered) // 2]
+    whole = _fold_timings([each.timing for each in repetitions if each.timing])
+    nearest = sorted(
+        repetitions, key=lambda r: abs(r.timing.time.value - whole.time.value) if r.timing else math.inf
+    )
     return replace(
         row,
         baseline=middle.baseline,
         rank=middle.rank,
         tie=middle.tie,
-        timing=_fold_timings([each.timing for each in repetitions if each.timing]),
+        timing=whole,
         phases={name: _fold_timings(timings) for name, timings in phases.items()},
+        explanation=next((each.explanation for each in nearest if each.explanation), None),
+        energy=next((each.energy for each in nearest if each.energy), None),
     )
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from .baselines import speed_up
+from .details import render_details
 from .markup import as_code, run_tag, status_words
 from .model import Row, Run, Status, Timing
-from .text import as_html, counted, decimal, duration
+from .text import as_html, counted, decimal, duration, joules
 
 _MOST_UNFOLDED = 60
 
@@ -14,7 +15,7 @@ def _cell(content: str, order: float | None = None) -> str:
     return f"<td>{content}</td>" if order is None else f'<td data-order="{order:.6g}">{content}</td>'
 
 
-def _figures(timing: Timing, repetitions: int, standing: str) -> str:
+def _figures(timing: Timing, repetitions: int, optional: Sequence[str]) -> str:
     time = timing.time
     amounts = [
         (timing.flops_per_second, "FLOP/s"),
@@ -33,7 +34,7 @@ def _figures(timing: Timing, repetitions: int, standing: str) -> str:
         _cell(f"<b>{duration(time.value)}</b>", time.value),
         _cell(f"{duration(time.low)} – {duration(time.high)}", width) if width else _cell(""),
         _cell("<br>".join(decimal(*rate) for rate in rates), rates[0][0] if rates else None),
-        standing,
+        *optional,
         _cell("<br>".join(as_html(", ".join(filter(None, words))) for words in (method, evidence))),
     ]
     return "".join(cells)
@@ -51,8 +52,21 @@ def _standing(row: Row, is_baseline: bool) -> str:
     return _cell("<br>".join(lines), order)
 
 
-def _body(tag: str, row: Row, standing: str) -> str:
-    """A row and its phases, which stay together when sorted."""
+def _limit(row: Row) -> str:
+    if not (why := row.explanation):
+        return _cell("")
+    share = "" if why.share is None else f" {why.share:.0%}"
+    causes = "".join(f'<br> <span class="quiet">{as_html(c)}</span>' for c in dict.fromkeys(why.causes))
+    return _cell(f"<b>{as_html(why.limit)}</b>{share}{causes}")
+
+
+def _energy(row: Row) -> str:
+    spent = row.energy and row.energy.joules
+    return _cell(joules(spent.value), spent.value) if spent else _cell("")
+
+
+def _body(tag: str, row: Row, optional: Sequence[str]) -> str:
+    """A row with its details and phases, which stay together when sorted."""
     notes = "".join(
         f" <mark>{as_html(p)}</mark>" for p in dict.fromkeys(f.pitfall for f in row.warnings)
     )
@@ -60,26 +74,36 @@ def _body(tag: str, row: Row, standing: str) -> str:
     head = f"<td>{tag}{as_code(row.name)}{label}{notes}</td>"
     if row.timing is None:
         why = f'<b class="{row.status.value}">{status_words(row.status)}</b>: {as_html(row.reason)}'
-        return f'<tbody><tr>{head}<td colspan="{5 if standing else 4}">{why}</td></tr></tbody>\n'
-    blank = standing and _cell("")
+        return f'<tbody><tr>{head}<td colspan="{4 + len(optional)}">{why}</td></tr></tbody>\n'
+    blank = [_cell("")] * len(optional)
     phases = "".join(
         f'<tr class="phase"><td>{as_html(name)}</td>{_figures(part, row.repetitions, blank)}</tr>'
         for name, part in row.phases.items()
     )
-    return f"<tbody><tr>{head}{_figures(row.timing, row.repetitions, standing)}</tr>{phases}</tbody>\n"
+    if details := render_details(row):
+        details = f'<tr class="details"><td colspan="{5 + len(optional)}">{details}</td></tr>'
+    figures = _figures(row.timing, row.repetitions, optional)
+    return f"<tbody><tr>{head}{figures}</tr>{details}{phases}</tbody>\n"
 
 
 def _table(runs: Sequence[Run], title: str, names: Sequence[str], unfolded: bool) -> str:
     rows = [(i, run.rows[name]) for name in names for i, run in enumerate(runs) if name in run.rows]
     bases = {(i, row.baseline.name) for i, row in rows if row.baseline}
-    standing = ["Speed-up" if bases else "Rank"] if bases or any(row.rank for _, row in rows) else []
+    optional: dict[str, list[str]] = {}
+    if bases or any(row.rank for _, row in rows):
+        standings = [_standing(row, (i, row.name) in bases) for i, row in rows]
+        optional["Speed-up" if bases else "Rank"] = standings
+    if any(row.explanation for _, row in rows):
+        optional["Limit"] = [_limit(row) for _, row in rows]
+    if any(row.energy for _, row in rows):
+        optional["Energy"] = [_energy(row) for _, row in rows]
     header = "".join(
         f"<th><button>{column}</button></th>"
-        for column in ("Row", "Median", "95% interval", "Rate", *standing, "Method")
+        for column in ("Row", "Median", "95% interval", "Rate", *optional, "Method")
     )
     bodies = "".join(
-        _body(run_tag(runs, i), row, _standing(row, (i, row.name) in bases) if standing else "")
-        for i, row in rows
+        _body(run_tag(runs, i), row, cells)
+        for (i, row), *cells in zip(rows, *optional.values(), strict=True)
     )
     failed = sum(row.status is Status.FAILED for _, row in rows)
     tally = counted(len(rows), "row") + (f', <b class="failed">{failed:,} failed</b>' if failed else "")

@@ -47,6 +47,10 @@ def duration(seconds: float, digits: int = 4) -> str:
     return _scaled(seconds, [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")], digits)
 
 
+def joules(value: float) -> str:
+    return _scaled(value, [(1e3, "kJ"), (1, "J"), (1e-3, "mJ"), (1e-6, "µJ"), (1e-9, "nJ")], 4)
+
+
 def decimal(value: float, unit: str, digits: int = 4) -> str:
     prefixes = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, "")]
     return _scaled(value, [(size, prefix + unit) for size, prefix in prefixes], digits)

@@ -62,6 +62,21 @@ def finding(pitfall, text="Something was seen.", **more):
     return {"tare_findings": [seen | more]}
 
 
+def kernel_facts(name="scale", **more):
+    launch = {"count": 1, "time": 1e-5, "grid": [132, 2, 1], "block": [256, 1, 1], "registers": 32}
+    return {"name": name, "phase": "", **launch, "local_bytes": 0, "shared_bytes": 2048, **more}
+
+
+def explained(limit="memory", **more):
+    usual = {"sentence": f"Held by {limit}.", "busy": 9e-5, "causes": [], "kernels": [kernel_facts()]}
+    return {"tare_explanation": {"limit": limit, **usual, "metrics": {}, **more}}
+
+
+def metered(joules=0.03, **more):
+    power = {"watts": 300, "watts_low": 290, "watts_high": 310, "idle_watts": 70}
+    return {"tare_energy": {"joules": joules, **power, "time": 1e-4, **more}}
+
+
 def document(rows, outcome="complete", **context):
     content = {"context": CONTEXT | context, "benchmarks": rows, "tare_summary": {"outcome": outcome}}
     return json.dumps(content, indent=1)

@@ -6,13 +6,14 @@ import pytest
 from browser import PROGRAM, start_browser
 from sweeps import softmax, swept
 
-from synthetic import phase, row, untimed, write
+from synthetic import explained, kernel_facts, metered, phase, row, untimed, write
 from tare_report.cli import main
 
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="needs chromium or chromium-headless-shell")
 
 ODD = "<i>$x$"
 JOB = "#rows details:nth-of-type(2)"
+LONE = "#rows > details:last-of-type"
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +23,12 @@ def written(tmp_path_factory):
         row(f"job/n:{n}", t, phases=[phase(f"of {n}", t)]) for n, t in [(10, 2e-3), (9, 1), (11, 3e-6)]
     ]
     rows += [swept("twins", variant=ODD + v, n=n, note="long" * 40) for n in (1, 2) for v in "ab"]
+    kernels = [kernel_facts("long" * 500, phase="wide" * 40), kernel_facts("short")]
+    rows += [
+        row("a", extra=explained("memory", causes=["spills"], kernels=kernels) | metered(2e-3)),
+        row("b"),
+        row("c", extra=explained("compute") | metered(5e-6)),
+    ]
     result = write(tmp_path_factory.mktemp("page") / "r.json", rows)
     assert main(["html", str(result), "--baseline", "variant:naive"]) == 0
     return result.with_suffix(".html")
@@ -100,3 +107,21 @@ def test_a_family_folds_and_the_filter_finds_its_rows_all_the_same(page):
     assert page.texts("#rows code") == ["softmax/type:fp16/cols:256/variant:warp"]
     assert page.texts("#rows td:nth-child(5)") == ["2×"]
     assert len(page.texts("#rows summary")) == 1
+
+
+def test_limits_and_energy_sort_and_filter_and_the_kernels_unfold_within_the_screen(page):
+    def order_after_click(column):
+        page.click(f"{LONE} th:nth-child({column})")
+        return "".join(page.texts(f"{LONE} td > code:not(.kernels *)"))
+
+    assert order_after_click(5) == "cab"
+    assert order_after_click(5) == "acb"
+    assert order_after_click(6) == "cab"
+    page.click("#filter")
+    page.call("Input.insertText", text="spills")
+    assert page.texts(".details > td > p:first-child") == ["Held by memory."]
+    assert page.texts(".kernels code") == []
+    page.click("tbody:not([hidden]) .details summary")
+    assert page.texts(".kernels code") == ["long" * 500, "short"]
+    assert page.box("tbody:not([hidden]) .kernels")["height"] < 250
+    assert page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
