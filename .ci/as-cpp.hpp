@@ -17,8 +17,12 @@ void launch_config(dim3 blocks, dim3 threads, std::size_t shared = 0,
 template <class Kernel>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel);
 
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value);
+
 void __syncthreads();  // NOLINT(bugprone-reserved-identifier)
 long long clock64();
+float atomicAdd(float* address, float value);
 unsigned atomicAdd(unsigned* address, unsigned value);
 float __shfl_xor_sync(unsigned mask, float value,
                       int step);  // NOLINT(bugprone-reserved-identifier)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 # From the bottom up: a folder of detail/, and the public headers that stand beside it.
 LAYERS = {
-    "base": "activity duration error finding memory_snapshot method options result scope_guard version",
+    "base": "activity duration error finding kernel_facts memory_snapshot method options result scope_guard version",
     "analysis": "",
-    "output": "comparison print ranking",
+    "output": "comparison explanation print ranking trace",
     "cuda": "buffer check event memory report rotation stopwatch stream",
     "timing": "",
     "run": "iteration",
@@ -19,6 +19,7 @@ LAYERS = {
     "operands": "compare measure operands rank tare",
     "fill": "fill",
     "cupti": "cupti",
+    "energy": "energy",
     "gbench": "axes gbench",
     "libraries": "cublas cufft",
 }
@@ -30,7 +31,7 @@ OUTSIDE = {
     "analysis": "",
     "output": "",
     "fill": r"cuda_\w+\.h|vector_types\.h",
-    "cupti": r"cupti\.h|cxxabi\.h",
+    "cupti": r"cupti\w*\.h|cuda_occupancy\.h|cxxabi\.h",
     "gbench": r"benchmark/benchmark\.h|unistd\.h",
     "libraries": r"cublas_v2\.h|cufft(Xt)?\.h",
 }

@@ -5,7 +5,7 @@
 cmake_policy(VERSION 3.18...3.25)
 
 function(tare_add_target name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "GLOBAL" "" "LINK;LINK_OPTIONS;INCLUDE;SYSTEM_INCLUDE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GLOBAL" "" "DEFINE;LINK;LINK_OPTIONS;INCLUDE;SYSTEM_INCLUDE")
   if(TARGET tare::${name})
     return()
   elseif(arg_GLOBAL)
@@ -20,6 +20,7 @@ function(tare_add_target name)
     add_library(tare::${name} ALIAS ${target})
   endif()
   target_link_libraries(${target} INTERFACE ${arg_LINK})
+  target_compile_definitions(${target} INTERFACE ${arg_DEFINE})
   target_link_options(${target} INTERFACE ${arg_LINK_OPTIONS})
   target_include_directories(${target} INTERFACE ${arg_INCLUDE})
   target_include_directories(${target} SYSTEM INTERFACE ${arg_SYSTEM_INCLUDE})
@@ -81,5 +82,6 @@ find_library(TARE_CUPTI_LIBRARY cupti
 find_path(TARE_CUPTI_INCLUDE_DIR cupti.h
   HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
 if(TARE_CUPTI_LIBRARY AND TARE_CUPTI_INCLUDE_DIR)
-  tare_add_target(cupti SYSTEM_INCLUDE "${TARE_CUPTI_INCLUDE_DIR}" LINK tare::tare "${TARE_CUPTI_LIBRARY}")
+  tare_add_target(cupti SYSTEM_INCLUDE "${TARE_CUPTI_INCLUDE_DIR}" LINK tare::tare "${TARE_CUPTI_LIBRARY}"
+    DEFINE TARE_HAS_CUPTI)
 endif()

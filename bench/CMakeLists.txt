@@ -37,6 +37,9 @@ add_executable(generated timers/generated.cpp)
 target_link_libraries(generated PRIVATE generator)
 
 if(TARGET tare::cupti)
+  if(NOT TARGET causes)
+    add_subdirectory(causes)
+  endif()
   add_executable(accuracy timers/baselines.cu timers/cupti_trace.cpp timers/main.cpp timers/report.cpp
     timers/run.cpp)
   target_link_libraries(accuracy PRIVATE workloads tare::cupti)

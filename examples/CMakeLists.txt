@@ -33,6 +33,7 @@ foreach(checks_much IN ITEMS softmax cub_sweep)  # outputs are checked on the ho
 endforeach()
 add_example(power_cap.cpp tare::cublas)
 add_example(kernel_trace.cpp tare::cufft tare::cupti)
+add_example(three_steps.cu tare::cupti)
 add_example(google_benchmark.cu tare::gbench)
 add_example(speed_check.cpp tare::cublas Catch2::Catch2WithMain)
 

@@ -23,11 +23,11 @@ target_compile_definitions(double_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT
 target_link_libraries(double_per_thread PRIVATE test_base sanitized)
 
 add_library(runtime_double STATIC
-  double/driver.cpp double/machine.cpp double/memory.cpp double/pointers.cpp double/queue.cpp
-  double/runtime.cpp double/stream_calls.cpp double/workloads.cpp $<TARGET_OBJECTS:double_per_thread>)
+  double/driver.cpp double/machine.cpp double/memory.cpp double/nvml.cpp double/pointers.cpp
+  double/queue.cpp double/runtime.cpp double/stream_calls.cpp double/workloads.cpp $<TARGET_OBJECTS:double_per_thread>)
 target_link_libraries(runtime_double PUBLIC test_base sanitized)
 target_compile_options(runtime_double PRIVATE -O1)  # most of the generated bodies' time is spent in it
-set(wrapped -Wl,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort)
+set(wrapped -Wl,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort,--wrap=dlopen,--wrap=dlsym)
 target_link_libraries(runtime_double INTERFACE ${wrapped})
 
 # Two libraries with hidden visibility and a copy of tare each, for `program` to open.
@@ -48,7 +48,7 @@ endfunction()
 add_executable(simulated_tests ${contract_sources}
   simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp
   simulated/machines.cpp simulated/operand_faults.cpp simulated/races.cpp gbench/simulated_card.cpp
-  unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
+  unit/energy_windows.cpp unit/limits.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
 target_compile_definitions(simulated_tests PRIVATE TARE_COMPILED)
 set_target_properties(simulated_tests PROPERTIES ENABLE_EXPORTS ON)  # its libraries use its double
@@ -58,7 +58,7 @@ add_executable(neighbour gpu/neighbour.cpp gpu/workloads.cu)
 target_include_directories(neighbour PRIVATE .)
 target_link_libraries(neighbour PRIVATE tare::tare)
 
-add_executable(gpu_tests ${contract_sources} gpu/card.cpp gpu/libraries.cpp gpu/other_thread.cpp
+add_executable(gpu_tests ${contract_sources} gpu/card.cpp gpu/energy.cpp gpu/libraries.cpp gpu/other_thread.cpp
   gpu/surroundings.cpp gpu/debug_build.cu gpu/kernels.cu gpu/workloads.cu)
 set_source_files_properties(gpu/debug_build.cu PROPERTIES COMPILE_OPTIONS -G)
 target_link_libraries(gpu_tests PRIVATE test_main tare::tare CUDA::cublas CUDA::cufft)
@@ -69,7 +69,7 @@ set_target_properties(gpu_tests_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF) 
 
 find_library(NCCL_LIBRARY nccl HINTS "${CUDAToolkit_LIBRARY_DIR}")
 find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
-set(gpu_files ${contracts} card debug_build kernels libraries surroundings)
+set(gpu_files ${contracts} card debug_build energy kernels libraries surroundings)
 if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
   target_sources(gpu_tests PRIVATE gpu/collectives.cpp)
   target_include_directories(gpu_tests SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
@@ -77,15 +77,15 @@ if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
   list(APPEND gpu_files collectives)
 endif()
 
-set(simulated_files ${contracts} busy_bus engine faults host_programs machines operand_faults
-  operand_values races sinks statistics values)
+set(simulated_files ${contracts} busy_bus energy_windows engine faults host_programs limits machines
+  operand_faults operand_values races sinks statistics values)
 if(TARGET tare::cupti)
-  target_sources(simulated_tests PRIVATE simulated/cupti.cpp)
+  target_sources(simulated_tests PRIVATE simulated/cupti.cpp simulated/explain.cpp double/cupti.cpp)
   target_include_directories(simulated_tests SYSTEM PRIVATE "${TARE_CUPTI_INCLUDE_DIR}")
-  list(APPEND simulated_files cupti)
-  target_sources(gpu_tests PRIVATE gpu/trace.cpp)
+  list(APPEND simulated_files cupti explain)
+  target_sources(gpu_tests PRIVATE gpu/counters.cpp gpu/trace.cpp)
   target_link_libraries(gpu_tests PRIVATE tare::cupti)
-  list(APPEND gpu_files trace)
+  list(APPEND gpu_files counters trace)
 endif()
 
 function(add_gpu_test name)
@@ -105,6 +105,8 @@ foreach(tag fatal fatal_candidate fresh reset blocking)
 endforeach()
 if(TARGET tare::cupti)
   add_gpu_test(gpu.other_clock $<TARGET_FILE:gpu_tests> "[other_clock]")
+  add_subdirectory(../bench/causes causes)
+  add_gpu_test(gpu.causes $<TARGET_FILE:causes>)
 endif()
 set_tests_properties(gpu.blocking PROPERTIES ENVIRONMENT CUDA_LAUNCH_BLOCKING=1)
 

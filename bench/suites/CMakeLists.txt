@@ -8,3 +8,6 @@ set_source_files_properties(reference_blas.cpp reference_fft.cpp PROPERTIES COMP
 
 add_executable(suites blas.cpp catalog.cpp ceilings.cpp fft.cpp kernels.cu main.cpp)
 target_link_libraries(suites PRIVATE suites_host tare::gbench tare::cublas tare::cufft CUDA::cublasLt)
+if(TARGET tare::cupti)
+  target_link_libraries(suites PRIVATE tare::cupti)  # for --tare_explain
+endif()

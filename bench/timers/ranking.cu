@@ -10,24 +10,17 @@
 #include <vector>
 
 #include "host.hpp"
+#include "polynomial.cuh"
 
 namespace {
 
 constexpr unsigned threads = 256;
 constexpr unsigned count = 1 << 20;
 
-__global__ void polynomial(unsigned degree, const float* x, float* y) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  const float at = x[i];
-  float value = 1;
-  for (unsigned term = 0; term < degree; ++term) value = value * at + 0.5F;
-  y[i] = value;
-}
-
 /// A body that reads and writes memory, and computes for as long as its degree says.
 struct evaluation {
   void operator()(cudaStream_t s) const {
-    polynomial<<<elements / threads, threads, 0, s>>>(degree, x, y);
+    accuracy::polynomial<<<elements / threads, threads, 0, s>>>(degree, x, y);
   }
 
   unsigned elements;

@@ -4,6 +4,8 @@
 #include <tare/fill.hpp>
 #include <tare/gbench.hpp>
 
+#include "polynomial.cuh"
+
 #ifndef WORK_PERCENT
 #define WORK_PERCENT 100
 #endif
@@ -48,14 +50,6 @@ __global__ void gather_kernel(unsigned n, const unsigned* from, const float* x, 
 __global__ void histogram_kernel(unsigned n, const unsigned* keys, unsigned bins, unsigned* count) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) atomicAdd(&count[keys[i] % bins], 1U);
-}
-
-__global__ void polynomial_kernel(unsigned degree, const float* x, float* y) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  const float at = x[i];
-  float value = 1;
-  for (unsigned term = 0; term < degree; ++term) value = value * at + 0.5F;
-  y[i] = value;
 }
 
 void softmax(benchmark::State& state) {
@@ -106,7 +100,7 @@ void polynomial(benchmark::State& state) {
   const auto x = tare::random_buffer<float>(1 << 20, 1);
   tare::device_buffer<float> y(x.size());
   tare::gbench::measure(state, [&](cudaStream_t s) {
-    polynomial_kernel<<<blocks_for(1 << 20), threads, 0, s>>>(degree, x.data(), y.data());
+    accuracy::polynomial<<<blocks_for(1 << 20), threads, 0, s>>>(degree, x.data(), y.data());
   });
 }
 TARE_BENCHMARK(polynomial)->Arg(2)->Arg(8)->Arg(20)->Arg(80);

@@ -132,6 +132,26 @@ tally measure_in_turn(const std::vector<setting>& settings, std::size_t count) {
   return seen;
 }
 
+/// Half of the data is an input, and half is restored before each call.
+void print_shift_by_operands(std::size_t mib, tare::mode mode) {
+  constexpr int pairs = 5;
+  const std::size_t half = mib << 17U;
+  tare::device_buffer<float> both(std::vector<float>(2 * half, 0.3F));
+  const tare::operands data{tare::input(both.data(), half), tare::in_out(both.data() + half, half)};
+  const auto body = [&](cudaStream_t s) { accuracy::read_floats(s, both.data(), both.size()); };
+  const tare::stream stream;
+  tare::options given{mode};
+  given.stream = stream;
+  std::vector<std::pair<double, double>> shifts;
+  for (int pair = 0; pair < pairs; ++pair) {
+    const double plain = 1e6 * tare::measure(body, given).median().count();
+    shifts.emplace_back(1e6 * tare::measure(body, given, data).median().count() - plain, plain);
+  }
+  std::sort(shifts.begin(), shifts.end());
+  std::printf("Operands move a %s read of %zu MiB by %+.2f us of %.2f.\n", to_string(mode), mib,
+              shifts[pairs / 2].first, shifts[pairs / 2].second);
+}
+
 }  // namespace
 
 int main() try {
@@ -151,6 +171,9 @@ int main() try {
     std::printf(" %s %d", pitfall.c_str(), times);
   std::printf("\nFalse verdicts: %d\nAlarms about the body: %d\n", seen.false_verdicts,
               seen.alarms);
+  for (const tare::mode mode : {tare::mode::cold, tare::mode::hot}) {
+    for (const std::size_t mib : {2U, 14U, 48U}) print_shift_by_operands(mib, mode);
+  }
   return seen.alarms <= 1 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -6,6 +6,7 @@
 #include <tare/cufft.hpp>
 #include <tare/fill.hpp>
 
+#include "device.cuh"
 #include "sound_cases.hpp"
 #include "workloads.hpp"
 
@@ -26,6 +27,8 @@ __global__ void count_up(float4* out) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   out[i] = {static_cast<float>(i), 1, 2, 3};
 }
+
+__global__ void read(float4* data, std::size_t count) { read_all(data, count); }
 
 struct shared_data {
   tare::device_buffer<float> a = tare::random_buffer<float>(32 * MiB, 31);
@@ -156,6 +159,10 @@ std::vector<sound_case> make_sound_cases() {
   add_blas(all, in);
   add_ffts(all, in);
   return all;
+}
+
+void read_floats(cudaStream_t stream, float* data, std::size_t count) {
+  read<<<1024, 256, 0, stream>>>(reinterpret_cast<float4*>(data), count / 4);
 }
 
 }  // namespace accuracy

@@ -21,4 +21,7 @@ struct sound_case {
 /// They share their buffers and handles, which live as long as the list.
 std::vector<sound_case> make_sound_cases();
 
+/// A kernel that reads `count` floats.
+void read_floats(cudaStream_t stream, float* data, std::size_t count);
+
 }  // namespace accuracy

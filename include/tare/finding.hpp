@@ -24,6 +24,7 @@ enum class pitfall {
   debug_build,
   untraced,
   bad_input,
+  light_load,
 };
 
 /// Any number of pitfalls: `{pitfall::synchronizes, pitfall::host_bound}`.
@@ -69,7 +70,7 @@ inline const char* to_string(pitfall value) noexcept {
   return detail::name_of(
       value, {"no_work", "stray_work", "synchronizes", "host_bound", "leak", "above_peak",
               "wrong_result", "throttled", "contended", "drift", "imprecise", "degraded", "uneven",
-              "less_work", "empty_kernel", "debug_build", "untraced", "bad_input"});
+              "less_work", "empty_kernel", "debug_build", "untraced", "bad_input", "light_load"});
 }
 
 }  // namespace tare

@@ -117,10 +117,8 @@ class result {
 
   [[nodiscard]] const detail::result_data& checked() const {
     if (!data_) detail::misuse("this result is empty: nothing was measured.");
-    if (const finding* fatal = fatal_finding()) {
-      detail::misuse("there is no valid time. %s: %s %s", to_string(fatal->pitfall),
-                     fatal->evidence.c_str(), fatal->remedy.c_str());
-    }
+    if (const finding* fatal = fatal_finding())
+      detail::misuse("there is no valid time. %s", detail::finding_text(*fatal).c_str());
     return *data_;
   }
 

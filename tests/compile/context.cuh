@@ -6,6 +6,7 @@
 #include <tare/cublas.hpp>
 #include <tare/cufft.hpp>
 #include <tare/cupti.hpp>
+#include <tare/energy.hpp>
 #include <tare/fill.hpp>
 #include <tare/gbench.hpp>
 #include <tare/report.hpp>

@@ -17,6 +17,9 @@ add_executable(gbench_gpu rows.cpp sweeps.cpp ../gpu/workloads.cu)
 target_include_directories(gbench_gpu PRIVATE ..)
 target_compile_definitions(gbench_gpu PRIVATE WITH_LIBRARIES)
 target_link_libraries(gbench_gpu PRIVATE tare::gbench tare::cublas tare::cufft)
+if(TARGET tare::cupti)
+  target_link_libraries(gbench_gpu PRIVATE tare::cupti)
+endif()
 set_target_properties(gbench_gpu PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint of rows.cpp is enough
 
 set(check "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check.py" ${PROJECT_VERSION})

@@ -227,12 +227,49 @@ class RealCard(Case):
         majors = [context[f"tare_{name}_version"].split(".")[0] for name in ("cublas", "cufft")]
         self.assertEqual(majors, context["majors"].split())
 
+    def test_a_row_gets_its_explanation_and_energy_or_says_why_not(self):
+        flags = "--tare_metrics=sm__ctas_launched.sum", "--tare_energy", "--tare_max_time=0.1"
+        run = Run("spin/100|own_loop", *flags)
+        row = run["spin/100"]
+        self.assertEqual(row["tare_timer"], "events")
+        why, used = row["tare_explanation"], row["tare_energy"]
+        self.assertEqual(
+            (why["causes"], why["metrics"]), (["few_blocks"], {"sm__ctas_launched.sum": 1})
+        )
+        self.assertAlmostEqual(used["joules"], used["watts"] * used["time"])
+        for text in "1 block on", "sm__ctas_launched.sum = 1", "W when idle":
+            self.assertIn(text, " ".join(run.console.split()))
+        page = FORMAT_PAGE.read_text("utf-8")
+        self.assertEqual(
+            [key for key in [*why, *why["kernels"][0], *used] if f"`{key}`" not in page], []
+        )
+        self.assert_spins(run["own_loop"]["tare_median"], 30)
+        self.assertEqual(
+            [seen["pitfall"] for seen in run["own_loop"]["tare_findings"]][-2:], ["degraded"] * 2
+        )
+
+    def test_a_wrong_metric_is_refused_before_any_row(self):
+        done = launch("--tare_metrics=dram_bytes.sum")
+        self.assertEqual((done.returncode, done.stdout), (1, ""))
+        self.assertIn("The nearest are dram__bytes.sum", done.stderr)
+
 
 class Flags(Case):
     def test_without_flags_the_code_decides(self):
         row = Run("coded")["coded"]
         method = row["tare_mode"], row["tare_calls_per_sample"], row["tare_samples"]
         self.assertEqual(method, ("batch", 4, 17))
+
+    def test_a_program_without_cupti_or_a_card_without_energy_says_so_before_any_row(self):
+        for flag, status, text in (
+            ("--tare_explain", 2, "Link this program with tare::cupti"),
+            ("--tare_metrics=a,,b", 2, "names with commas between them"),
+            ("--tare_energy=yes", 2, "one of false, true"),
+            ("--tare_energy", 1, "no energy counter"),
+        ):
+            done = launch(flag)
+            self.assertEqual((done.returncode, done.stdout), (status, ""))
+            self.assertIn(text, done.stderr)
 
     def test_under_a_profiler_every_call_is_plain_in_a_users_loop_too(self):
         run = Run("spin/20|own_loop", TARE_PROFILE="1")

@@ -98,7 +98,9 @@ GPU_TEST("a trace lists the body's kernels, copies and memsets, and none of tare
   CHECK(sum == near{us(traced.median()), 0.05 * sum});
 }
 
-GPU_TEST("a trace is exact for a body that synchronizes, and leaves the events' timing as it was") {
+GPU_TEST(
+    "a trace has the kernel's own time for a body that synchronizes, and leaves the events' timing "
+    "as it was") {
   const tare::cupti::trace traced = tare::cupti::measure([](cudaStream_t s) {
     workload::spin(s, 10);
     TARE_CHECK(cudaStreamSynchronize(s));
@@ -113,7 +115,10 @@ GPU_TEST("a trace of thousands of launches loses none") {
   const auto many = [](cudaStream_t s) {
     for (int i = 0; i < 5000; ++i) workload::spin(s, 0);
   };
-  CHECK(tare::cupti::measure(many, with_samples(2)).activities().at(0).count == 5000);
+  const tare::cupti::trace traced = tare::cupti::measure(many, with_samples(2));
+  CHECK(traced.activities().at(0).count == 5000);
+  CHECK(us(traced.busy()) == near{us(traced.activities().at(0).time), 1});
+  CHECK(traced.busy() < traced.median());
 }
 
 GPU_TEST("tare and another tool take turns with CUPTI") {

@@ -184,7 +184,7 @@ GPU_TEST("a sample that is a little late is not named among rare calls that are 
   for (const std::size_t i : seen.samples) CHECK(us(r.samples().at(i)) > 500);
 }
 
-GPU_TEST("a spell that slows both sides of a comparison only puts its verdict off") {
+GPU_TEST("a spell that slows one or both sides of a comparison only puts its verdict off") {
   int calls = 0;
   const auto slowed_by = [&](double extra) {
     return [&, extra](cudaStream_t s) {
@@ -195,5 +195,6 @@ GPU_TEST("a spell that slows both sides of a comparison only puts its verdict of
   tare::options given;
   given.min_effect = 0.02;
   given.precision = 0;
-  CHECK(tare::compare(slowed_by(500), slowed_by(800), given).verdict() == tare::verdict::same);
+  const auto [before, after] = GENERATE(std::pair(500, 800), std::pair(0, 500));
+  CHECK(tare::compare(slowed_by(before), slowed_by(after), given).verdict() == tare::verdict::same);
 }

@@ -1,42 +1,17 @@
-// The CUPTI timer against scripted records. The few CUPTI calls that it makes are defined here.
+// The CUPTI timer against scripted records.
 
-#include <cstring>
+#include "double/cupti.hpp"
+
 #include <tare/cupti.hpp>
 #include <vector>
 
-#include "double/machine.hpp"
 #include "support/testing.hpp"
 
 using namespace testing;
+using sim::cupti;
+using sim::ran;
 
 namespace {
-
-struct script {
-  CUptiResult attaching = CUPTI_SUCCESS;
-  std::size_t dropped = 0;
-  bool silent = false;
-  CUptiResult after_last_record = CUPTI_ERROR_MAX_LIMIT_REACHED;
-  /// What the trace's clock counts in a nanosecond, and the factor on that at every flush.
-  double rate = 1;
-  double speed_up = 1;
-  /// How much longer than it waits, in ns, the next of tare's kernels is traced.
-  double launch = 1500;
-  double flushed_at = 0;
-  bool subscribed = false;
-  int enabled = 0;
-  std::vector<CUpti_ActivityKernel9> pending;
-  CUpti_BuffersCallbackRequestFunc lend = nullptr;
-  CUpti_BuffersCallbackCompleteFunc receive = nullptr;
-} cupti;
-
-void ran(const char* name, std::uint64_t start, std::uint64_t end) {
-  CUpti_ActivityKernel9 record{};
-  record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  record.name = name;
-  record.start = static_cast<std::uint64_t>(static_cast<double>(start) * cupti.rate);
-  record.end = static_cast<std::uint64_t>(static_cast<double>(end) * cupti.rate);
-  cupti.pending.push_back(record);
-}
 
 /// Two overlapping kernels, a gap, and the first again.
 void three_kernels(cudaStream_t stream) {
@@ -51,74 +26,6 @@ struct scripted : prepared {
 };
 
 }  // namespace
-
-CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** str) {
-  *str = "CUPTI_ERROR_SCRIPTED";
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc /*callback*/,
-                           void* /*userdata*/) {
-  return std::exchange(cupti.subscribed, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
-                                               : CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
-  cupti.subscribed = false;
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
-                                           CUpti_BuffersCallbackCompleteFunc funcBufferCompleted) {
-  cupti.lend = funcBufferRequested;
-  cupti.receive = funcBufferCompleted;
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind /*kind*/) {
-  if (cupti.enabled > 0 && cupti.attaching != CUPTI_SUCCESS) return cupti.attaching;
-  ++cupti.enabled;
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
-  --cupti.enabled;
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityFlushAll(uint32_t /*flag*/) {
-  if (cupti.lend == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
-  // When tare checks the clock, its kernel is the whole hundreds of µs since the last flush.
-  const double waited = 1e5 * std::floor((sim::now() - cupti.flushed_at) / 100);
-  const double length = waited + (waited == 2e5 ? std::exchange(cupti.launch, 1500) : 1500);
-  cupti.flushed_at = sim::now();
-  ran("tare_read_clock", 50'000, 50'000 + static_cast<std::uint64_t>(length));
-  cupti.rate *= cupti.speed_up;
-  std::uint8_t* buffer = nullptr;
-  std::size_t size = 0;
-  std::size_t most = 0;
-  cupti.lend(&buffer, &size, &most);
-  const std::size_t used = cupti.silent ? 0 : cupti.pending.size() * sizeof(CUpti_ActivityKernel9);
-  std::memcpy(buffer, cupti.pending.data(), used);
-  cupti.pending.clear();
-  cupti.receive(nullptr, 0, buffer, size, used);
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t validBufferSizeBytes,
-                                       CUpti_Activity** record) {
-  std::uint8_t* next =
-      *record == nullptr ? buffer
-                         : reinterpret_cast<std::uint8_t*>(*record) + sizeof(CUpti_ActivityKernel9);
-  *record = reinterpret_cast<CUpti_Activity*>(next);
-  return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : cupti.after_last_record;
-}
-
-CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*streamId*/,
-                                              size_t* dropped) {
-  *dropped = cupti.dropped;
-  return CUPTI_SUCCESS;
-}
 
 TEST_CASE_METHOD(scripted, "a trace spans the timed work, and has a row for each name") {
   const tare::cupti::trace traced = tare::cupti::measure([](tare::iteration& it) {
@@ -136,6 +43,8 @@ TEST_CASE_METHOD(scripted, "a trace spans the timed work, and has a row for each
                    "\n        2       3 µs       3 µs  work: void scale<float>(float*)"
                    "\n        1       4 µs       0 ns  work: f"});
   CHECK(traced.activities().size() == 2);
+  CHECK(us(traced.busy()) == near{6, 1e-9});
+  CHECK(to_string(traced) == containing{"the GPU is busy for 6 µs of that"});
   CHECK(cupti.enabled == 0);
   CHECK_FALSE(cupti.subscribed);
 }

@@ -224,6 +224,7 @@ GPU_TEST("a call that rests can't help is throttled, with its samples labelled a
   const tare::result r = tare::measure(burning(40'000), with_samples(10));
   CHECK(r.samples().size() == 10);
   CHECK(finding_of(r, pitfall::throttled).samples.size() == 10);
+  CHECK(finding_of(r, pitfall::throttled).evidence == containing{"NVML blames the power cap."});
 }
 
 GPU_TEST("sustained load is measured at the clock that it settles to") {

@@ -1,6 +1,7 @@
 #include <functional>
 #include <map>
 #include <random>
+#include <tare/detail/analysis/stray_policy.hpp>
 #include <tare/detail/analysis/verdicts.hpp>
 #include <vector>
 
@@ -158,4 +159,14 @@ TEST_CASE("each rule stops at its own goal, or else when time is up") {
       sample_under(clear, machine, {around(1e-3, 0.035), around(0.9e-3, 0.035)}, 200);
   CHECK(clear.judged().verdict == tare::verdict::faster);
   CHECK(sides.front().samples().size() < 100);
+}
+
+TEST_CASE("a long wait for idle queues is not taken off the time of stray work") {
+  tare::detail::overhead_figures known{1.2e-6, 3.1e-6, 0.8e-6, GENERATE(2.3e-6, 6e-6)};
+  tare::detail::reading read;
+  read.stream = 10e-6;
+  read.all_streams = 310e-6;
+  read.tail = 297e-6;
+  read.exact_tail = true;
+  CHECK(tare::detail::stray_policy().stray_time(read, known) == near{297.7e-6, 1e-9});
 }

@@ -123,7 +123,8 @@ inline remark ungated(const audited& a) {
   }
   remark seen = found(
       "Look for a synchronization, cudaFree, a copy of pageable memory, a result returned to the "
-      "host, or more than about 1,000 launches in one sample.",
+      "host, or more than about 1,000 launches in one sample. For the time in which the GPU is "
+      "busy, see busy() of a trace from tare::cupti::measure.",
       "the body waits for the GPU, so it was timed ungated. %s; a call holds the host for %s.",
       effect, time_text(r.enqueue).c_str());
   const double unseen =

@@ -160,6 +160,8 @@ struct conditions {
   overhead_figures overhead;
   /// The clock that the card holds when idle, or 0 where a lower one is expected.
   double rested_clock = 0;
+  /// NVML's bits for what held the clock below that.
+  std::uint64_t clock_reasons = 0;
   /// Left at 0 if no body gave an amount of work.
   ceilings card;
   /// The share of the time for which the bodies kept the GPU busy.

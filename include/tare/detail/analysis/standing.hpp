@@ -45,18 +45,11 @@ struct standing {
   void update(const evidence& body, const conditions& machine);
 };
 
-inline std::string reason_from(const finding& seen) {
-  return format("%s: %s %s", to_string(seen.pitfall), seen.evidence.c_str(), seen.remedy.c_str());
-}
-
 inline std::string fault_of(const result& r, const evidence& body) {
   if (body.stopped_for_leak)
     return "leak: device memory grows so fast with its calls that it had to be stopped.";
-  for (const finding& seen : r.findings()) {
-    if (seen.pitfall == pitfall::wrong_result || seen.pitfall == pitfall::no_work)
-      return reason_from(seen);
-  }
-  if (const auto& seen = result_access::data(r).disqualified_by) return reason_from(*seen);
+  if (const finding* fatal = result_access::fatal_finding(r)) return finding_text(*fatal);
+  if (const auto& seen = result_access::data(r).disqualified_by) return finding_text(*seen);
   return is_only_latency(r.method(), r.median().count())
              ? "its time is only the host's latency, so it may have enqueued nothing."
              : "";
@@ -78,6 +71,12 @@ inline void standing::update(const evidence& body, const conditions& machine) {
   error_of_mean = std::sqrt(variance);
 }
 
+/// How far behind the leader a candidate may seem by chance, as a share of the leader's `time`. All
+/// of its samples may have been delayed, so this starts wide, and narrows with each one `more`.
+inline double early_margin(double time, double more) noexcept {
+  return (bus_noise / time + 0.1) / (more * more);
+}
+
 /// The samples that two candidates took in the same rounds. Only those are held against each other,
 /// since the card may have been slower in others.
 struct sample_pairs {
@@ -94,14 +93,11 @@ struct sample_pairs {
     }
   }
 
-  /// For fewer pairs than a verdict needs. All of its samples may have been delayed, so the margin
-  /// starts wide, and narrows with each one. `noise` and `effect` are shares of the time.
+  /// For fewer pairs than a verdict needs. `noise` and `effect` are shares of the time.
   [[nodiscard]] bool one_is_clearly_behind(double noise, double effect) const noexcept {
     const double more = std::max(static_cast<double>(ratios.size()) - 1, 0.5);
     for (std::size_t i = 0; i < ratios.size(); ++i) {
-      if (ratios[i] <=
-          1 + effect + 5 * noise / more + (bus_noise / others[i] + 0.1) / (more * more))
-        return false;
+      if (ratios[i] <= 1 + effect + 5 * noise / more + early_margin(others[i], more)) return false;
     }
     return !ratios.empty();
   }
@@ -155,8 +151,7 @@ inline void hold_against(standing& own, const standing& best, double noise,
     // A leader that may yet show slow calls of its own can't be told from one that has.
     const bool sure =
         means.pairs_are_slower && (best.precise || best.uneven || ratio - error > 2) && more > 0;
-    own.settled =
-        sure && ratio - error > 1 + effect + (bus_noise / best.mean + 0.1) / (more * more);
+    own.settled = sure && ratio - error > 1 + effect + early_margin(best.mean, more);
     own.judged = {own.settled ? verdict::slower : verdict::unsure,
                   ratio,
                   {std::max(0.0, ratio - error), ratio + error}};

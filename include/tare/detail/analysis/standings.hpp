@@ -91,8 +91,7 @@ class standings {
     for (std::size_t i = 0; i < all_.size(); ++i) {
       if (changed && all_[i].reason.empty()) {
         all_[i].reason =
-            "an earlier candidate has less_work, and may have changed the data. Declare the data, "
-            "as "
+            "an earlier candidate has less_work, and may have changed the data. Declare the data "
             "with tare::in_out. If that first call only sets things up, make it before the race.";
       }
       changed = changed || (warns_of(all_[i].so_far, pitfall::less_work) &&
@@ -111,7 +110,7 @@ class standings {
     for (standing& each : all_) {
       if (!each.reason.empty() || too_good * each.median >= quickest) continue;
       for (const finding& seen : each.so_far.findings()) {
-        if (seen.pitfall == pitfall::empty_kernel) each.reason = reason_from(seen);
+        if (seen.pitfall == pitfall::empty_kernel) each.reason = finding_text(seen);
       }
     }
   }

@@ -104,7 +104,10 @@ class stray_policy {
     const bool late = read.exact_tail
                           ? known.is_late(read.tail)
                           : all_streams() || read.tail - known.tail > host_noise + 2 * known.tick;
-    return late ? std::max(0.0, read.all_streams - known.tail - read.stream) : 0;
+    // The last event waits for each of the driver's queues in turn, which takes longer the more of
+    // them a program has used. Most of that is over by the time that stray work ends.
+    const double way_back = std::min(known.tail, known.of_kernel());
+    return late ? std::max(0.0, read.all_streams - way_back - read.stream) : 0;
   }
 
   static double by_host(const reading& read, const overhead_figures& known) noexcept {

@@ -83,6 +83,25 @@ inline remark unsettled_load(const audited& a) {
                clock.before / 1e6, clock.latest / 1e6);
 }
 
+/// A sentence to append, or nothing.
+inline std::string reasons_text(std::uint64_t bits) {
+  // By their places among NVML's bits. The first says only that the GPU is idle.
+  constexpr std::array names{"",
+                             "a clock that was set for applications",
+                             "the power cap",
+                             "a slowdown by the hardware",
+                             "another GPU in its sync-boost group",
+                             "the heat limit",
+                             "overheating",
+                             "the power supply's brake"};
+  std::string text;
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    if ((bits >> i & 1U) != 0)
+      append(text, "%s%s", text.empty() ? " NVML blames " : " and ", names[i]);
+  }
+  return text.empty() ? text : text + ".";
+}
+
 inline remark low_clock(const audited& a) {
   const std::vector<double> clocks = a.phase.column(&sample::clock);
   const std::vector<std::size_t> which = outside(clocks, 0.96 * a.machine.rested_clock, HUGE_VAL);
@@ -93,6 +112,7 @@ inline remark low_clock(const audited& a) {
       "%zu of %zu samples ended with the SM clock near %.0f MHz, down from %.0f MHz, in spite of "
       "rests. They are all in the result.",
       which.size(), clocks.size(), median_of(clocks, which) / 1e6, a.machine.rested_clock / 1e6);
+  seen.evidence += reasons_text(a.machine.clock_reasons);
   seen.samples = which;
   return seen;
 }

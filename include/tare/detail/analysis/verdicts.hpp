@@ -136,13 +136,13 @@ inline bool decide(const result& before, const result& after, const std::vector<
     return give_up("the baseline's first call changed the data");
 
   const bool one_is_uneven = warns_of(before, pitfall::uneven) || warns_of(after, pitfall::uneven);
-  const bool both_are = before.has(pitfall::uneven) && after.has(pitfall::uneven);
   if (result_access::data(before).accept.has(pitfall::uneven) ||
       !means_contradict(before, after, judged, one_is_uneven))
     return true;
-  // A spell of traffic on the bus makes both uneven, and more samples bring their means together.
-  const bool may_pass = both_are && judged.verdict == verdict::same &&
-                        !means_contradict(before, after, judged, false);
+  // A spell of traffic on the bus makes one or both uneven. While chance can explain the gap
+  // between their means, more samples will either close it or prove it.
+  const bool may_pass =
+      judged.verdict == verdict::same && !means_contradict(before, after, judged, false);
   give_up("the means say something else than the medians");
   return one_is_uneven && !may_pass;
 }

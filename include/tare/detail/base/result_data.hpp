@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tare/finding.hpp>
+#include <tare/detail/base/finding_text.hpp>
 #include <tare/memory_snapshot.hpp>
 #include <tare/method.hpp>
 
@@ -11,6 +11,28 @@ class result;
 namespace detail {
 
 struct result_access;
+struct explanation_data;
+
+/// A figure with its 95% interval.
+struct estimate_of {
+  double value = 0;
+  bounds<double> interval;
+};
+
+/// Under sustained load.
+struct energy_figures {
+  estimate_of joules;
+  estimate_of watts;
+  double idle_watts = 0;
+  /// For one call.
+  double seconds = 0;
+  double flops = 0;
+
+  [[nodiscard]] std::optional<estimate_of> flops_per_joule() const noexcept {
+    if (flops == 0) return std::nullopt;
+    return {{flops / joules.value, {flops / joules.interval.high, flops / joules.interval.low}}};
+  }
+};
 
 /// Times are in seconds, for one call.
 struct result_figures {
@@ -44,6 +66,9 @@ struct result_data : result_figures {
   std::vector<result> phases;
   /// A finding that says that the time is too short for the work.
   std::optional<finding> disqualified_by;
+  /// From calls after the timing, for the sinks.
+  std::shared_ptr<const explanation_data> explanation;
+  std::optional<energy_figures> energy;
 };
 
 /// What a comparison says of its two results.

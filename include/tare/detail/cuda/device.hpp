@@ -38,6 +38,16 @@ inline double rated_bandwidth(int device = current_device()) {
          device_attribute(cudaDevAttrGlobalMemoryBusWidth, device) / 8;
 }
 
+/// As nvidia-smi writes it.
+inline std::string uuid_text(const cudaUUID_t& uuid) {
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < sizeof uuid.bytes; ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    append(text, "%02x", static_cast<unsigned char>(uuid.bytes[i]));
+  }
+  return text;
+}
+
 inline std::uint64_t twice_l2_bytes() {
   return 2 * static_cast<std::uint64_t>(device_attribute(cudaDevAttrL2CacheSize));
 }

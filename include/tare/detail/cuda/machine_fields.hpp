@@ -11,16 +11,6 @@ namespace tare::detail {
 
 inline constexpr int format_version = 1;
 
-/// As nvidia-smi writes it.
-inline std::string uuid_text(const cudaUUID_t& uuid) {
-  std::string text = "GPU";
-  for (std::size_t i = 0; i < sizeof uuid.bytes; ++i) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    append(text, "%02x", static_cast<unsigned char>(uuid.bytes[i]));
-  }
-  return text;
-}
-
 /// The first word of the kernel module's banner that looks like a version.
 inline void add_driver_release(fields& context) {
   std::ifstream banner("/proc/driver/nvidia/version");

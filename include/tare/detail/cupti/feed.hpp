@@ -20,12 +20,14 @@ namespace tare::detail {
       facts);
 }
 
-inline void check_cupti(const char* call, CUptiResult status) {
-  if (status == CUPTI_SUCCESS) return;
+inline std::string failure_text(const char* call, CUptiResult status) {
   const char* name = "an unknown status";
   cuptiGetResultString(status, &name);
-  cupti_failed(call, status,
-               format("%s failed with %s (%d)", call, name, static_cast<int>(status)));
+  return format("%s failed with %s (%d)", call, name, static_cast<int>(status));
+}
+
+inline void check_cupti(const char* call, CUptiResult status) {
+  if (status != CUPTI_SUCCESS) cupti_failed(call, status, failure_text(call, status));
 }
 
 inline const char* copy_name(std::uint8_t kind) noexcept {
@@ -58,10 +60,12 @@ TARE_DETAIL_PROCESS_WIDE inline trace_mailbox& mailbox() {
 /// subscriber, which is how tools keep out of each other's way.
 class activity_feed {
  public:
-  explicit activity_feed(int device) : activity_feed() {
+  /// `on_call` gets `user`, and the driver's calls that are watched.
+  explicit activity_feed(int device, CUpti_CallbackFunc on_call = ignore, void* user = nullptr)
+      : activity_feed() {
     // Delegating has made this object whole, so its destructor runs if the rest throws.
     CUpti_SubscriberHandle subscriber = nullptr;
-    check_cupti("cuptiSubscribe", cuptiSubscribe(&subscriber, ignore, nullptr));
+    check_cupti("cuptiSubscribe", cuptiSubscribe(&subscriber, on_call, user));
     subscriber_ = subscriber;
     // An earlier tool's buffers must go back to its own callback. This fails if there was none.
     cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -76,13 +80,29 @@ class activity_feed {
   activity_feed(const activity_feed&) = delete;
   activity_feed& operator=(const activity_feed&) = delete;
   ~activity_feed() {
-    for (std::size_t i = 0; i < enabled_; ++i) cuptiActivityDisable(kinds[i]);
-    if (enabled_ > 0) cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    end_records();
     if (subscriber_) cuptiUnsubscribe(*subscriber_);
+    if (detaches_) cuptiFinalize();
     const std::lock_guard guard(shared().lock);
     shared().records = {};
     shared().lost = 0;
     shared().taken = false;
+  }
+
+  void watch_call(CUpti_CallbackId call, bool on) const {
+    check_cupti("cuptiEnableCallback",
+                cuptiEnableCallback(on ? 1 : 0, subscriber_.value_or(nullptr),
+                                    CUPTI_CB_DOMAIN_DRIVER_API, call));
+  }
+
+  /// Once attached, CUPTI adds over a microsecond to each launch, until it is taken out of the
+  /// process again. Before CUDA 12.6, doing that crashes programs that have graphs.
+  void detach_at_end() noexcept { detaches_ = CUPTI_API_VERSION >= 24; }
+
+  /// It stays the subscriber.
+  void end_records() noexcept {
+    for (std::size_t i = 0; i < enabled_; ++i) cuptiActivityDisable(kinds[i]);
+    if (std::exchange(enabled_, 0) > 0) cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   }
 
   /// Everything since the last call. The device must be idle.
@@ -105,7 +125,7 @@ class activity_feed {
   /// Waiting for the other trace could deadlock: it may be this thread's, or another rank's.
   activity_feed() {
     if (shared().taken.exchange(true))
-      misuse("a process can run only one cupti::measure at a time.");
+      misuse("a process can run only one cupti::measure at a time, or one cupti::explain.");
   }
 
   static constexpr std::array kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -127,13 +147,14 @@ class activity_feed {
   }
 
   template <class Record>
-  static void keep(const Record& record, const char* name, cupti::activity_kind kind) {
+  static void keep(const Record& record, const char* name, cupti::activity_kind kind,
+                   const launch_config& launch = {}) {
     if (record.deviceId != shared().device) return;
     if (record.start == 0 || record.end < record.start) {
       ++shared().lost;  // CUPTI had no room for its timestamps
     } else {
-      shared().records.push_back(
-          {name != nullptr ? name : "kernel", kind, record.start, record.end});
+      shared().records.push_back({name != nullptr ? name : "kernel", kind, record.start, record.end,
+                                  launch, record.correlationId, record.graphId != 0});
     }
   }
 
@@ -142,7 +163,14 @@ class activity_feed {
     using cupti::activity_kind;
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
       const auto& launch = *reinterpret_cast<const CUpti_ActivityKernel9*>(record);
-      keep(launch, launch.name, activity_kind::kernel);
+      keep(launch, launch.name, activity_kind::kernel,
+           {{launch.gridX, launch.gridY, launch.gridZ},
+            {launch.blockX, launch.blockY, launch.blockZ},
+            launch.registersPerThread,
+            launch.staticSharedMemory,
+            launch.dynamicSharedMemory,
+            launch.isSharedMemoryCarveoutRequested != 0 ? launch.sharedMemoryCarveoutRequested
+                                                        : -1});
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
       const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(record);
       keep(copy, copy_name(copy.copyKind), activity_kind::copy);
@@ -174,6 +202,7 @@ class activity_feed {
 
   std::optional<CUpti_SubscriberHandle> subscriber_;
   std::size_t enabled_ = 0;
+  bool detaches_ = false;
 };
 
 }  // namespace tare::detail

@@ -16,6 +16,9 @@ inline constexpr const char* flag_help =
   --tare_accept=NAME[,NAME]         record these pitfalls' findings, but don't print them
   --tare_axis=NAME=VALUES           replace an axis: fp16,fp32 or 100,200 or 100:500:100 or 2^8:2^12
   --tare_baseline=NAME:VALUE        give each row's ratio to the one with this value, and a verdict
+  --tare_explain                    say what limits each row, from hardware counters
+  --tare_metrics=NAME[,NAME]        the same, and count these too, by Nsight Compute's names
+  --tare_energy                     give joules a call and watts, which takes 3 s a row
   --tare_device=N                   the CUDA device to run on
   --tare_samples_out=FILE           write every sample to a CSV file
 )";
@@ -31,6 +34,9 @@ struct flags {
   axis_lists axes;
   std::optional<coordinate> baseline;
   std::string samples_out;
+  bool explain = false;
+  std::vector<std::string> metrics;
+  bool energy = false;
   bool help = false;
   /// Google Benchmark has no way to ask for these.
   std::string format = "console";
@@ -142,6 +148,15 @@ inline void read_own_flag(const flag& given, flags& all) {
   } else if (name == "--tare_baseline") {
     if (all.baseline) misuse("--tare_baseline can be given only once.");
     all.baseline = given.pair(':', "NAME:VALUE, such as variant:naive");
+  } else if (name == "--tare_explain" || name == "--tare_energy") {
+    (name == "--tare_explain" ? all.explain : all.energy) =
+        given.value().empty() || given.choice({"false", "true"}) == 1;
+  } else if (name == "--tare_metrics") {
+    for (const std::string& metric : split(given.value(), ',')) {
+      if (metric.empty()) given.refuse("names with commas between them");
+      all.metrics.push_back(metric);
+    }
+    all.explain = true;
   } else if (name == "--tare_device") {
     all.device = given.whole_number(0);
   } else if (name == "--tare_samples_out") {

@@ -1,9 +1,7 @@
 #pragma once
 
+#include <tare/detail/gbench/follow_ups.hpp>
 #include <tare/detail/gbench/interruption.hpp>
-#include <tare/detail/gbench/program_state.hpp>
-#include <tare/detail/gbench/versions.hpp>
-#include <tare/detail/operands/entry.hpp>
 
 namespace tare::detail::gbench {
 
@@ -61,8 +59,9 @@ inline result measure_row(benchmark::State& state, body code, const options& giv
   require_untimed(*row, state, "measure");
   const options settings = overridden(given, process_wide::program().given);
   row->entry.device = settings.device;
-  const probe_set probes(operands, settings, false);
-  result r = run(relay(&code), settings, file, probes.get());
+  const body relayed = relay(&code);
+  result r = run(relayed, settings, file, probe_set(operands, settings, false).get());
+  r = followed_up(r, &relayed, settings, operands, file);
   const double seconds = enter_result(row->entry, r);
   // Now and not later, since users go on to multiply by state.iterations().
   while (state.KeepRunning()) state.SetIterationTime(seconds);
@@ -100,7 +99,8 @@ inline void measure_step(benchmark::State& state, const body& code, const option
   ++row->steps;
   row->loop->step();
   if (row->steps < state.max_iterations) return;
-  const result r = std::exchange(row->loop, nullptr)->finish();
+  const result r =
+      followed_up(std::exchange(row->loop, nullptr)->finish(), nullptr, given, {}, file);
   if (row->steps <= warm_ups && !r.has(pitfall::wrong_result))
     return row->entry.end(row_status::skipped, "dry run: the body ran once, which is no sample.");
   // Google Benchmark divides the sum by the count, and the row is to show the median.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/gbench/follow_ups.hpp>
 #include <tare/detail/gbench/header.hpp>
 #include <tare/detail/gbench/progress_line.hpp>
 #include <tare/detail/gbench/variant_records.hpp>
@@ -24,6 +25,7 @@ class outputs {
   /// The first use of the GPU and of the files, so that a listing or a mistake costs neither.
   void begin(const benchmark::BenchmarkReporter::Context& host) {
     program_.device = select_device(program_.given.device);
+    try_follow_ups(program_);
     const run_header header = header_of(host, command_);
     samples_.open(true);
     if (samples_.is(results_)) misuse("--tare_samples_out and --benchmark_out name the same file.");

@@ -103,6 +103,7 @@ inline int run_program(int argc, char** argv, std::string_view help) {
     benchmark::PrintDefaultHelp();
     return 0;
   }
+  if (!succeeds([&] { require_follow_ups(program); })) return exit_usage;
   if (!succeeds([&] { apply_sweep_flags(program); })) return exit_usage;
   if (!succeeds([&] { initialize(name.data(), program.given); })) return exit_usage;
   const scope_guard shut_down(benchmark::Shutdown);

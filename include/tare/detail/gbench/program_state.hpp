@@ -2,9 +2,9 @@
 
 #include <deque>
 #include <functional>
-#include <tare/detail/engine.hpp>
 #include <tare/detail/gbench/flags.hpp>
 #include <tare/detail/gbench/versions.hpp>
+#include <tare/detail/operands/entry.hpp>
 #include <tare/detail/output/record.hpp>
 
 namespace tare::detail::gbench {
@@ -65,6 +65,8 @@ struct program_state {
   std::map<std::pair<std::string, std::string>, std::size_t> widths;
   /// Of all that rows have ranked so far.
   std::set<std::string> variant_names;
+  /// Null in a program without CUPTI.
+  result (*explain)(const body&, const options&, const operand_list&, unsigned file) = nullptr;
 };
 
 /// The call of a benchmark's function that is in progress.

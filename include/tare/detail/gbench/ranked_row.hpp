@@ -50,8 +50,10 @@ inline ranking rank_row(benchmark::State& state, const std::vector<body>& all, c
 
   const options settings = overridden(given, program.given);
   entry.device = settings.device;
-  const probe_set probes(operands, settings, true);
-  const std::vector<placing> placed = run_race(relays, settings, file, true, probes.get());
+  std::vector<placing> placed =
+      run_race(relays, settings, file, true, probe_set(operands, settings, true).get());
+  for (placing& each : placed)
+    each.result = followed_up(each.result, &relays[each.given_at], settings, operands, file);
   entry.variants.resize(placed.size());
   for (std::size_t i = 0; i < placed.size(); ++i) {
     row_call& variant = entry.variants[placed[i].given_at];

@@ -49,7 +49,8 @@ class csv_sink final : public sink {
   /// A new column goes here, so that no other changes its place.
   static constexpr std::array last_columns{
       "tare_axes", "tare_mean", "tare_write_back", "tare_rank", "tare_tie", "tare_baseline",
-      "tare_ratio", "tare_ratio_low", "tare_ratio_high", "tare_verdict", "tare_benchmark"};
+      "tare_ratio", "tare_ratio_low", "tare_ratio_high", "tare_verdict", "tare_benchmark",
+      "tare_explanation", "tare_energy"};
   // clang-format on
 
   std::ostream& out_;

@@ -87,11 +87,8 @@ struct record {
   /// Makes `r` the row's result. An invalid one fails the row.
   void take(const result& r) {
     measured = r;
-    for (const finding& seen : r.findings()) {
-      if (seen.pitfall == pitfall::wrong_result || seen.pitfall == pitfall::no_work) {
-        end(row_status::failed, tare::to_string(seen));
-      }
-    }
+    if (const finding* fatal = result_access::fatal_finding(r))
+      end(row_status::failed, finding_text(*fatal));
     if (!r.valid()) return end(row_status::failed, "nothing was measured");
     real_time = cpu_time = r.median().count() * units_a_second;
     const auto rates = rates_of(r);

@@ -2,7 +2,7 @@
 
 // The keys of a row, as docs/result-format.md lists them.
 
-#include <tare/detail/output/fields.hpp>
+#include <tare/detail/output/follow_up_fields.hpp>
 #include <tare/detail/output/record.hpp>
 
 namespace tare::detail {
@@ -147,6 +147,7 @@ inline fields fields_of(const record& row) {
   if (row.measured && row.status == row_status::ok) {
     add_figures(out, "tare_", *row.measured);
     add_phases(out, *row.measured);
+    add_follow_ups(out, *row.measured);
   } else if (!row.repeated.empty()) {
     add_method(out, "tare_", row.repeated.front().method());
   }

@@ -7,16 +7,6 @@
 
 namespace tare::detail {
 
-inline std::string finding_title(const finding& seen) {
-  if (seen.phase.empty()) return to_string(seen.pitfall);
-  return format("%s in \"%s\"", to_string(seen.pitfall), seen.phase.c_str());
-}
-
-inline std::string finding_text(const finding& seen) {
-  return format("%s: %s %s", finding_title(seen).c_str(), seen.evidence.c_str(),
-                seen.remedy.c_str());
-}
-
 inline std::string headline(const result& r) {
   if (!r.valid()) return "no valid time";
   return format("%s (95%%: %s to %s; spread %s)", time_text(r.median().count()).c_str(),
@@ -94,6 +84,20 @@ inline std::string wrapped(std::string text) {
   return text;
 }
 
+inline std::string findings_text(const result& r) {
+  std::string text;
+  for (const finding& seen : r.findings()) {
+    if (!seen.accepted) append(text, "\n  %s", wrapped(finding_text(seen)).c_str());
+  }
+  return text;
+}
+
+/// For a trace.
+inline std::string busy_text(const result& r, duration busy) {
+  if (!r.valid() || busy.count() == 0) return {};
+  return format("\n  the GPU is busy for %s of that", time_text(busy.count()).c_str());
+}
+
 TARE_DETAIL_ENTRY std::string result_text(const result& r);
 
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
@@ -116,10 +120,7 @@ TARE_DETAIL_ENTRY std::string result_text(const result& r) {
            rates(phase, ", ").c_str());
     text += write_back_text(phase, "\n    ");
   }
-  for (const finding& seen : r.findings()) {
-    if (!seen.accepted) append(text, "\n  %s", wrapped(finding_text(seen)).c_str());
-  }
-  return text;
+  return text + findings_text(r);
 }
 #endif
 

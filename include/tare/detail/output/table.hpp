@@ -1,6 +1,8 @@
 #pragma once
 
 #include <ostream>
+#include <tare/detail/output/energy_text.hpp>
+#include <tare/detail/output/explanation_text.hpp>
 #include <tare/detail/output/sink.hpp>
 #include <tare/detail/output/table_layout.hpp>
 
@@ -115,6 +117,11 @@ class table_sink final : public sink {
       if (!phase.valid()) out_ << lines_of(2, warm_up_line(phase));
     }
     if (!layout_->shows(table_column::write_back)) out_ << lines_of(4, write_back_text(r, ""));
+    if (const auto& why = result_access::data(r).explanation) {
+      out_ << lines_of(4, why->sentence);
+      for (const std::string& name : why->asked) out_ << lines_of(4, metric_text(*why, name));
+    }
+    out_ << lines_of(4, energy_text(r, "; "));
   }
 
   static std::string notes_of(const record& row) {

@@ -18,6 +18,8 @@ enum class purpose {
   untimed,
   /// The same, but for probes to look at what it did: the first call, or one after sampling.
   inspected,
+  /// For a probe, once the result is made: one call, with no gate and nothing after it.
+  observed,
   /// For a profiler: a sample with no gate and no kernel of tare's.
   profile,
 };
@@ -28,10 +30,11 @@ struct call_policy {
   [[nodiscard]] call_settings settings(purpose aim, bool flushes_l2, bool hurried,
                                        const overhead_figures& known) const noexcept {
     call_settings how;
-    how.only_events = aim == purpose::profile;
+    how.only_events = aim == purpose::profile || aim == purpose::observed;
     if (aim == purpose::untimed || aim == purpose::profile) return how;
-    how.timeout = gate.timeout(hurried);
     how.flushes_l2 = flushes_l2;
+    if (aim == purpose::observed) return how;
+    how.timeout = gate.timeout(hurried);
     how.only_checks = aim == purpose::check;
     how.all_streams = how.only_checks || strays.all_streams() || !gate.gated();
     how.may_copy = undisturbed > known.kernel + 0.5e-6;  // any copy takes longer

@@ -34,7 +34,7 @@ class sampling_loop {
       if (!session_.profiling) check_late();
       const next_stage next =
           plan_.rule->after_stage(all_evidence(), [this] { return session_.conditions_now(); });
-      if (!next.samples || session_.profiling) return finish(why);
+      if (!next.samples || session_.profiling) return look_further(finish(why));
       if (next.afresh) std::next(trials_.begin(), static_cast<long>(*next.afresh))->start_afresh();
     }
   }
@@ -204,6 +204,12 @@ class sampling_loop {
     });
     const auto wants_late_call = [](const probe* each) { return each->wants_late_call(); };
     if (std::any_of(plan_.probes.begin(), plan_.probes.end(), wants_late_call)) inspect(true);
+  }
+
+  std::vector<result> look_further(std::vector<result> results) {
+    for (probe* each : plan_.probes)
+      each->look_further(results.front(), [this] { trials_.front().call(purpose::observed); });
+    return results;
   }
 
   void attempt(trial& body, function_ref<void()> calls) {

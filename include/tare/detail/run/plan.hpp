@@ -3,6 +3,10 @@
 #include <tare/detail/analysis/reading.hpp>
 #include <tare/detail/base/views.hpp>
 
+namespace tare {
+class result;
+}
+
 namespace tare::detail {
 
 struct evidence;
@@ -42,6 +46,9 @@ class probe {
                           reading& /*read*/) {}
   /// Once sampling is over, with all that the body's calls have read.
   virtual void conclude(const evidence& /*body*/) {}
+  /// Last of all, for a measurement of one body. `call_again` makes an iteration of one untimed
+  /// call, which finds L2 as a sample did.
+  virtual void look_further(const result& /*timed*/, function_ref<void()> /*call_again*/) {}
 
  protected:
   ~probe() = default;

@@ -52,6 +52,7 @@ struct session {
     now.device = timer.device();
     now.overhead = overhead.figures();
     now.rested_clock = cooldown ? cooldown->reference() : 0;
+    now.clock_reasons = cooldown ? cooldown->reasons() : 0;
     now.card = card;
     now.busy = busy / (host_now() - began);
     now.load = load.value_or(clock_trend{});

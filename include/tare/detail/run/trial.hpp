@@ -46,11 +46,13 @@ class trial final : iteration_services {
       body_.iterate(body_.object, *this);
     } else {
       kept_values kept;
-      time({}, {}, false, [&](cudaStream_t on) { batch_.enqueue(on, kept); });
+      time({}, {}, false, [&](cudaStream_t on) {
+        aim == purpose::observed ? body_.enqueue(body_.object, on, kept) : batch_.enqueue(on, kept);
+      });
     }
     session_.timer.drain("the body's untimed code");
     scratch_.take_back();
-    if (aim != purpose::profile) leak_.observe(quick_);
+    if (aim != purpose::profile && aim != purpose::observed) leak_.observe(quick_);
     evidence_.stopped_for_leak = plan_.team.follows_readings() && leak_.must_stop();
     memory_.after();
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
@@ -215,7 +217,8 @@ class trial final : iteration_services {
     constexpr int many_timeouts = 4;
     constexpr int most_lingers = 128;
     const bool warm_up = calls.warm_ups_left > 0;
-    const purpose aim = warm_up && now_.aim != purpose::profile ? purpose::untimed : now_.aim;
+    const bool times = now_.aim == purpose::sample || now_.aim == purpose::check;
+    const purpose aim = warm_up && times ? purpose::untimed : now_.aim;
     call_settings how = policy.settings(aim, evidence_.flushes_l2, now_.timeouts >= many_timeouts,
                                         session_.overhead.early());
     if (how.linger > 0 && (quick_ || !session_.can_gate() || ++now_.lingers > most_lingers))

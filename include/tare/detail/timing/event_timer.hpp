@@ -72,10 +72,15 @@ class event_timer {
   /// For a guard around user code that may throw.
   void notice_reset() const noexcept { scope_.is_gone(); }
 
-  /// Takes the device back from user code, reports what `who` left pending, and waits for its work.
-  void drain(const char* who) const {
+  /// Takes the device back from user code, and reports what `who` left pending.
+  void take_back(const char* who) const {
     scope_.bind();
     throw_if_failed(who, cudaGetLastError());
+  }
+
+  /// The same, and waits for its work.
+  void drain(const char* who) const {
+    take_back(who);
     throw_if_failed(who,
                     wait_for_device("the GPU to finish what the body enqueued, on any stream"));
   }
@@ -201,8 +206,7 @@ class event_timer {
       throw;
     }
     read.host = host_now() - began;
-    scope_.bind();
-    throw_if_failed(who, cudaGetLastError());
+    take_back(who);
     if (all_first) record_all_streams();
     record(stop_);
     read.queueing = host_now() - before_start;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/cuda/nvml.hpp>
 #include <tare/detail/timing/event_timer.hpp>
 
 namespace tare::detail {
@@ -17,6 +18,9 @@ class cooldown {
   /// The clock that samples should have had, in hertz.
   [[nodiscard]] double reference() const noexcept { return reference_; }
 
+  /// All that NVML has said while the clock was low.
+  [[nodiscard]] std::uint64_t reasons() const noexcept { return reasons_; }
+
   /// The clock, given a reading from right after a sample. A heavy kernel's current draw stretches
   /// the clock for a moment, which no rest prevents; a power cap lasts for milliseconds.
   double lasting_clock(double clock) { return is_low(clock) ? exact_clock() : clock; }
@@ -28,6 +32,7 @@ class cooldown {
       reference_ = std::max(reference_, rested_);
     }
     if (is_low(clock)) {
+      ask_why();
       rest_ratio_ = std::clamp(2 * rest_ratio_, 2.0, 8.0);
       recover(deadline);
     }
@@ -42,6 +47,11 @@ class cooldown {
 
   [[nodiscard]] bool is_low(double clock) const noexcept {
     return clock > 0 && clock < rested_ * (1 - margin);
+  }
+
+  void ask_why() {
+    if (!nvml_) nvml_.emplace(timer_.device());
+    reasons_ |= nvml_->clock_reasons();
   }
 
   /// The GPU's timer now and then jumps by a microsecond, which a brief reading takes for 5%.
@@ -72,6 +82,8 @@ class cooldown {
   double& rested_;
   double reference_ = 0;
   double rest_ratio_ = 0;
+  std::optional<nvml> nvml_;
+  std::uint64_t reasons_ = 0;
 };
 
 /// Under sustained load the clock swings about its mean, and this many seconds span that.

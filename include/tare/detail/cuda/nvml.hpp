@@ -1,0 +1,58 @@
+#pragma once
+
+#include <tare/detail/cuda/device.hpp>
+
+namespace tare::detail {
+
+/// One card in NVIDIA's management library, which comes with the driver. It is loaded at run time,
+/// so that nothing links it. A reading is empty where the library or the card can't give it.
+class nvml {
+ public:
+  /// NVML numbers cards in its own way, and ignores CUDA_VISIBLE_DEVICES.
+  explicit nvml(int device) {
+    // Starting it takes 20 ms, so it is never shut down.
+    static const bool started = call("nvmlInit_v2");
+    cudaDeviceProp card{};
+    TARE_CHECK(cudaGetDeviceProperties(&card, device));
+    if (started) call("nvmlDeviceGetHandleByUUID", uuid_text(card.uuid).c_str(), &handle_);
+  }
+
+  [[nodiscard]] bool has_card() const noexcept { return handle_ != nullptr; }
+
+  /// Since the driver was loaded. The total moves in steps, and reading it takes milliseconds.
+  [[nodiscard]] std::optional<double> joules() const noexcept {
+    unsigned long long total = 0;
+    if (!read("nvmlDeviceGetTotalEnergyConsumption", &total)) return std::nullopt;
+    return 1e-3 * static_cast<double>(total);
+  }
+
+  /// The share of the last fraction of a second in which a kernel ran.
+  [[nodiscard]] std::optional<double> utilization() const noexcept {
+    std::array<unsigned, 2> gpu_and_memory{};
+    if (!read("nvmlDeviceGetUtilizationRates", gpu_and_memory.data())) return std::nullopt;
+    return gpu_and_memory[0] / 100.0;
+  }
+
+  /// NVML's bits for what holds the clock down now; 0 for nothing that it knows.
+  [[nodiscard]] std::uint64_t clock_reasons() const noexcept {
+    unsigned long long bits = 0;
+    return read("nvmlDeviceGetCurrentClocksThrottleReasons", &bits) ? bits : 0;
+  }
+
+ private:
+  template <class... Args>
+  static bool call(const char* name, Args... args) noexcept {
+    static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    void* function = library != nullptr ? dlsym(library, name) : nullptr;
+    return function != nullptr && reinterpret_cast<int (*)(Args...)>(function)(args...) == 0;
+  }
+
+  template <class Value>
+  bool read(const char* name, Value* value) const noexcept {
+    return has_card() && call(name, handle_, value);
+  }
+
+  void* handle_ = nullptr;
+};
+
+}  // namespace tare::detail

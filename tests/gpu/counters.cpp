@@ -1,0 +1,106 @@
+// Explanations on a real card. bench/causes has the kernels with known faults.
+
+#include <tare/cupti.hpp>
+#include <tare/graph.hpp>
+
+#include "support/testing.hpp"
+
+#if __has_include(<cupti_range_profiler.h>)
+
+using namespace testing;
+using tare::limit;
+using tare::cupti::explain;
+using tare::cupti::explanation;
+
+namespace {
+
+double mib(std::optional<double> bytes) { return bytes.value_or(-1) / MiB; }
+
+}  // namespace
+
+GPU_TEST("counters find the cache as the samples did, and are for one call") {
+  const tare::device_buffer<char> data(l2_bytes() / 4);
+  const auto how = GENERATE(tare::mode::cold, tare::mode::hot, tare::mode::graph);
+  const explanation e =
+      explain([&](cudaStream_t s) { workload::read(s, data.data(), data.size()); }, {how}, {},
+              {"smsp__inst_executed.sum"});
+  INFO(e);
+  REQUIRE_FALSE(e.has(tare::pitfall::degraded));
+  const double size = static_cast<double>(data.size()) / MiB;
+  CHECK(mib(e.metric("dram__bytes_read.sum")) ==
+        near{how == tare::mode::cold ? size : 0, 0.03 * size});
+  CHECK(e.metric("smsp__inst_executed.sum").value_or(0) > 1000);
+  REQUIRE(e.kernels().size() == 1);
+  const tare::cupti::kernel_facts& kernel = e.kernels().front();
+  CHECK(kernel.count == 1);
+  CHECK(kernel.registers > 0);
+  CHECK(kernel.local_bytes == 0U);
+  CHECK(kernel.achieved_occupancy.value_or(2) <= kernel.theoretical_occupancy);
+  CHECK(e.metric("sm__ctas_launched.sum") == kernel.grid[0]);
+}
+
+GPU_TEST("each phase's kernel gets its own counters, and untimed work and copies get none") {
+  tare::device_buffer<char> data(64 * MiB);
+  const auto reading = [&](std::size_t bytes) {
+    return [&data, bytes](cudaStream_t s) { workload::read(s, data.data(), bytes); };
+  };
+  const explanation e = explain([&](tare::iteration& it) {
+    reading(64 * MiB)(it.stream());
+    it.time("small", [&](cudaStream_t s) {
+      TARE_CHECK(cudaMemsetAsync(data.data() + 32 * MiB, 0, 100, s));
+      TARE_CHECK(cudaMemcpyAsync(data.data() + 33 * MiB, data.data() + 34 * MiB, 100,
+                                 cudaMemcpyDeviceToDevice, s));
+      reading(8 * MiB)(s);
+    });
+    it.time("large", reading(32 * MiB));
+  });
+  INFO(e);
+  REQUIRE(e.kernels().size() == 2);
+  CHECK(e.kernels()[0].phase == "small");
+  CHECK(mib(e.kernels()[0].dram_bytes) == near{8, 0.3});
+  CHECK(mib(e.kernels()[1].dram_bytes) == near{32, 1});
+}
+
+GPU_TEST("thousands of launches are explained from the first few") {
+  const auto many = [](cudaStream_t s) {
+    for (int i = 0; i < 2000; ++i) workload::spin(s, 0);
+  };
+  const explanation e = explain(many, with_samples(2));
+  INFO(e);
+  CHECK(e.limit() == limit::launch);
+  CHECK(e.metric("sm__ctas_launched.sum") == 2000);
+}
+
+GPU_TEST("a body that launches a graph has launch facts") {
+  const tare::stream stream;
+  tare::repeated_graph graph(stream, 2, spinning(20));
+  const explanation e = explain([&](cudaStream_t s) { graph.launch(s); });
+  CHECK(finding_of(e, tare::pitfall::degraded).evidence == containing{"launches a CUDA graph"});
+  REQUIRE(e.kernels().size() == 1);
+  CHECK(e.kernels()[0].count == 2);
+  CHECK(e.kernels()[0].grid[0] == 1);
+}
+
+GPU_TEST("a body that throws under the counters leaves them and the events as they were") {
+  tare::options given = with_samples(5);
+  given.lockstep = true;  // no counters, and the fewest calls that any measurement of it makes
+  int before_counting = 0;
+  explain([&](cudaStream_t s) { workload::spin(s, 20), ++before_counting; }, given);
+  int calls = 0;
+  const auto throws_late = [&](cudaStream_t s) {
+    workload::spin(s, 20);
+    if (++calls == before_counting + 6) throw std::range_error("late");
+  };
+  CHECK_THROWS_AS(explain(throws_late, with_samples(5)), std::range_error);
+  CHECK(explain(spinning(20)).metric("sm__ctas_launched.sum") == 1);
+  CHECK(us(tare::measure(spinning(10)).median()) == spin_of(10, 0.3));
+}
+
+TEST_CASE("the cards of several generations have the metrics that the rules need") {
+  const char* chip = GENERATE("GA100", "AD102", "GH100");
+  tare::detail::metric_set set({chip, {}});
+  CHECK(set.names().size() ==
+        tare::detail::metric::by_hardware.size() + tare::detail::metric::by_patching.size());
+}
+
+#endif

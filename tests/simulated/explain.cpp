@@ -1,0 +1,161 @@
+// Explanations against scripted records and counters.
+
+#include <tare/cupti.hpp>
+#include <tare/detail/output/record_fields.hpp>
+
+#include "double/cupti.hpp"
+#include "support/testing.hpp"
+
+#if __has_include(<cupti_range_profiler.h>)
+
+using namespace testing;
+using sim::cupti;
+using tare::pitfall;
+using tare::cupti::explain;
+using tare::cupti::explanation;
+
+namespace {
+
+constexpr const char* bytes = "dram__bytes.sum";
+
+/// For 10 µs, right after the launch before it.
+CUpti_ActivityKernel9& launched(const char* name, int blocks) {
+  const std::uint64_t start = 10'000 * (cupti.pending.size() + 1);
+  CUpti_ActivityKernel9& record = sim::ran(name, start, start + 10'000);
+  record.correlationId = static_cast<std::uint32_t>(cupti.pending.size());
+  record.gridX = blocks;
+  record.gridY = record.gridZ = record.blockY = record.blockZ = 1;
+  record.blockX = 256;
+  record.registersPerThread = 64;
+  return record;
+}
+
+/// The script's trace has a kernel of no blocks at every flush, and so twice before the body's.
+void will_count(const std::vector<std::pair<double, double>>& blocks_and_bytes) {
+  cupti.ranges.resize(2);
+  for (const auto& [blocks, moved] : blocks_and_bytes) {
+    cupti.ranges.push_back(
+        {{"sm__ctas_launched.sum", blocks}, {bytes, moved}, {"gpu__time_duration.sum", 1e4}});
+  }
+  cupti.ranges.emplace_back();
+}
+
+void three_launches(cudaStream_t stream) {
+  workload::spin(stream, 30);
+  launched("_Z5scaleIfEvPT_", 48);
+  launched("_Z5scaleIfEvPT_", 4);
+  launched("_Z5scaleIfEvPT_", 48);
+}
+
+std::string lack_of(const explanation& e) { return finding_of(e, pitfall::degraded).evidence; }
+
+struct scripted : prepared {
+  scripted() { cupti = {}; }
+  scripted(const scripted&) = delete;
+  scripted& operator=(const scripted&) = delete;
+  ~scripted() {
+    CHECK((cupti.open == 0 && cupti.enabled == 0 && !cupti.subscribed && cupti.lend == nullptr));
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(scripted, "each configuration of a kernel gets the counters of its own launches") {
+  will_count({{48, 1000}, {7, 99}, {4, 20}, {48, 3000}});  // the second is the driver's
+  const explanation e = explain(three_launches, {}, {}, {"lts__t_bytes.sum"});
+  CHECK(pitfalls(e).empty());
+  CHECK(us(e.median()) == near{30, 1e-6});
+  CHECK(e.activities().size() == 1);
+  REQUIRE(e.kernels().size() == 2);
+  const tare::cupti::kernel_facts& first = e.kernels()[0];
+  CHECK(first.count == 2);
+  CHECK(first.dram_bytes == 4000);
+  CHECK(first.theoretical_occupancy == 0.5);  // by its registers
+  CHECK(first.waves == 1.5);
+  CHECK(e.kernels()[1].dram_bytes == 20);
+  CHECK(e.metric(bytes) == 4020);
+  CHECK_FALSE(e.metric("never__counted.sum"));
+  CHECK(to_string(e) ==
+        containing{"scale: 20 µs in 2 launches\n    grid 48, block 256; 64 registers"});
+  CHECK(to_string(e) == containing{"\n  lts__t_bytes.sum = 0\n  The limit is latency"});
+
+  tare::detail::record row;
+  row.take(e);
+  const std::string saved = fields_of(row).json();
+  CHECK(saved == containing{R"("tare_explanation": {"limit": "latency")"});
+  CHECK(saved == containing{R"("grid": [48, 1, 1])"});
+  CHECK(saved == containing{R"("metrics": {"lts__t_bytes.sum": 0})"});
+}
+
+TEST_CASE_METHOD(scripted, "a long body is counted until each kernel has run, or up to a limit") {
+  const bool late_kernel = GENERATE(false, true);
+  will_count(std::vector(290, std::pair(48.0, 10.0)));
+  cupti.passes = 1;
+  const auto body = [&](cudaStream_t s) {
+    workload::spin(s, 2900);
+    for (int i = 0; i < 290; ++i) launched("layer", 48);
+    if (late_kernel) launched("head", 48);
+  };
+  const explanation e = explain(body, with_samples(1));
+  CHECK(cupti.room < 20);
+  CHECK(e.kernels()[0].dram_bytes == 2900);
+  CHECK(e.metric(bytes).has_value() == !late_kernel);
+  if (late_kernel) CHECK(lack_of(e) == containing{"1 of the 2 kernels have no hardware counters"});
+}
+
+TEST_CASE_METHOD(scripted, "without counters the launch facts still come, with what to do") {
+  cupti.counting = CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
+  const explanation e = explain(three_launches);
+  CHECK(e.valid());
+  CHECK(finding_of(e, pitfall::degraded).remedy == containing{"RestrictProfilingToAdminUsers=0"});
+  CHECK(e.limit() == tare::limit::unknown);
+  CHECK(e.kernels().at(1).grid[0] == 4);
+  CHECK_FALSE(e.kernels()[1].dram_bytes);
+  CHECK(e.sentence() == containing{"4 blocks on 8 SMs"});
+
+  cupti.counting = CUPTI_ERROR_HARDWARE_BUSY;
+  CHECK(finding_of(explain(three_launches), pitfall::degraded).remedy == containing{"DCGM"});
+}
+
+TEST_CASE_METHOD(scripted, "counters that can't be matched to kernels are not reported") {
+  will_count({{48, 1000}, {48, 3000}});
+  const explanation e = explain(three_launches);
+  CHECK(lack_of(e) == containing{"launches differ"});
+  CHECK_FALSE(e.kernels()[0].dram_bytes);
+
+  cupti.passes = 3;
+  auto alternating = [calls = 0](cudaStream_t s) mutable {
+    workload::spin(s, 10);
+    launched("either", 1 + ++calls % 2);
+  };
+  CHECK(lack_of(explain(alternating)) == containing{"launches differ"});
+  const auto graph = [](cudaStream_t s) { workload::spin(s, 10), launched("node", 1).graphId = 1; };
+  CHECK(lack_of(explain(graph)) == containing{"CUDA graph"});
+  tare::options given = with_samples(5);
+  given.lockstep = true;
+  CHECK(lack_of(explain(three_launches, given)) == containing{"collective"});
+  CHECK(cupti.passes == 3);
+}
+
+TEST_CASE_METHOD(scripted, "a wrong metric gets the nearest names, before the body runs") {
+  const auto refusal = [](const std::string& name) {
+    return complaint([&] { explain([](cudaStream_t) { FAIL("it ran"); }, {}, {}, {name}); });
+  };
+  CHECK(refusal("dram_bytes_raed.sum") == containing{"The nearest are dram__bytes_read.sum, "});
+  CHECK(refusal("dram__bytes_read") == containing{"The nearest are dram__bytes_read.sum, "});
+  CHECK(refusal("lts__t_bytes.mx") == containing{"The nearest are lts__t_bytes.max, "});
+  CHECK(refusal("") == containing{"1 to 256 characters"});
+}
+
+TEST_CASE_METHOD(scripted, "a body that does nothing, or throws under the counters, is let go") {
+  const explanation empty = explain([](cudaStream_t) {});
+  CHECK(pitfalls(empty) == "no_work");
+  CHECK(empty.limit() == tare::limit::unknown);
+  const auto throws = [](cudaStream_t s) {
+    if (cupti.passes == 2) throw std::range_error("in the second pass");
+    three_launches(s);
+  };
+  CHECK_THROWS_AS(explain(throws), std::range_error);
+}
+
+#endif

@@ -1,0 +1,241 @@
+// The rules of an explanation, on figures like an H100's. Each has a case in which it must speak,
+// and cases in which it must not.
+
+#include <tare/detail/analysis/limits.hpp>
+
+#include "support/testing.hpp"
+
+using namespace tare::detail;
+using tare::limit;
+using tare::cupti::kernel_facts;
+using testing::near;
+
+namespace {
+
+using counts = std::map<std::string, double>;
+
+/// Of all SMs, in a kernel's 100 µs.
+constexpr double cycles = 132 * 2e9 * 100e-6;
+/// In that time.
+constexpr double all_of_dram = 3e8;
+
+struct shape {
+  int blocks = 10560;
+  double waves = 10;
+  double occupancy = 1;
+  double microseconds = 100;
+};
+
+/// Without `seen`, it has no counters.
+kernel_facts kernel(counts seen, const shape& launch = {}) {
+  kernel_facts made;
+  made.name = "void (anonymous namespace)::work<float>(float*)";
+  made.count = 1;
+  made.time = tare::duration(launch.microseconds * 1e-6);
+  made.grid = {launch.blocks, 1, 1};
+  made.block = {256, 1, 1};
+  made.waves = launch.waves;
+  made.theoretical_occupancy = launch.occupancy;
+  if (seen.empty()) return made;
+  seen.insert({{metric::duration, launch.microseconds * 1e3}, {metric::tensor, 0}});
+  made.metrics = seen;
+  derive_figures(made);
+  return made;
+}
+
+traced_call call_of(const std::vector<kernel_facts>& kernels) {
+  traced_call call;
+  call.kernels = kernels;
+  for (const kernel_facts& each : kernels) call.busy += each.time.count();
+  call.span = call.busy;
+  call.card = {{3e12, 50e6, 132, 2e9, 90}, 2e9, 2.6e9};
+  return call;
+}
+
+std::string causes_in(const traced_call& call) {
+  std::string names;
+  for (const tare::cupti::remark& each : explain_call(call).remarks)
+    (names += names.empty() ? "" : " ") += to_string(each.cause);
+  return names;
+}
+
+std::string causes(const counts& seen, const shape& launch = {}) {
+  return causes_in(call_of({kernel(seen, launch)}));
+}
+
+limit limit_of(const counts& seen, const shape& launch = {}) {
+  return explain_call(call_of({kernel(seen, launch)})).limit;
+}
+
+counts dram(double share, counts more = {}) {
+  more[metric::dram_bytes] = share * all_of_dram;
+  return more;
+}
+
+/// A million loads.
+counts loading(double sectors, double bytes, counts more) {
+  more.insert({{metric::loads, 1e6}, {metric::load_sectors, sectors * 1e6}});
+  if (bytes > 0) more[metric::loaded] = bytes * 1e6;
+  return more;
+}
+
+}  // namespace
+
+TEST_CASE("the limit is the busiest unit's, latency if none is busy, and unknown in between") {
+  CHECK(explain_call(call_of({kernel(dram(0.8, {{metric::l2, 85}}))})).sentence ==
+        "The limit is memory: DRAM moves 2.4 TB/s, 80% of the 3 TB/s that a memory clock of 2600 "
+        "MHz allows.");
+  CHECK(explain_call(call_of({kernel({{metric::fp32, 90}, {metric::issue, 95}})})).sentence ==
+        "The limit is compute: the FP32 units are at 90% of the peak for an SM clock of 2000 MHz.");
+  CHECK(limit_of(dram(0.2)) == limit::latency);
+  CHECK(limit_of(dram(0.5)) == limit::unknown);
+  CHECK(limit_of({}) == limit::unknown);
+  CHECK(limit_of({{metric::l2, 5}}, {1, 0.001, 1, 2}) == limit::launch);
+}
+
+TEST_CASE("a share is over the kernel's traced time, not the profiler's longer one") {
+  const kernel_facts brief = kernel({{metric::fp32, 50}, {metric::duration, 6e3}}, {264, 1, 1, 4});
+  CHECK(*brief.sm_use == near{0.75, 1e-9});
+}
+
+TEST_CASE("gaps are the host's or the launches', by what made them") {
+  traced_call call = call_of({kernel(dram(0.8))});
+  call.span = 120e-6;
+  CHECK(explain_call(call).limit == limit::memory);
+  call.host_bound = true;
+  CHECK(explain_call(call).limit == limit::host);
+  call.host_bound = false;
+  call.span = 500e-6;
+  CHECK(explain_call(call).limit == limit::unknown);
+  call.gated = false;
+  CHECK(explain_call(call).limit == limit::host);
+  call.kernels[0].count = 100;
+  CHECK(explain_call(call).limit == limit::launch);
+}
+
+TEST_CASE("several kernels have a limit only if it holds for most of their time") {
+  const kernel_facts computing = kernel({{metric::fp64, 90}});
+  CHECK(explain_call(call_of({kernel(dram(0.8)), computing})).limit == limit::unknown);
+  traced_call call = call_of({kernel(dram(0.8)), computing, computing});
+  CHECK(explain_call(call).sentence.find("compute: in work (33% of the time), the FP64") == 13);
+  call.span = call.busy = 150e-6;  // they overlap
+  CHECK(explain_call(call).limit == limit::unknown);
+
+  call = call_of({computing});
+  call.copies = 1;
+  call.copy_time = 400e-6;
+  call.span = call.busy = 500e-6;
+  CHECK(explain_call(call).limit == limit::memory);
+}
+
+TEST_CASE("too few blocks") {
+  CHECK(causes(dram(0.2), {32, 0.03}) == "few_blocks");
+  CHECK(causes({}, {32, 0.03}) == "few_blocks");
+  CHECK(causes(dram(0.2), {132, 0.125}) == "few_blocks");
+  CHECK(causes(dram(0.8), {32, 0.03}).empty());
+  CHECK(causes({{metric::tensor, 30}}, {128, 0.97, 0.125}).empty());
+  CHECK(causes({{metric::l2, 5}}, {1, 0.001, 1, 2}).empty());
+  CHECK(causes({{metric::l2, 5}}, {32, 0.03, 1, 4}).empty());
+  traced_call beside_another = call_of({kernel(dram(0.2), {32, 0.03}), kernel(dram(0.7))});
+  beside_another.span = beside_another.busy = 100e-6;
+  CHECK(causes_in(beside_another).empty());
+}
+
+TEST_CASE("a nearly empty last wave") {
+  const auto active = [](double share) {
+    return counts{{metric::fp32, 50}, {metric::sms_active, share}, {metric::longest_sm, 100}};
+  };
+  CHECK(causes(active(52), {133, 133.0 / 132}) == "last_wave");
+  CHECK(causes({}, {133, 133.0 / 132}) == "last_wave");
+  CHECK(causes(active(95), {1100, 1100.0 / 1056}).empty());
+  CHECK(causes({}, {1100, 1100.0 / 1056}).empty());
+  CHECK(causes(active(52), {1321, 1321.0 / 132}).empty());
+}
+
+TEST_CASE("low occupancy") {
+  CHECK(causes(dram(0.2), {1320, 10, 0.125}) == "low_occupancy");
+  CHECK(causes(dram(0.2), {1320, 10, 0.5}).empty());
+  CHECK(causes(dram(0.8), {1320, 10, 0.125}).empty());
+  CHECK(causes({{metric::tensor, 30}}, {1320, 10, 0.125}).empty());
+}
+
+TEST_CASE("uncoalesced access") {
+  CHECK(causes(loading(32, 128, dram(0.8))) == "uncoalesced");
+  CHECK(causes(loading(16, 128, dram(0.8))) == "uncoalesced");
+  CHECK(causes(loading(32, 0, dram(0.2))) == "uncoalesced");
+  CHECK(causes(loading(16, 512, dram(0.8))).empty());  // a float4 each
+  CHECK(causes(loading(16, 0, dram(0.8))).empty());
+  CHECK(causes(loading(1, 4, dram(0.2))).empty());     // one word for all
+  CHECK(causes(loading(12, 230, dram(0.8))).empty());  // the caches keep the rest
+  CHECK(causes(loading(32, 128, {{metric::fp32, 90}})).empty());
+  CHECK(causes({{metric::stores, 1e6}, {metric::store_sectors, 32e6}, {metric::stored, 128e6}}) ==
+        "uncoalesced");
+}
+
+TEST_CASE("bank conflicts") {
+  const auto conflicts = [](double share, double of_all) {
+    return counts{{metric::l1, 100 * of_all},
+                  {metric::conflicts, share * of_all * cycles},
+                  {metric::shared_cycles, of_all * cycles}};
+  };
+  CHECK(causes(conflicts(0.9, 0.9)) == "bank_conflicts");
+  CHECK(causes(conflicts(0.1, 0.9)).empty());
+  CHECK(causes(conflicts(0.9, 0.05)).empty());
+  CHECK(causes(dram(0.85, conflicts(0.5, 0.6))).empty());
+}
+
+TEST_CASE("spills") {
+  CHECK(causes(loading(4, 128, {{metric::local_loads, 20e6}, {metric::l2, 70}})) == "spills");
+  CHECK(causes(loading(4, 128, {{metric::local_loads, 0.5e6}, {metric::l2, 70}})).empty());
+  CHECK(causes({{metric::local_loads, 2e6}, {metric::fp32, 90}}).empty());
+}
+
+TEST_CASE("contended atomics") {
+  CHECK(causes({{metric::most_atomics, 90}, {metric::atomics, 1}}) == "atomics");
+  CHECK(causes({{metric::most_atomics, 90}, {metric::atomics, 80}}).empty());
+  CHECK(causes(dram(0.8, {{metric::most_atomics, 30}, {metric::atomics, 1}})).empty());
+}
+
+TEST_CASE("divergence") {
+  CHECK(causes({{metric::threads_a_warp, 4}, {metric::issue, 90}}) == "divergence");
+  CHECK(causes({{metric::threads_a_warp, 30}, {metric::issue, 90}}).empty());
+  CHECK(causes(dram(0.8, {{metric::threads_a_warp, 4}, {metric::issue, 50}})).empty());
+}
+
+TEST_CASE("more traffic than declared") {
+  traced_call call = call_of({kernel(dram(0.8))});
+  CHECK(causes_in(call).empty());
+  call.declared_bytes = 0.7 * all_of_dram;
+  CHECK(causes_in(call).empty());
+  call.declared_bytes = 0.3 * all_of_dram;
+  CHECK(causes_in(call) == "extra_traffic");
+}
+
+TEST_CASE("unused tensor cores") {
+  CHECK(causes({{metric::fp32, 80}, {metric::l1, 45}}) == "no_tensor_cores");
+  CHECK(causes({{metric::fp32, 15}, {metric::l1, 90}, {metric::tensor, 0.03}}) ==
+        "no_tensor_cores");
+  CHECK(causes({{metric::fp32, 95}, {metric::l1, 2}}).empty());  // a polynomial
+  CHECK(causes({{metric::fp32, 70}, {metric::l1, 35}, {metric::special, 40}}).empty());  // n bodies
+  CHECK(causes(dram(0.7, {{metric::fp32, 30}, {metric::l1, 60}})).empty());              // an FFT
+  CHECK(causes({{metric::fp32, 10}, {metric::l1, 45}, {metric::tensor, 80}}).empty());
+}
+
+TEST_CASE("there are at most two remarks, and none about a kernel that takes little of the time") {
+  const counts many_faults = loading(32, 128, {{metric::local_loads, 20e6}});
+  CHECK(causes(many_faults, {32, 0.03}) == "few_blocks spills");
+  CHECK(causes_in(call_of({kernel(dram(0.8)), kernel(many_faults, {32, 0.03, 1, 10})})).empty());
+}
+
+TEST_CASE("a metric of several kernels is a sum, an extreme, or a mean by time") {
+  const auto both = [](double value) {
+    return counts{
+        {"a.sum", value}, {"a.max", value}, {"a.min", value}, {"a.sum.per_second", value}};
+  };
+  const explanation_data why =
+      explain_call(call_of({kernel(both(10), {1, 1, 1, 300}), kernel(both(2))}));
+  CHECK(why.metric("a.sum") == 12);
+  CHECK(why.metric("a.max") == 10);
+  CHECK(why.metric("a.min") == 2);
+  CHECK(*why.metric("a.sum.per_second") == near{8, 1e-9});
+}
