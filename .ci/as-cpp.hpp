@@ -6,6 +6,8 @@
 
 #include <cstddef>
 
+#define __launch_bounds__(...)  // NOLINT(bugprone-reserved-identifier)
+
 extern const uint3 threadIdx;
 extern const uint3 blockIdx;
 extern const dim3 blockDim;

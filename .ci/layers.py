@@ -9,7 +9,8 @@ from pathlib import Path
 
 # From the bottom up: a folder of detail/, and the public headers that stand beside it.
 LAYERS = {
-    "base": "activity duration error finding kernel_facts memory_snapshot method options result scope_guard version",
+    "base": "activity duration error finding kernel_facts memory_snapshot method options result"
+    " scope_guard version",
     "analysis": "",
     "output": "comparison explanation print ranking trace",
     "cuda": "buffer check event memory report rotation stopwatch stream",

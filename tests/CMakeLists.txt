@@ -88,6 +88,12 @@ if(TARGET tare::cupti)
   list(APPEND gpu_files counters trace)
 endif()
 
+# Reading these again for each file would be a third of the build.
+foreach(program simulated_tests gpu_tests)
+  target_precompile_headers(${program} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/testing.hpp>")
+endforeach()
+set_source_files_properties(contract/per_thread.cpp support/engine.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
 function(add_gpu_test name)
   add_test(NAME "${name}" COMMAND bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/needs-gpu" ${ARGN})
   set_tests_properties("${name}" PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON)

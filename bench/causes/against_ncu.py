@@ -80,9 +80,7 @@ def main() -> int:
     agree("ncu against itself", again, first)
     _, one = profile([program, "--once", "1"], metrics)
     _, five = profile([program, "--once", "5"], metrics)
-    print(
-        f"ncu takes {one:.2f} s for a program with one kernel, and {(five - one) / 4:.2f} s for each further one."
-    )
+    print(f"ncu takes {one:.2f} s for one kernel, and {(five - one) / 4:.2f} s for each further one.")
     return 0 if close else 1
 
 

@@ -91,9 +91,9 @@ int main(int argc, char** argv) try {
   if (mode != "--all" || argc != 3) return explain_all(all, {}, file) == 0 ? 0 : 1;
 
   // tare's own, which a result file has only if they are asked for.
-  std::vector<std::string> metrics;
-  for (const char* each : tare::detail::metric::by_hardware) metrics.emplace_back(each);
-  for (const char* each : tare::detail::metric::by_patching) metrics.emplace_back(each);
+  namespace own = tare::detail::metric;
+  std::vector<std::string> metrics(own::by_hardware.begin(), own::by_hardware.end());
+  metrics.insert(metrics.end(), own::by_patching.begin(), own::by_patching.end());
   causes::print_launch_cost("Before any explanation");
   const int wrong = explain_all(all, metrics, file);
   causes::print_launch_cost("After them");

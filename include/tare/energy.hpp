@@ -37,8 +37,7 @@ class energy {
   /// The mean time of a call under that load.
   [[nodiscard]] duration time() const { return duration(checked().seconds); }
 
-  /// The short timing that comes first, with all findings. `report::add` takes it, and writes the
-  /// energy too.
+  /// The short timing that comes first, with all findings.
   [[nodiscard]] result timing() const noexcept { return timing_; }
   [[nodiscard]] std::vector<finding> findings() const { return timing_.findings(); }
   [[nodiscard]] bool has(pitfall which) const noexcept { return timing_.has(which); }

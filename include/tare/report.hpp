@@ -25,6 +25,12 @@ class report {
     add_rows({row});
   }
 
+  /// A `tare::energy`, which this header doesn't need to know.
+  template <class Energy, class = decltype(std::declval<const Energy&>().idle_watts())>
+  void add(const std::string& name, const Energy& used) {
+    add(name, used.timing());
+  }
+
   /// The rows `name/variant:baseline` and `name/variant:candidate`.
   void add(const std::string& name, const comparison& c) {
     std::vector sides(2, named(name));

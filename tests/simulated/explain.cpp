@@ -129,6 +129,11 @@ TEST_CASE_METHOD(scripted, "counters that can't be matched to kernels are not re
     launched("either", 1 + ++calls % 2);
   };
   CHECK(lack_of(explain(alternating)) == containing{"launches differ"});
+  auto seldom = [calls = 0](cudaStream_t s) mutable {
+    workload::spin(s, 20);
+    for (int i = ++calls % 16 == 0 ? 0 : 1; i < 2; ++i) launched("again", 1);
+  };
+  CHECK(lack_of(explain(seldom, with_samples(40))) == containing{"launches differ"});
   const auto graph = [](cudaStream_t s) { workload::spin(s, 10), launched("node", 1).graphId = 1; };
   CHECK(lack_of(explain(graph)) == containing{"CUDA graph"});
   tare::options given = with_samples(5);

@@ -1,7 +1,9 @@
 // From a counter's steps to joules a call, and what energy refuses.
 
-#include <tare/detail/output/follow_up_fields.hpp>
+#include <filesystem>
+#include <fstream>
 #include <tare/energy.hpp>
+#include <tare/report.hpp>
 
 #include "support/testing.hpp"
 
@@ -52,13 +54,14 @@ TEST_CASE("the interval is Student's, from five windows") {
 TEST_CASE("a card that waits for the host, or draws little more than when idle, is a light load") {
   CHECK(alarm_for(600, 2e-3, 0.98).empty());
   CHECK(alarm_for(600, 1.4e-3, 1).empty());  // slowed by its power cap
+  CHECK(alarm_for(600, 2e-3, 0).empty());    // it only copies
   CHECK(alarm_for(600, 0, std::nullopt).empty());
   CHECK(alarm_for(600, 0.5e-3, 1) == containing{"busy only 25%"});
   CHECK(alarm_for(600, 0, 0.4) == containing{"busy only 40%"});
   CHECK(alarm_for(110, 2e-3, 1) == containing{"drew 110 W, and draws 100 W when idle"});
 }
 
-TEST_CASE("energy is printed and saved with its intervals") {
+GPU_TEST("energy is printed and saved with its intervals") {
   const auto data = std::make_shared<tare::detail::result_data>();
   data->energy = {{0.5, {0.4, 0.625}}, {600, {590, 610}}, 100, 2e-3, 1e12};
   const tare::energy used{tare::result(data)};
@@ -66,7 +69,14 @@ TEST_CASE("energy is printed and saved with its intervals") {
         "500 mJ a call (95%: 400 mJ to 625 mJ)\n"
         "  600 W (95%: 590 W to 610 W), and 100 W when idle; 2 ms a call under that load\n"
         "  2 TFLOP/J (95%: 1.6 TFLOP/J to 2.5 TFLOP/J)");
-  CHECK(tare::detail::fields_of(*data->energy).json() ==
+  tare::report file;
+  file.add("gemm", used);
+  const std::filesystem::path path = std::filesystem::current_path() / "energy.json";
+  file.save(path);
+  std::string saved;
+  std::getline(std::ifstream(path), saved, '\0');
+  std::filesystem::remove(path);
+  CHECK(saved ==
         containing{R"("joules": 0.5, "joules_low": 0.4, "joules_high": 0.625, "watts": 600,)"});
   CHECK(to_string(tare::energy()) == "no valid energy");
 }

@@ -39,7 +39,7 @@ kernel_facts kernel(counts seen, const shape& launch = {}) {
   if (seen.empty()) return made;
   seen.insert({{metric::duration, launch.microseconds * 1e3}, {metric::tensor, 0}});
   made.metrics = seen;
-  derive_figures(made);
+  derive_figures(made, 2e9);
   return made;
 }
 
@@ -96,6 +96,10 @@ TEST_CASE("the limit is the busiest unit's, latency if none is busy, and unknown
 TEST_CASE("a share is over the kernel's traced time, not the profiler's longer one") {
   const kernel_facts brief = kernel({{metric::fp32, 50}, {metric::duration, 6e3}}, {264, 1, 1, 4});
   CHECK(*brief.sm_use == near{0.75, 1e-9});
+  // Counted at a higher clock than the samples had.
+  const kernel_facts throttled =
+      kernel({{metric::fp32, 95}, {metric::duration, 76e3}, {metric::cycles, 2e5}});
+  CHECK(*throttled.sm_use == near{0.95, 1e-9});
 }
 
 TEST_CASE("gaps are the host's or the launches', by what made them") {
@@ -111,6 +115,10 @@ TEST_CASE("gaps are the host's or the launches', by what made them") {
   CHECK(explain_call(call).limit == limit::host);
   call.kernels[0].count = 100;
   CHECK(explain_call(call).limit == limit::launch);
+  call.on_host = 300e-6;
+  CHECK(explain_call(call).limit == limit::host);
+  call.has_other_work = true;
+  CHECK(explain_call(call).limit == limit::unknown);
 }
 
 TEST_CASE("several kernels have a limit only if it holds for most of their time") {
@@ -126,12 +134,18 @@ TEST_CASE("several kernels have a limit only if it holds for most of their time"
   call.copy_time = 400e-6;
   call.span = call.busy = 500e-6;
   CHECK(explain_call(call).limit == limit::memory);
+  call.copies = 200;
+  call.short_copy_time = 100e-6;
+  CHECK(explain_call(call).limit == limit::memory);
+  call.short_copy_time = 300e-6;
+  CHECK(explain_call(call).limit == limit::launch);
 }
 
 TEST_CASE("too few blocks") {
   CHECK(causes(dram(0.2), {32, 0.03}) == "few_blocks");
   CHECK(causes({}, {32, 0.03}) == "few_blocks");
   CHECK(causes(dram(0.2), {132, 0.125}) == "few_blocks");
+  CHECK(causes({{metric::issue, 65}}, {90, 0.7}) == "few_blocks");
   CHECK(causes(dram(0.8), {32, 0.03}).empty());
   CHECK(causes({{metric::tensor, 30}}, {128, 0.97, 0.125}).empty());
   CHECK(causes({{metric::l2, 5}}, {1, 0.001, 1, 2}).empty());
@@ -146,6 +160,8 @@ TEST_CASE("a nearly empty last wave") {
     return counts{{metric::fp32, 50}, {metric::sms_active, share}, {metric::longest_sm, 100}};
   };
   CHECK(causes(active(52), {133, 133.0 / 132}) == "last_wave");
+  CHECK(causes(active(52), {133, 133.0 / 264}) == "last_wave");
+  CHECK(causes(active(95), {133, 133.0 / 264}).empty());
   CHECK(causes({}, {133, 133.0 / 132}) == "last_wave");
   CHECK(causes(active(95), {1100, 1100.0 / 1056}).empty());
   CHECK(causes({}, {1100, 1100.0 / 1056}).empty());
@@ -163,7 +179,8 @@ TEST_CASE("uncoalesced access") {
   CHECK(causes(loading(32, 128, dram(0.8))) == "uncoalesced");
   CHECK(causes(loading(16, 128, dram(0.8))) == "uncoalesced");
   CHECK(causes(loading(32, 0, dram(0.2))) == "uncoalesced");
-  CHECK(causes(loading(16, 512, dram(0.8))).empty());  // a float4 each
+  CHECK(causes(loading(16, 512, dram(0.8))).empty());                           // a float4 each
+  CHECK(causes({{metric::loads, 2e3}, {metric::load_sectors, 64e3}}).empty());  // too few to matter
   CHECK(causes(loading(16, 0, dram(0.8))).empty());
   CHECK(causes(loading(1, 4, dram(0.2))).empty());     // one word for all
   CHECK(causes(loading(12, 230, dram(0.8))).empty());  // the caches keep the rest
@@ -218,6 +235,8 @@ TEST_CASE("unused tensor cores") {
   CHECK(causes({{metric::fp32, 95}, {metric::l1, 2}}).empty());  // a polynomial
   CHECK(causes({{metric::fp32, 70}, {metric::l1, 35}, {metric::special, 40}}).empty());  // n bodies
   CHECK(causes(dram(0.7, {{metric::fp32, 30}, {metric::l1, 60}})).empty());              // an FFT
+  CHECK(
+      causes({{metric::fp32, 45}, {metric::l1, 90}, {metric::only_fp32, 0}}).empty());  // integers
   CHECK(causes({{metric::fp32, 10}, {metric::l1, 45}, {metric::tensor, 80}}).empty());
 }
 
@@ -225,6 +244,18 @@ TEST_CASE("there are at most two remarks, and none about a kernel that takes lit
   const counts many_faults = loading(32, 128, {{metric::local_loads, 20e6}});
   CHECK(causes(many_faults, {32, 0.03}) == "few_blocks spills");
   CHECK(causes_in(call_of({kernel(dram(0.8)), kernel(many_faults, {32, 0.03, 1, 10})})).empty());
+}
+
+TEST_CASE("the launches of one kernel count together, and get a remark once") {
+  const kernel_facts strided = kernel(loading(32, 128, dram(0.8)));
+  CHECK(causes_in(call_of(std::vector(GENERATE(4U, 6U), strided))) == "uncoalesced");
+}
+
+TEST_CASE("a short name has neither a type nor arguments") {
+  CHECK(short_name("std::enable_if<!(false), void>::type gemv::kernel<a<b>, 3>(p<int>)") ==
+        "gemv::kernel");
+  CHECK(short_name(std::string(40, 'a') + std::string(40, 'z')) ==
+        std::string(24, 'a') + "..." + std::string(24, 'z'));
 }
 
 TEST_CASE("a metric of several kernels is a sum, an extreme, or a mean by time") {

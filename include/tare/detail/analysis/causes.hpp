@@ -7,13 +7,9 @@
 
 namespace tare::detail {
 
-inline bool leaves_card_idle(const kernel_load& k) noexcept {
-  return k.limit == limit::latency || k.limit == limit::unknown;
-}
-
 inline std::string few_blocks(const kernel_load& k) {
   // A kernel of a few microseconds spends them on starting and ending, whatever its grid.
-  if (!leaves_card_idle(k) || k.seconds() / k.kernel.count < 1.5 * short_launch) return {};
+  if (k.limit == limit::memory || k.seconds() / k.kernel.count < 1.5 * short_launch) return {};
   if (k.blocks() < 0.75 * k.card.sm_count) {
     return format(
         "It runs %.0f block%s on %.0f SMs, too few to fill the card: split the work into more "
@@ -30,14 +26,16 @@ inline std::string few_blocks(const kernel_load& k) {
 }
 
 inline std::string last_wave(const kernel_load& k) {
-  const double waves = k.kernel.waves;
-  if (waves <= 1 || waves / std::ceil(waves) > 0.75) return {};
+  // An SM with two blocks may take as long as for one after the other.
+  const double waves =
+      k.kernel.waves > 1 || !k.counted() ? k.kernel.waves : k.blocks() / k.card.sm_count;
+  if (waves <= 1 || waves / std::ceil(waves) > 0.75 || k.limit == limit::launch) return {};
   // Where an SM holds several blocks, the last few have more of it each, and may be quick.
   const bool one_at_a_time = k.blocks() / waves <= k.card.sm_count + 0.5;
   if (k.counted() ? k.active_sms() > 0.8 : !one_at_a_time) return {};
   return format(
-      "Its %.0f blocks are %.2f waves of %.0f, so most SMs idle during the last: launch a whole "
-      "number of waves, or smaller blocks.",
+      "Its %.0f blocks fill the SMs %.2f times, so most SMs idle while the last ones run: launch a "
+      "multiple of %.0f blocks, or smaller ones.",
       k.blocks(), waves, k.blocks() / waves);
 }
 
@@ -69,22 +67,25 @@ inline std::string uncoalesced(const kernel_load& k) {
                          k.count(metric::loaded) + k.count(metric::loaded_to_shared)},
                   access{"store", k.count(metric::stores), sector * k.count(metric::store_sectors),
                          k.count(metric::stored)}};
+  const bool is_exact = metric_of(k.kernel, metric::loaded).has_value();
   for (access& each : both) {
     if (each.used < each.requests) each.used = widest_warp * each.requests;  // it wasn't counted
   }
   const access& worst = both[both[1].moved - both[1].used > both[0].moved - both[0].used ? 1 : 0];
+  const double wasted = worst.moved - worst.used;
   // Threads that all read one word waste most of a sector too, but only of one.
-  if (worst.moved < 7.5 * sector * worst.requests || worst.used > 0.55 * worst.moved ||
-      worst.moved - worst.used <= 0.3 * (both[0].moved + both[1].moved))
+  if (worst.moved < 4.5 * sector * worst.requests || worst.used > 0.6 * worst.moved ||
+      wasted <= 0.3 * (both[0].moved + both[1].moved) || wasted < 0.02 * sector * k.cycles())
     return {};
   // The caches may keep the rest of each sector until other instructions ask for it.
   const bool caches_cope = k.dram_share() >= busy_share &&
                            k.count(metric::dram_bytes) < 1.5 * (both[0].used + both[1].used);
   if (caches_cope || k.limit == limit::compute || k.limit == limit::launch) return {};
   return format(
-      "Its %ss are uncoalesced: a warp's %s touches %.3g sectors of 32 bytes where %.3g would do. "
+      "Its %ss are uncoalesced: a warp's %s touches %.3g sectors of 32 bytes where %s%.3g would "
+      "do. "
       "Have neighbouring threads use neighbouring addresses.",
-      worst.name, worst.name, worst.moved / sector / worst.requests,
+      worst.name, worst.name, worst.moved / sector / worst.requests, is_exact ? "" : "at most ",
       worst.used / sector / worst.requests);
 }
 
@@ -102,7 +103,7 @@ inline std::string spills(const kernel_load& k) {
   constexpr double sectors_a_cycle = 4;
   const double local = k.count(metric::local_loads) + k.count(metric::local_stores);
   const double global = k.count(metric::load_sectors) + k.count(metric::store_sectors);
-  const double least = k.limit == limit::compute ? 0.15 : 0.01;
+  const double least = k.limit == limit::compute ? 0.15 : 0.04;
   if (local <= 0.25 * global || local < least * sectors_a_cycle * k.cycles()) return {};
   return format(
       "It moves %s to and from local memory, for spilled registers or an array that is indexed at "
@@ -132,6 +133,10 @@ inline std::string divergence(const kernel_load& k) {
 /// through the tensor pipe, so its use is seldom exactly 0.
 inline std::string no_tensor_cores(const kernel_load& k) {
   const double fp32 = k.share_at(metric::fp32);
+  // That pipe multiplies integers too.
+  if (metric_of(k.kernel, metric::only_fp32) &&
+      k.share_at(metric::only_fp32) + k.share_at(metric::fp16) < 0.25 * fp32)
+    return {};
   if (!k.kernel.tensor_use || *k.kernel.tensor_use > 0.01 || k.share < busy_share || fp32 < 0.08 ||
       fp32 < k.share_at(metric::logic) || fp32 < 4 * k.share_at(metric::special) ||
       k.share_at(metric::l1) < 0.3 || k.dram_share() > 0.25)
@@ -168,5 +173,27 @@ inline constexpr std::array cause_rules{
     cause_rule{cupti::cause::divergence, divergence},
     cause_rule{cupti::cause::no_tensor_cores, no_tensor_cores},
 };
+
+/// Those that hold for a fifth of `work`, which is the seconds of all of the body's kernels and
+/// copies. The launches of one kernel count together. `loads` has the longest first.
+inline std::vector<cupti::remark> remarks_on(const std::list<kernel_load>& loads, double work,
+                                             bool overlaps) {
+  constexpr double worth_mending = 0.2;
+  std::map<std::pair<std::string_view, cupti::cause>, double> times;
+  std::vector<cupti::remark> all;
+  for (const kernel_load& k : loads) {
+    for (const cause_rule& rule : cause_rules) {
+      const std::string text = rule.needs_whole_card && overlaps ? "" : rule.look(k);
+      if (text.empty()) continue;
+      double& time = times[{k.kernel.name, rule.cause}];
+      const bool was_said = time >= worth_mending * work;
+      time += k.seconds();
+      if (was_said || time < worth_mending * work) continue;
+      all.push_back(
+          {rule.cause, loads.size() > 1 ? short_name(k.kernel.name) + ": " + text : text});
+    }
+  }
+  return all;
+}
 
 }  // namespace tare::detail

@@ -77,9 +77,10 @@ inline energy_figures energy_of(const std::vector<total_at>& steps,
 inline remark too_light_a_load(const energy_figures& seen, double gpu_time,
                                std::optional<double> utilization) {
   // Under its power cap a card may be a third slower than when rested, and be busy all the same.
+  // NVML can tell, but takes a card that only copies for idle.
   const double by_time = gpu_time / seen.seconds;
   const double busy =
-      std::min(utilization.value_or(1), gpu_time > 0 && by_time < 0.6 ? by_time : 1);
+      gpu_time > 0 && by_time < 0.6 ? by_time : std::max(by_time, utilization.value_or(1));
   if (busy < 0.85) {
     return found("Give each call more work, take out any wait for the GPU, or use mode::graph.",
                  "the body kept the GPU busy only %.0f%% of the time, so its joules include the "

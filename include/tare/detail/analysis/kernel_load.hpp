@@ -66,7 +66,7 @@ struct kernel_load {
   [[nodiscard]] double seconds() const noexcept { return kernel.time.count(); }
   [[nodiscard]] double count(const char* name) const { return count_of(kernel, name); }
   [[nodiscard]] double share_at(const char* percentage) const {
-    return share_of(kernel, percentage);
+    return share_of(kernel, percentage, card.sm_clock);
   }
   [[nodiscard]] double dram_share() const {
     return card.memory > 0 ? count(metric::dram_bytes) / seconds() / card.memory : 0;

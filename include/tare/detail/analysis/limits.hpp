@@ -11,13 +11,18 @@ struct traced_call {
   /// From the first start to the last end, with any phases on the host.
   double span = 0;
   double on_host = 0;
+  /// The GPU also works outside the timed calls, perhaps for those phases.
+  bool has_other_work = false;
   /// While anything ran on the GPU.
   double busy = 0;
   /// Of copies and memsets.
   double copy_time = 0;
   double copies = 0;
+  /// The part of `copy_time` in those that are mostly their own start.
+  double short_copy_time = 0;
   double enqueue = 0;
   bool gated = true;
+  bool from_graph = false;
   bool host_bound = false;
   double declared_bytes = 0;
   std::vector<cupti::kernel_facts> kernels{};
@@ -70,16 +75,25 @@ class explainer {
     // Any launch costs the host more than a tiny kernel costs the GPU, and one remedy serves both.
     const bool all_short = call_.busy / starts < short_launch &&
                            std::max(idle, call_.enqueue) / starts < ordinary_launch;
-    if (waits && !all_short && (!call_.gated || 2 * call_.on_host > idle)) {
-      return say(limit::host, busy +
-                                  ", and waits for the host in between. Take out "
-                                  "synchronizations and host work, or replay a CUDA graph.");
+    const char* or_graph = call_.from_graph ? "." : ", or replay a CUDA graph.";
+    if (waits && 2 * call_.on_host > idle) {
+      const std::string phases =
+          format("phases on the host's clock take %s of %s", time_text(call_.on_host).c_str(),
+                 time_text(call_.span).c_str());
+      return call_.has_other_work
+                 ? say(limit::unknown, phases + ", and may be waiting for the GPU.")
+                 : say(limit::host, phases + ".");
+    }
+    if (waits && !all_short && !call_.gated) {
+      return say(
+          limit::host,
+          busy + ", and waits for the host in between. Take out synchronizations and host work" +
+              or_graph);
     }
     if (call_.host_bound && !all_short) {
       return say(limit::host,
-                 format("a call costs the host %s and the GPU %s. Move set-up out of the call, or "
-                        "replay a CUDA graph.",
-                        time_text(call_.enqueue).c_str(), time_text(call_.span).c_str()));
+                 format("a call costs the host %s and the GPU %s. Move set-up out of the call%s",
+                        time_text(call_.enqueue).c_str(), time_text(call_.span).c_str(), or_graph));
     }
     if (!waits) return false;
     if (idle / starts > ordinary_launch) {
@@ -87,20 +101,17 @@ class explainer {
                                      ", and in between it waits for something that a trace "
                                      "doesn't show, such as a host function or an event.");
     }
-    return say(limit::launch, format("%s, and between its %.0f launches for the rest. Fuse them, "
-                                     "or replay a CUDA graph.",
-                                     busy.c_str(), starts));
+    return say(limit::launch, format("%s, and between its %.0f launches for the rest. Fuse them%s",
+                                     busy.c_str(), starts, or_graph));
   }
 
   bool is_the_copies() {
-    constexpr double short_copy = 10e-6;
     if (call_.copy_time <= most * work_) return false;
-    const double each = call_.copy_time / call_.copies;
-    const std::string copies = format("copies and memsets of about %s each take %.0f%% of the time",
-                                      time_text(each).c_str(), 100 * call_.copy_time / work_);
-    return each < short_copy
+    const std::string copies =
+        format("copies and memsets take %.0f%% of the time", 100 * call_.copy_time / work_);
+    return 2 * call_.short_copy_time > call_.copy_time
                ? say(limit::launch, copies + ", mostly to start. Make fewer and larger ones.")
-               : say(limit::memory, copies + ". Move less, or overlap them with kernels.");
+               : say(limit::memory, copies + ".");
   }
 
   [[nodiscard]] double time_limited_by(tare::limit limit) const noexcept {
@@ -143,7 +154,8 @@ class explainer {
       return say(limit::unknown, "its work overlaps, and counters see each kernel alone.");
     for (const kernel_load& each : loads_)
       times_[static_cast<std::size_t>(each.limit)] += each.seconds();
-    times_[static_cast<std::size_t>(limit::memory)] += call_.copy_time;
+    times_[static_cast<std::size_t>(limit::memory)] += call_.copy_time - call_.short_copy_time;
+    times_[static_cast<std::size_t>(limit::launch)] += call_.short_copy_time;
     double uncounted = 0;
     for (const kernel_load& each : loads_) {
       const bool judged = each.counted() || each.limit != limit::unknown;
@@ -160,25 +172,14 @@ class explainer {
                       percent(limit::launch)));
   }
 
-  void remark(cupti::cause cause, const std::string& text) {
-    if (text.empty() || made_.remarks.size() == 2) return;
-    made_.remarks.push_back({cause, text});
-    (made_.sentence += ' ') += text;
-  }
-
   void add_remarks() {
-    constexpr double worth_mending = 0.2;
-    for (const kernel_load& k : loads_) {
-      if (k.seconds() < worth_mending * work_) break;
-      for (const cause_rule& rule : cause_rules) {
-        std::string text = rule.needs_whole_card && overlaps() ? "" : rule.look(k);
-        if (!text.empty() && loads_.size() > 1) text.insert(0, short_name(k.kernel.name) + ": ");
-        remark(rule.cause, text);
-      }
-    }
-    if (made_.limit != limit::compute)
-      remark(cupti::cause::extra_traffic,
-             extra_traffic(made_.dram_bytes.value_or(0), call_.declared_bytes));
+    std::vector<cupti::remark>& all = made_.remarks;
+    all = remarks_on(loads_, work_, overlaps());
+    const std::string traffic = extra_traffic(made_.dram_bytes.value_or(0), call_.declared_bytes);
+    if (!traffic.empty() && made_.limit != limit::compute)
+      all.push_back({cupti::cause::extra_traffic, traffic});
+    all.resize(std::min<std::size_t>(all.size(), 2));
+    for (const cupti::remark& each : all) (made_.sentence += ' ') += each.text;
   }
 
   const traced_call& call_;

@@ -9,6 +9,7 @@ namespace tare::detail {
 namespace metric {
 
 inline constexpr const char* duration = "gpu__time_duration.sum";
+inline constexpr const char* cycles = "sm__cycles_elapsed.avg";
 inline constexpr const char* blocks = "sm__ctas_launched.sum";
 inline constexpr const char* dram_bytes = "dram__bytes.sum";
 inline constexpr const char* l2_hits = "lts__t_sector_hit_rate.pct";
@@ -31,6 +32,11 @@ inline constexpr const char* issue = "sm__issue_active.avg.pct_of_peak_sustained
 inline constexpr const char* tensor =
     "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed";
 inline constexpr const char* fp32 = "sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed";
+/// From Ampere's later cards on: the half of that pipe which does no integer work, and its FP16.
+inline constexpr const char* only_fp32 =
+    "sm__pipe_fmalite_cycles_active.avg.pct_of_peak_sustained_elapsed";
+inline constexpr const char* fp16 =
+    "sm__inst_executed_pipe_fma_type_fp16.avg.pct_of_peak_sustained_elapsed";
 inline constexpr const char* fp64 = "sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed";
 inline constexpr const char* logic = "sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_elapsed";
 inline constexpr const char* special =
@@ -53,10 +59,10 @@ inline constexpr const char* stored = "smsp__sass_data_bytes_mem_global_op_st.su
 /// These take six passes on an H100. A card that lacks one goes without it.
 // clang-format off
 inline constexpr std::array by_hardware{
-    duration, blocks, dram_bytes, "dram__bytes_read.sum", "dram__bytes_write.sum", l2_hits,
-    occupancy, threads_a_warp, loads, stores, load_sectors, store_sectors, local_loads,
-    local_stores, conflicts, shared_cycles, sms_active, longest_sm, issue, tensor, fp32, fp64,
-    logic, special, l1, l1_to_l2, l2, atomics, most_atomics};
+    duration, cycles, blocks, dram_bytes, "dram__bytes_read.sum", "dram__bytes_write.sum", l2_hits,
+    only_fp32, fp16, occupancy, threads_a_warp, loads, stores, load_sectors, store_sectors,
+    local_loads, local_stores, conflicts, shared_cycles, sms_active, longest_sm, issue, tensor,
+    fp32, fp64, logic, special, l1, l1_to_l2, l2, atomics, most_atomics};
 // clang-format on
 
 /// For these CUPTI adds counting code to the kernel, which makes one more pass many times slower.
@@ -69,15 +75,19 @@ inline double count_of(const cupti::kernel_facts& kernel, const char* name) {
   return metric_of(kernel, name).value_or(0);
 }
 
-/// From 0 to 1. The profiler's clock runs a microsecond or two past each kernel, and would dilute
-/// a short one's percentages, so they are taken over the time in the trace.
-inline double share_of(const cupti::kernel_facts& kernel, const char* percentage) {
-  const double stretch = 1e-9 * count_of(kernel, metric::duration) / kernel.time.count();
-  return std::min(1.0, count_of(kernel, percentage) / 100 * stretch);
+/// From 0 to 1. The profiler counts for a microsecond or two past each kernel, which would dilute a
+/// short one's percentages, and the SMs' clock may not be that of the samples. So they are taken
+/// over the time in the trace, at the samples' `sm_clock`. L2 has a clock of its own.
+inline double share_of(const cupti::kernel_facts& kernel, const char* percentage, double sm_clock) {
+  const bool by_cycles = std::strncmp(percentage, "lts__", 5) != 0 && sm_clock > 0 &&
+                         count_of(kernel, metric::cycles) > 0;
+  const double counted = by_cycles ? count_of(kernel, metric::cycles) / sm_clock
+                                   : 1e-9 * count_of(kernel, metric::duration);
+  return std::min(1.0, count_of(kernel, percentage) / 100 * counted / kernel.time.count());
 }
 
 /// Fills in the named figures from the kernel's `metrics`.
-inline void derive_figures(cupti::kernel_facts& kernel) {
+inline void derive_figures(cupti::kernel_facts& kernel, double sm_clock) {
   const auto ratio = [&](const char* name, double whole) {
     const std::optional<double> part = metric_of(kernel, name);
     return part && whole > 0 ? std::optional(*part / whole) : std::nullopt;
@@ -85,7 +95,8 @@ inline void derive_figures(cupti::kernel_facts& kernel) {
   const auto use = [&](std::initializer_list<const char*> units) {
     std::optional<double> most;
     for (const char* each : units) {
-      if (metric_of(kernel, each)) most = std::max(most.value_or(0), share_of(kernel, each));
+      if (metric_of(kernel, each))
+        most = std::max(most.value_or(0), share_of(kernel, each, sm_clock));
     }
     return most;
   };

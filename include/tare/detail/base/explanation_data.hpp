@@ -21,11 +21,17 @@ struct explanation_data {
 };
 
 /// A kernel's name without its type, template arguments and parameters.
-inline std::string short_name(std::string name) {
+inline std::string short_name(std::string full) {
   constexpr std::string_view unnamed = "(anonymous namespace)::";
-  for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;)
-    name.erase(at, unnamed.size());
-  name.resize(std::min(name.find_first_of("<("), name.size()));
+  for (std::size_t at = 0; (at = full.find(unnamed)) != std::string::npos;)
+    full.erase(at, unnamed.size());
+  std::string name;
+  int depth = 0;
+  for (const char letter : full) {
+    if (depth == 0 && letter == '(') break;
+    if (depth == 0 && letter != '<') name += letter;
+    depth = std::max(0, depth + (letter == '<' ? 1 : 0) - (letter == '>' ? 1 : 0));
+  }
   name.erase(0, name.rfind(' ') + 1);
   constexpr std::size_t each_end = 24;  // libraries' names differ at both
   return name.size() <= 2 * each_end + 3

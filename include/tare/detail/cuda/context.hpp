@@ -22,39 +22,39 @@ class context_scope {
         stream != nullptr && stream != cudaStreamLegacy && stream != cudaStreamPerThread;
     const int present = current_device();
     if (own_stream) {
-      TARE_CHECK(api_.cuStreamGetCtx(stream, &context_));
+      TARE_CHECK(api_.cuStreamGetCtx_(stream, &context_));
     } else if (before_ != nullptr && device.value_or(present) == present) {
       context_ = before_;
     } else {
       context_ = retain_primary(device.value_or(present));
     }
-    TARE_CHECK(api_.cuCtxSetCurrent(context_));
+    TARE_CHECK(api_.cuCtxSetCurrent_(context_));
     device_ = current_device();
     if (device && *device != device_) {
       misuse("options.device is %d, but options.stream is on device %d.", *device, device_);
     }
     void* green = nullptr;
     // It fails in a context that is lost, which the caller's first wait reports.
-    if (api_.cuStreamGetGreenCtx != nullptr)
-      api_.cuStreamGetGreenCtx(own_stream ? stream : cudaStreamLegacy, &green);
+    if (api_.cuStreamGetGreenCtx_ != nullptr)
+      api_.cuStreamGetGreenCtx_(own_stream ? stream : cudaStreamLegacy, &green);
     whole_ = green == nullptr ? context_ : retain_primary(device_);
   }
 
   context_scope(const context_scope&) = delete;
   context_scope& operator=(const context_scope&) = delete;
   ~context_scope() {
-    api_.cuCtxSetCurrent(process_wide::context_is_gone && before_ == context_ ? nullptr : before_);
-    if (retained_) api_.cuDevicePrimaryCtxRelease(*retained_);
+    api_.cuCtxSetCurrent_(process_wide::context_is_gone && before_ == context_ ? nullptr : before_);
+    if (retained_) api_.cuDevicePrimaryCtxRelease_(*retained_);
     process_wide::context_is_gone = false;
   }
 
   /// Once the runtime has used the context, and so has set it up again after any earlier reset.
-  void note_identity() { TARE_CHECK(api_.cuCtxGetId(context_, &id_)); }
+  void note_identity() { TARE_CHECK(api_.cuCtxGetId_(context_, &id_)); }
 
   /// After user code, which may have reset the device. If so, no handle is freed until this dies.
   bool is_gone() const noexcept {
     unsigned long long now = id_;
-    const auto status = static_cast<int>(api_.cuCtxGetId(context_, &now));
+    const auto status = static_cast<int>(api_.cuCtxGetId_(context_, &now));
     if (now != id_ || status == cudaErrorContextIsDestroyed ||
         status == cudaErrorDeviceUninitialized) {
       process_wide::context_is_gone = true;
@@ -69,14 +69,14 @@ class context_scope {
           "the body reset the device or destroyed its context, and tare's stream and events with "
           "it. Call cudaDeviceReset before or after a measurement.");
     }
-    TARE_CHECK(api_.cuCtxSetCurrent(context_));
+    TARE_CHECK(api_.cuCtxSetCurrent_(context_));
   }
 
   /// Runs `act` with `whole()` current.
   void in_whole(function_ref<void()> act) const {
     if (whole_ == context_) return act();
-    const scope_guard back([this] { api_.cuCtxSetCurrent(context_); });
-    TARE_CHECK(api_.cuCtxSetCurrent(whole_));
+    const scope_guard back([this] { api_.cuCtxSetCurrent_(context_); });
+    TARE_CHECK(api_.cuCtxSetCurrent_(whole_));
     act();
   }
 
@@ -88,7 +88,7 @@ class context_scope {
 
  private:
   explicit context_scope(const driver& api) : api_(api) {
-    TARE_CHECK(api_.cuCtxGetCurrent(&before_));
+    TARE_CHECK(api_.cuCtxGetCurrent_(&before_));
   }
 
   static driver usable_driver(std::optional<int> device) {
@@ -103,9 +103,9 @@ class context_scope {
     // The runtime takes a reference of its own here, so the context outlives tare's.
     TARE_CHECK(cudaInitDevice(ordinal, 0, 0));
     int device = 0;
-    TARE_CHECK(api_.cuDeviceGet(&device, ordinal));
+    TARE_CHECK(api_.cuDeviceGet_(&device, ordinal));
     void* primary = nullptr;
-    TARE_CHECK(api_.cuDevicePrimaryCtxRetain(&primary, device));
+    TARE_CHECK(api_.cuDevicePrimaryCtxRetain_(&primary, device));
     retained_ = device;
     return primary;
   }

@@ -12,8 +12,8 @@ struct kernel_node {
   std::array<void*, 2> parameters{};
 };
 
-/// The driver functions that tare calls, under their own names. Contexts, libraries, kernels and
-/// functions are opaque pointers.
+/// The driver functions that tare calls, with an underscore since <cuda.h> makes macros of some
+/// names. Contexts, libraries, kernels and functions are opaque pointers.
 class driver {
   template <class... Args>
   using function = driver_status (*)(Args...);
@@ -38,30 +38,30 @@ class driver {
   entry_points points_;
 
  public:
-  function<int*, int> cuDeviceGet = find("cuDeviceGet", 2000);
-  function<void**, int> cuDevicePrimaryCtxRetain = find("cuDevicePrimaryCtxRetain", 7000);
-  function<int> cuDevicePrimaryCtxRelease = find("cuDevicePrimaryCtxRelease", 11000);
-  function<void**> cuCtxGetCurrent = find("cuCtxGetCurrent", 4000);
-  function<void*> cuCtxSetCurrent = find("cuCtxSetCurrent", 4000);
-  function<cudaStream_t, void**> cuStreamGetCtx = find("cuStreamGetCtx", 9020);
-  function<void**, const void*, void*, void*, unsigned, void*, void*, unsigned> cuLibraryLoadData =
+  function<int*, int> cuDeviceGet_ = find("cuDeviceGet", 2000);
+  function<void**, int> cuDevicePrimaryCtxRetain_ = find("cuDevicePrimaryCtxRetain", 7000);
+  function<int> cuDevicePrimaryCtxRelease_ = find("cuDevicePrimaryCtxRelease", 11000);
+  function<void**> cuCtxGetCurrent_ = find("cuCtxGetCurrent", 4000);
+  function<void*> cuCtxSetCurrent_ = find("cuCtxSetCurrent", 4000);
+  function<cudaStream_t, void**> cuStreamGetCtx_ = find("cuStreamGetCtx", 9020);
+  function<void**, const void*, void*, void*, unsigned, void*, void*, unsigned> cuLibraryLoadData_ =
       find("cuLibraryLoadData", 12000);
-  function<void**, void*, const char*> cuLibraryGetKernel = find("cuLibraryGetKernel", 12000);
-  function<void**, void*> cuKernelGetFunction = find("cuKernelGetFunction", 12000);
+  function<void**, void*, const char*> cuLibraryGetKernel_ = find("cuLibraryGetKernel", 12000);
+  function<void**, void*> cuKernelGetFunction_ = find("cuKernelGetFunction", 12000);
   function<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
            cudaStream_t, void**, void**>
-      cuLaunchKernel = find("cuLaunchKernel", 4000);
-  function<void*, unsigned long long*> cuCtxGetId = find("cuCtxGetId", 12000);
+      cuLaunchKernel_ = find("cuLaunchKernel", 4000);
+  function<void*, unsigned long long*> cuCtxGetId_ = find("cuCtxGetId", 12000);
   function<cudaGraphNode_t*, cudaGraph_t, const cudaGraphNode_t*, std::size_t, const kernel_node*>
-      cuGraphAddKernelNode = find("cuGraphAddKernelNode", 10000);
+      cuGraphAddKernelNode_ = find("cuGraphAddKernelNode", 10000);
   /// Null before driver 12.4, which has no green contexts.
-  function<cudaStream_t, void**> cuStreamGetGreenCtx = find("cuStreamGetGreenCtx", 12040);
+  function<cudaStream_t, void**> cuStreamGetGreenCtx_ = find("cuStreamGetGreenCtx", 12040);
   /// These two are null before driver 12.5.
-  function<void*, cudaEvent_t> cuCtxWaitEvent = find("cuCtxWaitEvent", 12050);
-  function<void*, cudaEvent_t> cuCtxRecordEvent = find("cuCtxRecordEvent", 12050);
+  function<void*, cudaEvent_t> cuCtxWaitEvent_ = find("cuCtxWaitEvent", 12050);
+  function<void*, cudaEvent_t> cuCtxRecordEvent_ = find("cuCtxRecordEvent", 12050);
 
   [[nodiscard]] bool has_context_events() const noexcept {
-    return cuCtxWaitEvent != nullptr && cuCtxRecordEvent != nullptr;
+    return cuCtxWaitEvent_ != nullptr && cuCtxRecordEvent_ != nullptr;
   }
 };
 

@@ -16,7 +16,7 @@ inline std::uint64_t address_of(const volatile void* pointer) noexcept {
 /// it for the life of the process.
 inline void* load_library(const driver& api, const char* code) {
   void* library = nullptr;
-  TARE_CHECK(api.cuLibraryLoadData(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  TARE_CHECK(api.cuLibraryLoadData_(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
   return library;
 }
 
@@ -26,24 +26,24 @@ class ptx_kernel {
   ptx_kernel() = default;
   ptx_kernel(const driver& api, void* library, const char* name) : api_(&api) {
     void* found = nullptr;
-    TARE_CHECK(api.cuLibraryGetKernel(&found, library, name));
-    TARE_CHECK(api.cuKernelGetFunction(&function_, found));
+    TARE_CHECK(api.cuLibraryGetKernel_(&found, library, name));
+    TARE_CHECK(api.cuKernelGetFunction_(&function_, found));
   }
 
   void launch(cudaStream_t stream, kernel_arguments arguments, unsigned blocks,
               unsigned threads) const {
     std::uint64_t* const at = arguments.data();
     std::array<void*, 7> pointers{at, at + 1, at + 2, at + 3, at + 4, at + 5, at + 6};
-    TARE_CHECK(api_->cuLaunchKernel(function_, blocks, 1, 1, threads, 1, 1, 0, stream,
-                                    pointers.data(), nullptr));
+    TARE_CHECK(api_->cuLaunchKernel_(function_, blocks, 1, 1, threads, 1, 1, 0, stream,
+                                     pointers.data(), nullptr));
   }
 
   /// Adds a launch of one thread, without arguments, behind `last`, which may be null.
   cudaGraphNode_t add_to(cudaGraph_t chain, cudaGraphNode_t last) const {
     const kernel_node node{function_};
     cudaGraphNode_t added = nullptr;
-    TARE_CHECK(api_->cuGraphAddKernelNode(&added, chain, last == nullptr ? nullptr : &last,
-                                          last == nullptr ? 0 : 1, &node));
+    TARE_CHECK(api_->cuGraphAddKernelNode_(&added, chain, last == nullptr ? nullptr : &last,
+                                           last == nullptr ? 0 : 1, &node));
     return added;
   }
 

@@ -44,7 +44,7 @@ class counters {
   void prepare(std::size_t ranges, bool patches) {
     plan({set_->wanted().chip, set_->wanted().asked, patches});
     void* context = nullptr;
-    TARE_CHECK(driver().cuCtxGetCurrent(&context));
+    TARE_CHECK(driver().cuCtxGetCurrent_(&context));
     TARE_DETAIL_PARAMETERS(CUpti_RangeProfiler_Enable_Params, enable);
     enable.ctx = static_cast<CUcontext>(context);
     TARE_DETAIL_COUNTERS(cuptiRangeProfilerEnable, enable);

@@ -60,6 +60,7 @@ class explain_probe final : public trace_probe {
   }
 
   void before_iteration(const iteration_info& next) override {
+    is_routine_ = next.index > 1 && !next.inspected;
     if (next.index == 0) local_.watch(*feed_, true);  // that call is no sample
     if (listing_ != nullptr) activity_feed::take();
     if (counting_) counters_->begin_pass();
@@ -67,7 +68,10 @@ class explain_probe final : public trace_probe {
 
   void before_call() override {
     if (listing_ != nullptr) return listing_->add(activity_feed::take(), nullptr);
-    if (!counting_) trace_probe::before_call();
+    if (counting_) return;
+    const std::vector<trace_record> untimed = activity_feed::take();
+    if (is_routine_)
+      has_other_work_ = has_other_work_ || !std::all_of(untimed.begin(), untimed.end(), is_tares);
   }
 
   void after_call(const std::string& phase, std::int64_t iteration, reading& read) override {
@@ -109,6 +113,8 @@ class explain_probe final : public trace_probe {
     traced_call& call = call_.emplace();
     call.span = timed.median().count();
     call.busy = busy;
+    call.has_other_work = has_other_work_;
+    call.from_graph = timed.method().mode == mode::graph;
     call.enqueue = timed.enqueue_time().count();
     call.gated = timed.method().gated;
     call.host_bound = timed.has(pitfall::host_bound);
@@ -127,7 +133,9 @@ class explain_probe final : public trace_probe {
         call.kernels.back().local_bytes = local_.bytes(row.name);
       } else {
         call.copy_time += row.time.count();
+        constexpr double short_copy = 5e-6;
         call.copies += row.count;
+        if (row.time.count() < short_copy * row.count) call.short_copy_time += row.time.count();
       }
     }
   }
@@ -141,20 +149,27 @@ class explain_probe final : public trace_probe {
   }
 
   void count(function_ref<void()> call_again) {
+    constexpr int most_passes = 300;
     constexpr double too_long_to_patch = 20e-3;
     const launch_list launches = list_launches(call_again);
     launches.require_countable(list_launches(call_again));
     feed_->end_records();
     counters_->prepare(launches.ranges(), busy < too_long_to_patch);
     counting_ = true;
-    while (!counters_->is_complete()) call_again();
+    for (int pass = 0; !counters_->is_complete(); ++pass) {
+      if (pass == most_passes)
+        throw no_counters{format("they weren't complete after %d calls", pass),
+                          "Ask for fewer metrics."};
+      call_again();
+    }
     std::vector<cupti::kernel_facts>& kernels = call_->kernels;
     launches.share_out(counters_->read(), kernels);
+    for (cupti::kernel_facts& each : kernels) derive_figures(each, call_->card.sm_clock);
     const auto lacking = std::count_if(kernels.begin(), kernels.end(),
                                        [](const auto& each) { return each.metrics.empty(); });
     if (lacking == 0) return;
-    lack_ = {format("%td of the %zu kernels have no hardware counters, as they don't run in every "
-                    "call or come after its first %zu launches.",
+    lack_ = {format("%td of the %zu kernels have no hardware counters, as they come after the "
+                    "body's first %zu launches.",
                     lacking, kernels.size(), launch_list::most_counted),
              "Explain that part of the body by itself."};
   }
@@ -181,6 +196,9 @@ class explain_probe final : public trace_probe {
   /// After sampling, an iteration is either listed or counted.
   launch_list* listing_ = nullptr;
   bool counting_ = false;
+  /// No set-up and no check of operands comes before this iteration's calls.
+  bool is_routine_ = false;
+  bool has_other_work_ = false;
 };
 
 }  // namespace tare::detail

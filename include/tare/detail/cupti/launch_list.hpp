@@ -14,8 +14,10 @@ class launch_list {
 
   /// `rows` are the body's kernels.
   explicit launch_list(const std::vector<activity_row>& rows) : kernels_(rows.size()) {
-    for (const activity_row& row : rows)
+    for (const activity_row& row : rows) {
       places_.emplace(std::tuple(row.phase, row.name, row.launch), places_.size());
+      varies_ = varies_ || std::abs(row.count - std::round(row.count)) > 1e-9;
+    }
   }
 
   /// `phase` is null for records from outside the timed calls.
@@ -43,7 +45,7 @@ class launch_list {
                         "Explain a body that launches those kernels itself. mode::graph times "
                         "such a body as a graph."};
     }
-    if (all_ != again.all_) differs();
+    if (varies_ || all_ != again.all_) differs();
   }
 
   /// The ranges to make room for. In a long list they end once each kernel has had a launch.
@@ -99,7 +101,6 @@ class launch_list {
       kernel.metrics[first.first] =
           total.is_sum() ? total.value() / counted * kernel.count : total.value();
     }
-    derive_figures(kernel);
   }
 
   std::size_t kernels_;
@@ -108,6 +109,8 @@ class launch_list {
   std::vector<std::pair<double, std::size_t>> all_;
   std::size_t spare_ = 0;
   bool has_graph_ = false;
+  /// Some kernel ran more often in some samples than in others.
+  bool varies_ = false;
 };
 
 }  // namespace tare::detail

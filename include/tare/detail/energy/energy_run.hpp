@@ -50,7 +50,9 @@ inline void await_steps(const energy_meter& meter, double from, std::size_t coun
   constexpr double patience = 5;
   for (const double end = std::max(from, host_now()) + patience;
        meter.steps(from).size() < count;) {
-    if (host_now() > end) misuse("NVML's energy counter has hardly moved in %g s.", patience);
+    if (host_now() > end)
+      misuse("NVML's energy counter has hardly moved in %g s, or takes too long to read.",
+             patience);
     meanwhile();
   }
 }

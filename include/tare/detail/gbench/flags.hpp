@@ -18,7 +18,7 @@ inline constexpr const char* flag_help =
   --tare_baseline=NAME:VALUE        give each row's ratio to the one with this value, and a verdict
   --tare_explain                    say what limits each row, from hardware counters
   --tare_metrics=NAME[,NAME]        the same, and count these too, by Nsight Compute's names
-  --tare_energy                     give joules a call and watts, which takes 3 s a row
+  --tare_energy                     give joules a call and watts, in about 3 s a row
   --tare_device=N                   the CUDA device to run on
   --tare_samples_out=FILE           write every sample to a CSV file
 )";

@@ -54,7 +54,7 @@ class event_timer {
 
   event_timer(const event_timer&) = delete;
   event_timer& operator=(const event_timer&) = delete;
-  ~event_timer() { scope_.api().cuCtxSetCurrent(scope_.context()); }
+  ~event_timer() { scope_.api().cuCtxSetCurrent_(scope_.context()); }
 
   [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
   [[nodiscard]] int device() const noexcept { return scope_.device(); }
@@ -197,7 +197,7 @@ class event_timer {
     record(start_);
     // So that no stream can begin before the clock does, whether or not the body forks to it.
     if (!how.only_events && can_time_all_streams())
-      TARE_CHECK(scope_.api().cuCtxWaitEvent(scope_.whole(), start_));
+      TARE_CHECK(scope_.api().cuCtxWaitEvent_(scope_.whole(), start_));
     const double began = host_now();
     try {
       work(stream_);
@@ -228,15 +228,15 @@ class event_timer {
   void hold_late_work(double linger) {
     const auto shut = gate_.close(stream_, 10e-3);
     record(*late_start_);
-    TARE_CHECK(scope_.api().cuCtxWaitEvent(scope_.whole(), *late_start_));
+    TARE_CHECK(scope_.api().cuCtxWaitEvent_(scope_.whole(), *late_start_));
     rest(linger);
-    TARE_CHECK(scope_.api().cuCtxRecordEvent(scope_.whole(), *late_done_));
+    TARE_CHECK(scope_.api().cuCtxRecordEvent_(scope_.whole(), *late_done_));
   }
 
   void record(const event& mark) { TARE_CHECK(cudaEventRecord(mark, stream_)); }
 
   void record_all_streams() {
-    TARE_CHECK(scope_.api().cuCtxRecordEvent(scope_.whole(), *all_done_));
+    TARE_CHECK(scope_.api().cuCtxRecordEvent_(scope_.whole(), *all_done_));
   }
 
   context_scope scope_;
