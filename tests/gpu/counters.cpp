@@ -61,6 +61,17 @@ GPU_TEST("each phase's kernel gets its own counters, and untimed work and copies
   CHECK(mib(e.kernels()[1].dram_bytes) == near{32, 1});
 }
 
+GPU_TEST("a kernel's shares don't depend on how often a call launches it") {
+  const tare::device_buffer<char> data(4 * l2_bytes());
+  const auto use_of_sms = [&](int launches) {
+    const auto body = [&](cudaStream_t s) {
+      for (int i = 0; i < launches; ++i) workload::read(s, data.data(), data.size());
+    };
+    return explain(body, with_samples(6)).kernels().at(0).sm_use.value();
+  };
+  CHECK(use_of_sms(3) / use_of_sms(1) == near{1, 0.1});
+}
+
 GPU_TEST("thousands of launches are explained from the first few") {
   const auto many = [](cudaStream_t s) {
     for (int i = 0; i < 2000; ++i) workload::spin(s, 0);

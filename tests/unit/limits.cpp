@@ -87,6 +87,7 @@ TEST_CASE("the limit is the busiest unit's, latency if none is busy, and unknown
         "MHz allows.");
   CHECK(explain_call(call_of({kernel({{metric::fp32, 90}, {metric::issue, 95}})})).sentence ==
         "The limit is compute: the FP32 units are at 90% of the peak for an SM clock of 2000 MHz.");
+  CHECK(limit_of({{metric::tensor, 78}, {metric::l1, 80}}) == limit::compute);
   CHECK(limit_of(dram(0.2)) == limit::latency);
   CHECK(limit_of(dram(0.5)) == limit::unknown);
   CHECK(limit_of({}) == limit::unknown);
@@ -100,6 +101,9 @@ TEST_CASE("a share is over the kernel's traced time, not the profiler's longer o
   const kernel_facts throttled =
       kernel({{metric::fp32, 95}, {metric::duration, 76e3}, {metric::cycles, 2e5}});
   CHECK(*throttled.sm_use == near{0.95, 1e-9});
+  kernel_facts four = kernel({{metric::fp32, 80}, {metric::cycles, 5e4}});
+  four.count = 4;
+  CHECK(share_of(four, metric::fp32, 2e9) == near{0.8, 1e-9});
 }
 
 TEST_CASE("gaps are the host's or the launches', by what made them") {
@@ -198,7 +202,7 @@ TEST_CASE("bank conflicts") {
   CHECK(causes(conflicts(0.9, 0.9)) == "bank_conflicts");
   CHECK(causes(conflicts(0.1, 0.9)).empty());
   CHECK(causes(conflicts(0.9, 0.05)).empty());
-  CHECK(causes(dram(0.85, conflicts(0.5, 0.6))).empty());
+  CHECK(causes(dram(0.7, conflicts(0.7, 0.8))).empty());
 }
 
 TEST_CASE("spills") {
@@ -237,6 +241,8 @@ TEST_CASE("unused tensor cores") {
   CHECK(causes(dram(0.7, {{metric::fp32, 30}, {metric::l1, 60}})).empty());              // an FFT
   CHECK(
       causes({{metric::fp32, 45}, {metric::l1, 90}, {metric::only_fp32, 0}}).empty());  // integers
+  CHECK(causes({{metric::fp32, 28}, {metric::l1, 73}, {metric::store_sectors, 3e6}})
+            .empty());  // a stencil
   CHECK(causes({{metric::fp32, 10}, {metric::l1, 45}, {metric::tensor, 80}}).empty());
 }
 
@@ -252,7 +258,8 @@ TEST_CASE("the launches of one kernel count together, and get a remark once") {
 }
 
 TEST_CASE("a short name has neither a type nor arguments") {
-  CHECK(short_name("std::enable_if<!(false), void>::type gemv::kernel<a<b>, 3>(p<int>)") ==
+  CHECK(short_name(
+            "std::enable_if<!(false), void>::type blas::detail::gemv::kernel<a<b>, 3>(p<int>)") ==
         "gemv::kernel");
   CHECK(short_name(std::string(40, 'a') + std::string(40, 'z')) ==
         std::string(24, 'a') + "..." + std::string(24, 'z'));

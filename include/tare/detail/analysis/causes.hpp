@@ -7,6 +7,9 @@
 
 namespace tare::detail {
 
+/// The compiler sets some registers through that pipe, so its use is seldom exactly 0.
+inline bool uses_tensor_cores(const kernel_load& k) { return k.share_at(metric::tensor) > 0.04; }
+
 inline std::string few_blocks(const kernel_load& k) {
   // A kernel of a few microseconds spends them on starting and ending, whatever its grid.
   if (k.limit == limit::memory || k.seconds() / k.kernel.count < 1.5 * short_launch) return {};
@@ -43,7 +46,7 @@ inline std::string low_occupancy(const kernel_load& k) {
   const cupti::kernel_facts& facts = k.kernel;
   // Kernels for the tensor cores have few warps by design.
   if (k.limit != limit::latency || facts.waves < 0.5 || facts.theoretical_occupancy > 0.25 ||
-      k.active_sms() < 0.8 || k.share_at(metric::tensor) > 0.01)
+      k.active_sms() < 0.8 || uses_tensor_cores(k))
     return {};
   return format(
       "With blocks of %d threads, %d registers a thread and %s of shared memory, an SM holds only "
@@ -71,7 +74,7 @@ inline std::string uncoalesced(const kernel_load& k) {
   for (access& each : both) {
     if (each.used < each.requests) each.used = widest_warp * each.requests;  // it wasn't counted
   }
-  const access& worst = both[both[1].moved - both[1].used > both[0].moved - both[0].used ? 1 : 0];
+  const access& worst = both[both[1].moved - both[1].used >= both[0].moved - both[0].used ? 1 : 0];
   const double wasted = worst.moved - worst.used;
   // Threads that all read one word waste most of a sector too, but only of one.
   if (worst.moved < 4.5 * sector * worst.requests || worst.used > 0.6 * worst.moved ||
@@ -92,7 +95,8 @@ inline std::string uncoalesced(const kernel_load& k) {
 inline std::string bank_conflicts(const kernel_load& k) {
   const double conflicts = k.count(metric::conflicts);
   const double all = k.count(metric::shared_cycles);
-  if (conflicts <= 0.4 * all || conflicts < 0.25 * k.cycles() || k.dram_share() > 0.75) return {};
+  if (conflicts <= 0.4 * all || conflicts < 0.25 * k.cycles() || k.dram_share() >= busy_share)
+    return {};
   return format(
       "Bank conflicts take %.0f%% of shared memory's cycles: pad the rows, or have neighbouring "
       "threads use neighbouring words.",
@@ -129,15 +133,17 @@ inline std::string divergence(const kernel_load& k) {
 }
 
 /// Counters can't tell a matrix product from other arithmetic. They can see multiply-adds on data
-/// that is used many times from L1, and little else. The compiler sets some registers
-/// through the tensor pipe, so its use is seldom exactly 0.
+/// that is used many times from L1, and little else.
 inline std::string no_tensor_cores(const kernel_load& k) {
   const double fp32 = k.share_at(metric::fp32);
+  // A small stencil has all the other signs, but few multiply-adds for each float that it stores.
+  constexpr double lanes = 128;
+  if (fp32 * lanes * k.cycles() < 64 * 8 * k.count(metric::store_sectors)) return {};
   // That pipe multiplies integers too.
   if (metric_of(k.kernel, metric::only_fp32) &&
       k.share_at(metric::only_fp32) + k.share_at(metric::fp16) < 0.25 * fp32)
     return {};
-  if (!k.kernel.tensor_use || *k.kernel.tensor_use > 0.01 || k.share < busy_share || fp32 < 0.08 ||
+  if (!k.kernel.tensor_use || uses_tensor_cores(k) || k.share < busy_share || fp32 < 0.08 ||
       fp32 < k.share_at(metric::logic) || fp32 < 4 * k.share_at(metric::special) ||
       k.share_at(metric::l1) < 0.3 || k.dram_share() > 0.25)
     return {};

@@ -18,8 +18,8 @@ struct unit {
   tare::limit kind;
   /// Null for DRAM, whose share is by its bytes.
   const char* percentage;
-  /// L2 is busy with whatever DRAM moves, and issue with whatever any unit does. So those two are
-  /// named only when they are well ahead.
+  /// Decides between units that are all busy. L2 is busy with whatever DRAM moves, shared memory
+  /// with feeding the tensor cores, and issue with whatever any unit does.
   double weight = 1;
 };
 
@@ -29,7 +29,7 @@ inline constexpr std::array units{
     unit{"the paths from L1 to L2 are", limit::memory, metric::l1_to_l2},
     unit{"L1 and shared memory are", limit::memory, metric::l1},
     unit{"one of L2's atomic units is", limit::memory, metric::most_atomics},
-    unit{"the tensor cores are", limit::compute, metric::tensor},
+    unit{"the tensor cores are", limit::compute, metric::tensor, 1.25},
     unit{"the FP32 units are", limit::compute, metric::fp32},
     unit{"the FP64 units are", limit::compute, metric::fp64},
     unit{"the integer and logic units are", limit::compute, metric::logic},

@@ -81,7 +81,7 @@ inline double count_of(const cupti::kernel_facts& kernel, const char* name) {
 inline double share_of(const cupti::kernel_facts& kernel, const char* percentage, double sm_clock) {
   const bool by_cycles = std::strncmp(percentage, "lts__", 5) != 0 && sm_clock > 0 &&
                          count_of(kernel, metric::cycles) > 0;
-  const double counted = by_cycles ? count_of(kernel, metric::cycles) / sm_clock
+  const double counted = by_cycles ? kernel.count * count_of(kernel, metric::cycles) / sm_clock
                                    : 1e-9 * count_of(kernel, metric::duration);
   return std::min(1.0, count_of(kernel, percentage) / 100 * counted / kernel.time.count());
 }

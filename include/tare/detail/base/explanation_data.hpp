@@ -20,7 +20,7 @@ struct explanation_data {
   [[nodiscard]] std::optional<double> metric(const std::string& name) const;
 };
 
-/// A kernel's name without its type, template arguments and parameters.
+/// A kernel's name without its type, outer namespaces, template arguments and parameters.
 inline std::string short_name(std::string full) {
   constexpr std::string_view unnamed = "(anonymous namespace)::";
   for (std::size_t at = 0; (at = full.find(unnamed)) != std::string::npos;)
@@ -33,6 +33,7 @@ inline std::string short_name(std::string full) {
     depth = std::max(0, depth + (letter == '<' ? 1 : 0) - (letter == '>' ? 1 : 0));
   }
   name.erase(0, name.rfind(' ') + 1);
+  while (name.find("::") != name.rfind("::")) name.erase(0, name.find("::") + 2);
   constexpr std::size_t each_end = 24;  // libraries' names differ at both
   return name.size() <= 2 * each_end + 3
              ? name
