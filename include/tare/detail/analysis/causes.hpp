@@ -86,8 +86,7 @@ inline std::string uncoalesced(const kernel_load& k) {
   if (caches_cope || k.limit == limit::compute || k.limit == limit::launch) return {};
   return format(
       "Its %ss are uncoalesced: a warp's %s touches %.3g sectors of 32 bytes where %s%.3g would "
-      "do. "
-      "Have neighbouring threads use neighbouring addresses.",
+      "do. Have neighbouring threads use neighbouring addresses.",
       worst.name, worst.name, worst.moved / sector / worst.requests, is_exact ? "" : "at most ",
       worst.used / sector / worst.requests);
 }

@@ -69,6 +69,11 @@ struct result_data : result_figures {
   /// From calls after the timing, for the sinks.
   std::shared_ptr<const explanation_data> explanation;
   std::optional<energy_figures> energy;
+
+  /// For one about those calls. The timing's own come from the audits.
+  void add_finding(pitfall kind, const std::string& evidence, const char* remedy) {
+    findings.push_back({kind, evidence, remedy, "", {}, accept.has(kind)});
+  }
 };
 
 /// What a comparison says of its two results.

@@ -14,7 +14,7 @@ namespace tare::detail {
 class explain_probe final : public trace_probe {
  public:
   explain_probe(const std::vector<std::string>& metrics, const options& given)
-      : asked_(metrics), lockstep_(given.lockstep), accept_(given.accept) {
+      : asked_(metrics), lockstep_(given.lockstep) {
     constexpr std::size_t most = 256;
     if (metrics.size() > most)
       misuse("explain takes at most %zu metrics, not %zu.", most, metrics.size());
@@ -32,14 +32,8 @@ class explain_probe final : public trace_probe {
     if (call_) made = explain_call(*call_);
     made.asked = asked_;
     data->explanation = std::make_shared<explanation_data>(std::move(made));
-    if (lack_ && call_ && !call_->kernels.empty()) {
-      data->findings.push_back({pitfall::degraded,
-                                lack_->evidence,
-                                lack_->remedy,
-                                "",
-                                {},
-                                accept_.has(pitfall::degraded)});
-    }
+    if (lack_ && call_ && !call_->kernels.empty())
+      data->add_finding(pitfall::degraded, lack_->evidence, lack_->remedy);
     return result(data);
   }
 
@@ -132,8 +126,8 @@ class explain_probe final : public trace_probe {
         call.kernels.push_back(launch_facts(rows_.emplace_back(row), card));
         call.kernels.back().local_bytes = local_.bytes(row.name);
       } else {
-        call.copy_time += row.time.count();
         constexpr double short_copy = 5e-6;
+        call.copy_time += row.time.count();
         call.copies += row.count;
         if (row.time.count() < short_copy * row.count) call.short_copy_time += row.time.count();
       }
@@ -186,7 +180,6 @@ class explain_probe final : public trace_probe {
 
   std::vector<std::string> asked_;
   bool lockstep_;
-  pitfall_set accept_;
   local_sizes local_;
   activity_table by_launch_;
   std::vector<activity_row> rows_;

@@ -35,9 +35,7 @@ inline void require_energy_counter(const nvml& card) {
         "this GPU. It comes with the driver; a container needs the capability \"utility\".");
   }
   if (!card.joules())
-    misuse(
-        "NVML has no energy counter for this GPU. Cards before Volta, and MIG instances, lack "
-        "one.");
+    misuse("NVML has no energy counter for this GPU, as for any before Volta or under MIG.");
 }
 
 /// Seconds after a change of load in which the counter and the clock have not yet settled.
@@ -95,14 +93,7 @@ inline result add_energy(const result& timed, event_timer& timer, const nvml& ca
   seen.idle_watts = idle;
   seen.flops = data->amount.flops;
   const remark said = too_light_a_load(seen, timed.method().gated ? call : 0, utilization);
-  if (said.remedy != nullptr) {
-    findings.push_back({pitfall::light_load,
-                        said.evidence,
-                        said.remedy,
-                        "",
-                        {},
-                        given.accept.has(pitfall::light_load)});
-  }
+  if (said.remedy != nullptr) data->add_finding(pitfall::light_load, said.evidence, said.remedy);
   return result(data);
 }
 

@@ -62,12 +62,8 @@ inline result follow_up(result_data& row, const char* what, const char* reason, 
       row.findings.push_back(seen);
   }
   if (lack.empty()) return made;
-  row.findings.push_back({pitfall::degraded,
-                          format("this row has no %s: %s", what, lack.c_str()),
-                          "Its time is not affected.",
-                          "",
-                          {},
-                          row.accept.has(pitfall::degraded)});
+  row.add_finding(pitfall::degraded, format("this row has no %s: %s", what, lack.c_str()),
+                  "Its time is not affected.");
   return {};
 }
 
