@@ -241,8 +241,15 @@ TEST_CASE("unused tensor cores") {
   CHECK(causes(dram(0.7, {{metric::fp32, 30}, {metric::l1, 60}})).empty());              // an FFT
   CHECK(
       causes({{metric::fp32, 45}, {metric::l1, 90}, {metric::only_fp32, 0}}).empty());  // integers
-  CHECK(causes({{metric::fp32, 28}, {metric::l1, 73}, {metric::store_sectors, 3e6}})
-            .empty());  // a stencil
+  const auto storing = [](double floats) {
+    return counts{{metric::fp32, 28},
+                  {metric::l1, 73},
+                  {metric::stores, floats / 32},
+                  {metric::store_sectors, floats / 8},
+                  {metric::stored, 4 * floats}};
+  };
+  CHECK(causes(storing(24e6)).empty());  // a stencil
+  CHECK(causes(storing(1e6)) == "no_tensor_cores");
   CHECK(causes({{metric::fp32, 10}, {metric::l1, 45}, {metric::tensor, 80}}).empty());
 }
 
