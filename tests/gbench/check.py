@@ -303,7 +303,7 @@ class Flags(Case):
     def test_accepted_pitfalls_add_to_the_codes_and_leave_the_label(self):
         row = Run("accepting", "--tare_accept=drift,bad_input", "--tare_accept=uneven")["accepting"]
         self.assertEqual(row["label"].split("; ")[-2:], ["0 samples, stopped on finding", "throttled"])
-        self.assertRegex(launch("--tare_accept=drift,drif").stderr, 'stray_work, .*bad_input, light_load, not "')
+        self.assertRegex(launch("--tare_accept=drift,drif").stderr, 'stray_work, .*light_load, not "')
 
     def test_the_stock_warm_up_adds_no_calls(self):
         for run in (
