@@ -105,8 +105,14 @@ GPU_TEST("a download doesn't pay for the calls before it, on any stream") {
     earlier_calls(it.stream());
     it.time(download);
   };
-  const tare::comparison c = tare::compare(download, after_the_calls, given);
-  INFO(c);
+  // On some hosts a copy is slower after the bus has been idle, so the control waits as long.
+  const auto after_waiting_for_them = [&](tare::iteration& it) {
+    earlier_calls(it.stream());
+    TARE_CHECK(cudaDeviceSynchronize());
+    it.time(download);
+  };
+  const tare::comparison c = tare::compare(after_waiting_for_them, after_the_calls, given);
+  CAPTURE(calls, on_side, c);
   CHECK(c.verdict() == tare::verdict::same);
   CHECK_FALSE(c.candidate().has(tare::pitfall::stray_work));
 

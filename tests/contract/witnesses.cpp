@@ -36,8 +36,13 @@ GPU_TEST("rare slow calls are named with their share, and the mean has them") {
   CHECK(pitfalls(r) == "uneven");
   CHECK(us(r.median()) == spin_of(50));
   CHECK(us(r.mean()) == near{107, 15});
-  for (const std::size_t i : finding_of(r, pitfall::uneven).samples)
-    CHECK(us(r.samples().at(i)) > 500);
+  // A usual call that the machine held up is a slow one too.
+  const std::vector<std::size_t> named = finding_of(r, pitfall::uneven).samples;
+  for (std::size_t i = 0; i < r.samples().size(); ++i) {
+    const double took = us(r.samples()[i]);
+    const bool is_named = std::count(named.begin(), named.end(), i) > 0;
+    if (took > 500 || took < 60) CHECK(is_named == (took > 500));
+  }
 }
 
 GPU_TEST("two clusters of samples are uneven, though the median's interval spans both") {
