@@ -1,5 +1,5 @@
 # Defines the target tare_catch2: an installed Catch2 (v3 or v2.13) if there is one, or else the
-# single header of a pinned v2.13, from upstream or through a package manager's own client.
+# single header of a pinned v2.13.
 add_library(tare_catch2 INTERFACE)
 
 find_package(Catch2 QUIET)
@@ -12,14 +12,9 @@ if(Catch2_FOUND AND Catch2_VERSION VERSION_GREATER_EQUAL 2.13.5)
   return()
 endif()
 
-set(fetched "${PROJECT_BINARY_DIR}/catch2")
-if(NOT EXISTS "${fetched}/catch2/catch.hpp")
-  execute_process(COMMAND bash "${PROJECT_SOURCE_DIR}/bench/fetch" catch2 "${fetched}"
-                  RESULT_VARIABLE failed)
-  if(failed)
-    message(FATAL_ERROR "Catch2 is not installed and could not be fetched. Install v3 or v2.13 "
-                        "(the package is called catch2), or name its folder in CMAKE_PREFIX_PATH.")
-  endif()
-endif()
-target_include_directories(tare_catch2 SYSTEM INTERFACE "${fetched}")
+tare_download("Catch2 v3 or v2.13 (catch2)"
+  https://github.com/catchorg/Catch2/releases/download/v2.13.10/catch.hpp
+  3725c0f0a75f376a5005dde31ead0feb8f7da7507644c201b814443de8355170
+  "${PROJECT_BINARY_DIR}/downloads/catch2/catch.hpp")
+target_include_directories(tare_catch2 SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/downloads")
 target_compile_definitions(tare_catch2 INTERFACE TARE_CATCH2_V2)
