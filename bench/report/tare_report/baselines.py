@@ -18,7 +18,7 @@ def speed_up(baseline: Baseline) -> Estimate:
     return Estimate(1 / ratio.value, 1 / ratio.high, 1 / max(ratio.low, ratio.value / _WIDEST))
 
 
-def _compared(row: Row, base: Row | None) -> Baseline | None:
+def compared(row: Row, base: Row | None) -> Baseline | None:
     if base is None or base is row or not (row.timing and base.timing):
         return None
     if row.baseline and row.baseline.name == base.name:
@@ -42,7 +42,7 @@ def _rebased(rows: Sequence[Row], columns: Columns, axis: str, value: str) -> It
     places = [tuple(column[i] for column in shared) for i in range(len(rows))]
     base_at = {places[i]: rows[i] for i in bases}
     for row, place in zip(rows, places, strict=True):
-        yield replace(row, baseline=_compared(row, base_at.get(place)))
+        yield replace(row, baseline=compared(row, base_at.get(place)))
 
 
 def with_baseline(runs: Sequence[Run], axis: str, value: str) -> list[Run]:

@@ -28,6 +28,8 @@ class Point(NamedTuple):
     y: Estimate
     row: str
     joined: bool = True
+    phase: str = ""
+    remark: str = ""  # follows the value
 
 
 class Roof(NamedTuple):

@@ -6,7 +6,8 @@ from dataclasses import replace
 from .chart import Plot, timed_rows
 from .families import Choices, by_family, family_plot, usual_quantities
 from .model import Run
-from .plots import PLOTS, is_from_suite, named_plot
+from .plots import PLOTS, named_plot
+from .suites import is_from_suite
 
 MOST_FAMILY_PANELS = 120  # each takes about 0.2 s to draw
 

@@ -1,6 +1,7 @@
 """Draws panels. Colour tells series apart; the marker and the dashes tell runs apart."""
 
 import math
+import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 
@@ -18,6 +19,7 @@ INK = "#333b45"
 _MARKERS = "osD^vP"
 _DASHES = ("-", "--", ":", "-.")
 _MOST_CAPPED = 100  # on more points, the intervals' caps run together and bloat an SVG
+_MOST_LARGE = 200  # more dots of a series are drawn small, and as pixels in an SVG
 
 
 def run_handle(run: int) -> Line2D:
@@ -45,6 +47,7 @@ def draw_panel(
     for place, ((series, run, joined), points) in enumerate(groups.items(), 1):
         colour = colours[series]
         is_curve = joined and not categories
+        dense = not joined and len(points) > _MOST_LARGE
         wide = is_curve and any(_covers(later, points, near) for later in list(groups.values())[place:])
         if categories:
             shift = (tracks[series, run] + 0.5) / (max(tracks.values()) + 1) * 0.8 - 0.4
@@ -67,10 +70,11 @@ def draw_panel(
             color=colour,
             marker=_MARKERS[run % len(_MARKERS)],
             mfc="none" if run else colour,
-            ms=6.5 if wide else 4.5 if run else 3.5,
+            ms=1.2 if dense else 6.5 if wide else 4.5 if run else 3.5,
             ls=_DASHES[run % len(_DASHES)] if is_curve else "none",
             lw=3.6 if wide else 1.3,
-            elinewidth=0.9,
+            elinewidth=0.3 if dense else 0.9,
+            rasterized=dense,
             capsize=3 if len(points) <= _MOST_CAPPED else 0,
         )
 
@@ -102,18 +106,21 @@ def lanes(panel: Panel) -> dict[tuple[str, int], int]:
 
 def _wrapped(name: str) -> str:
     """Breaks after a comma where it can, so that "batch 64" stays whole."""
-    text = shorten(printable(name), 40)
-    head, comma, tail = text.rpartition(", ")
-    if comma and max(len(head), len(tail)) <= 20 < len(text):
-        return f"{head},\n{tail}"
-    return textwrap.fill(text, 20)
+    text = printable(name)
+    breaks = [(text[: comma.start() + 1], text[comma.end() :]) for comma in re.finditer(", ", text)]
+    if breaks and len(text) > 20:
+        lines = min(breaks, key=lambda pair: max(map(len, pair)))
+        return "\n".join(shorten(line, 26) for line in lines)
+    return textwrap.fill(shorten(text, 40), 20)
 
 
 def _list_axes(axes: Axes, panel: Panel, span: tuple[float, float]) -> None:
     names = panel.categories
     axes.set(xscale="log", xlim=span, ylim=(len(names) - 0.5, -0.5), xlabel=printable(panel.quantity))
-    _set_ticks(axes.xaxis, _decimal_ticks(*span, most=5), panel.figure)
-    axes.set_yticks(range(len(names)), [_wrapped(name) for name in names])
+    labels = [_wrapped(name) for name in names]
+    cramped = any(len(line) > 21 for label in labels for line in label.splitlines())
+    _set_ticks(axes.xaxis, _decimal_ticks(*span, most=4 if cramped else 5), panel.figure)
+    axes.set_yticks(range(len(names)), labels)
     axes.grid(False, axis="y")
     for place in range(0, len(names), 2):
         axes.axhspan(place - 0.5, place + 0.5, color="#f3f5f7", lw=0, zorder=0)
@@ -121,7 +128,7 @@ def _list_axes(axes: Axes, panel: Panel, span: tuple[float, float]) -> None:
         for place, point in enumerate(panel.points):
             on_left = point.y.value > math.sqrt(span[0] * span[1])
             axes.annotate(
-                panel.figure(point.y.value, 3),
+                ", ".join(filter(None, (panel.figure(point.y.value, 3), point.remark))),
                 (max(point.y.low, span[0]) if on_left else point.y.high, place),
                 xytext=(-6 if on_left else 6, 0),
                 textcoords="offset points",

@@ -20,7 +20,11 @@ from .text import printable, shorten
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 # These keep their colour from plot to plot.
-_FAMILIAR = (("FP64", "FP32", "TF32", "FP16", "BF16", "FP8"), ("pow2", "smooth", "prime", "other"))
+_FAMILIAR = (
+    ("FP64", "FP32", "TF32", "FP16", "BF16", "FP8"),
+    ("pow2", "smooth", "prime", "other"),
+    ("faster", "no gain"),
+)
 _STYLE = {
     "font.size": 9,
     "text.parse_math": False,

@@ -124,6 +124,7 @@ class Row:
     benchmark: str = ""  # the name that --benchmark_filter sees, which several rows may share
     explanation: Explanation | None = None
     energy: Energy | None = None
+    counters: Mapping[str, float] = field(default_factory=dict)  # those that the suites write
 
     @property
     def warnings(self) -> tuple[Finding, ...]:

@@ -17,16 +17,17 @@ function point(event) {
   image.marks ??= JSON.parse(image.dataset.marks);
   const box = image.getBoundingClientRect();
   const near = image.marks
-    .map(([x, y, row, value]) => ({ x: box.left + x * box.width, y: box.top + y * box.height, row, value }))
+    .map(([x, y, ...words]) => ({ x: box.left + x * box.width, y: box.top + y * box.height, words }))
     .map((mark) => ({ ...mark, away: Math.hypot(mark.x - event.clientX, mark.y - event.clientY) }))
     .filter((mark) => mark.away < REACH)
     .sort((a, b) => a.away - b.away);
   if (!near.length) return;
   const { x, y } = near[0];
   const named = near.filter((mark) => Math.hypot(mark.x - x, mark.y - y) < 3);
-  tip.replaceChildren(
-    ...named.slice(0, MOST_NAMED).flatMap((mark) => [element("code", mark.row), element("b", mark.value)]),
-  );
+  tip.replaceChildren();
+  for (const [row, value, label] of named.slice(0, MOST_NAMED).map((mark) => mark.words)) {
+    tip.append(element("code", row), label && element("span", label), element("b", value));
+  }
   if (named.length > MOST_NAMED) tip.append(`and ${named.length - MOST_NAMED} more`);
   tip.hidden = ring.hidden = false;
   ring.style.translate = `${x}px ${y}px`;

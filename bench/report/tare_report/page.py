@@ -12,6 +12,7 @@ from .figures import panel_images
 from .machine import FACTS, fact
 from .markup import as_code, run_tag, status_words
 from .model import Run, Status
+from .summary import summarise
 from .table import render_tables
 from .text import as_html, counted, printable, shorten
 
@@ -21,7 +22,7 @@ _LONGEST_OPEN_LIST = 5
 def render_page(runs: Sequence[Run]) -> str:
     cards = " and ".join(dict.fromkeys(fact(run, "tare_gpu_name") or "Unknown card" for run in runs))
     sections = {
-        **{name: (plot.title, _plot(plot, len(runs))) for name, plot in page_plots(runs).items()},
+        **{name: (plot.title, _plot(plot, runs)) for name, plot in page_plots(runs).items()},
         "findings": ("Failures and findings", _attention(runs)),
         "rows": ("All rows", render_tables(runs)),
         "machine": ("Machine", _machine(runs)),
@@ -41,7 +42,7 @@ def render_page(runs: Sequence[Run]) -> str:
 <title>{as_html(cards)}: tare report</title>
 <style>{(assets / "page.css").read_text("utf-8")}</style></head>
 <body><header><h1>{as_html(cards)}</h1>
-{"".join(_tally(runs, index) for index in range(len(runs)))}
+{"".join(_tally(runs, index) + _summary(runs[index]) for index in range(len(runs)))}
 <nav>{links}</nav></header>
 <main>{body}</main>
 <footer class="quiet">Points are medians, and their bars 95% intervals, often smaller than the marker.
@@ -63,6 +64,13 @@ def _tally(runs: Sequence[Run], index: int) -> str:
         tally = f'<a href="#findings">{tally}</a>'
     early_end = f'<p class="failed">{as_html(run.early_end)}</p>' if run.early_end else ""
     return f"<p>{run_tag(runs, index)}{as_code(run.source)}: {tally}</p>{early_end}"
+
+
+def _summary(run: Run) -> str:
+    lines = "".join(
+        f"<dt>{topic}</dt><dd>{as_html(line)}</dd>" for topic, line in summarise(run).items()
+    )
+    return lines and f'<dl class="summary">{lines}</dl>'
 
 
 def _machine(runs: Sequence[Run]) -> str:
@@ -110,21 +118,22 @@ def _list(title: str, style: str, items: Sequence[str], noun: str) -> str:
     return f'<details class="{style}"{state}>{summary}<ul>{entries}</ul></details>'
 
 
-def _reading(panel: Panel, point: Point, runs: int) -> tuple[str, str]:
-    """What pointing at a mark shows."""
+def _reading(panel: Panel, point: Point, runs: Sequence[Run]) -> tuple[str, str, str]:
+    """What pointing at a mark shows: the row, its value and its label."""
     value, low, high = (panel.figure(y) for y in (point.y.value, point.y.low, point.y.high))
     unit = (
         "" if panel.quantity == "time" or panel.quantity.startswith(SPEED_UP) else f" {panel.quantity}"
     )
     interval = f" (95%: {low} to {high})" if low != high else ""
-    return printable(point.row) + (
-        f", run {point.run + 1}" if runs > 1 else ""
-    ), value + unit + interval
+    phase = f" [{point.phase}]" if point.phase else ""
+    name = point.row + phase + (f", run {point.run + 1}" if len(runs) > 1 else "")
+    figures = ", ".join(filter(None, (value + unit + interval, point.remark)))
+    return printable(name), figures, printable(runs[point.run].rows[point.row].label)
 
 
-def _plot(plot: Plot, runs: int) -> str:
+def _plot(plot: Plot, runs: Sequence[Run]) -> str:
     images = []
-    for panel, (image, marks) in zip(plot.panels, panel_images(plot, runs), strict=True):
+    for panel, (image, marks) in zip(plot.panels, panel_images(plot, len(runs)), strict=True):
         readings = [
             (round(x, 4), round(y, 4), *_reading(panel, point, runs)) for point, (x, y) in marks
         ]

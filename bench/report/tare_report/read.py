@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 _LARGEST = 1e100  # keeps every product and ratio finite
+_COUNTERS = ("calls", "ceiling_share", "relative_error", "sustained_flops_per_second")
 _KERNEL_FIGURES = (
     *("count", "time", "registers", "local_bytes", "shared_bytes", "waves", "theoretical_occupancy"),
     *("achieved_occupancy", "dram_bytes", "l2_hit_rate", "sectors_per_load", "sectors_per_store"),
@@ -199,7 +200,14 @@ def _row(name: str, entry: _Fields) -> Row:
         tie=entry.flag("tare_tie", False),
         explanation=_explanation(entry),
         energy=_energy(entry),
+        counters=_counters(entry),
     )
+
+
+def _counters(entry: _Fields) -> dict[str, float]:
+    """A user's counter may have one of these names and any value, so none is refused."""
+    values = ((key, entry.values.get(key, -1)) for key in _COUNTERS)
+    return {key: entry.number(key) for key, value in values if _is_number(value) and value >= 0}
 
 
 def _axes(row: Row, entry: _Fields) -> dict[str, int | float | str]:

@@ -45,6 +45,10 @@ def fold(repetitions: Sequence[Row]) -> Row:
         phases={name: _fold_timings(timings) for name, timings in phases.items()},
         explanation=next((each.explanation for each in nearest if each.explanation), None),
         energy=next((each.energy for each in nearest if each.energy), None),
+        counters={
+            key: median(each.counters[key] for each in repetitions if key in each.counters)
+            for key in {key for each in repetitions for key in each.counters}
+        },
     )
 
 

@@ -6,7 +6,11 @@ from .baselines import speed_up
 from .details import render_details
 from .markup import as_code, run_tag, status_words
 from .model import Row, Run, Status, Timing
-from .text import as_html, counted, decimal, duration, joules
+from .peaks import Share, share_of_peak
+from .replay import Cost, costs
+from .suites import is_from_suite
+from .text import as_html, counted, decimal, duration, joules, percent
+from .tuning import with_defaults_as_baselines
 
 _MOST_UNFOLDED = 60
 
@@ -15,25 +19,37 @@ def _cell(content: str, order: float | None = None) -> str:
     return f"<td>{content}</td>" if order is None else f'<td data-order="{order:.6g}">{content}</td>'
 
 
-def _figures(timing: Timing, repetitions: int, optional: Sequence[str]) -> str:
-    time = timing.time
+def _rates(row: Row, timing: Timing) -> str:
+    """`timing` is the row's, or that of one of its phases."""
+    counters = row.counters if is_from_suite(row) else {}
+    sustained = counters.get("sustained_flops_per_second", 0)
+    # Older files give a launch the few bytes of its kernel.
+    bytes_matter = "ceiling_share" not in counters and not (
+        row.family == "launch" and is_from_suite(row)
+    )
     amounts = [
-        (timing.flops_per_second, "FLOP/s"),
-        (timing.bytes_per_second, "B/s"),
+        (timing.flops_per_second, "FLOP/s burst" if sustained else "FLOP/s"),
+        (sustained, "FLOP/s sustained"),
+        (timing.bytes_per_second if bytes_matter else 0, "B/s"),
         (timing.items_per_second, " items/s"),
     ]
     rates = [(rate, unit) for rate, unit in amounts if rate]
+    return _cell("<br>".join(decimal(*rate) for rate in rates), rates[0][0] if rates else None)
+
+
+def _figures(row: Row, timing: Timing, optional: Sequence[str]) -> str:
+    time = timing.time
     method = [timing.mode, timing.load, timing.timer, "" if timing.gated else "ungated"]
     evidence = [
         counted(timing.samples, "sample") if timing.samples else "",
-        counted(repetitions, "repetition") if repetitions > 1 else "",
+        counted(row.repetitions, "repetition") if row.repetitions > 1 else "",
         f"{timing.sm_clock / 1e6:.0f} MHz" if timing.sm_clock else "",
     ]
     width = (time.high - time.low) / time.value if time.value else 0
     cells = [
         _cell(f"<b>{duration(time.value)}</b>", time.value),
         _cell(f"{duration(time.low)} – {duration(time.high)}", width) if width else _cell(""),
-        _cell("<br>".join(decimal(*rate) for rate in rates), rates[0][0] if rates else None),
+        _rates(row, timing),
         *optional,
         _cell("<br>".join(as_html(", ".join(filter(None, words))) for words in (method, evidence))),
     ]
@@ -50,6 +66,21 @@ def _standing(row: Row, is_baseline: bool) -> str:
     if row.rank:
         lines.append("best" if row.rank == 1 else f"rank {row.rank}{', a tie' if row.tie else ''}")
     return _cell("<br>".join(lines), order)
+
+
+def _share(share: Share | None) -> str:
+    return (
+        _cell(f"{as_html(percent(share.value))} of {share.peak}", share.value) if share else _cell("")
+    )
+
+
+def _cost(cost: Cost | None) -> str:
+    if not cost:
+        return _cell("")
+    calls = cost.row.counters.get("calls")
+    count = "no count" if calls is None else counted(round(calls), "call")
+    total = f"<b>{duration(cost.time.value)}</b>, {as_html(percent(cost.share))}"
+    return _cell(f"{total}<br>{count}", cost.time.value)
 
 
 def _limit(row: Row) -> str:
@@ -77,12 +108,12 @@ def _body(tag: str, row: Row, optional: Sequence[str]) -> str:
         return f'<tbody><tr>{head}<td colspan="{4 + len(optional)}">{why}</td></tr></tbody>\n'
     blank = [_cell("")] * len(optional)
     phases = "".join(
-        f'<tr class="phase"><td>{as_html(name)}</td>{_figures(part, row.repetitions, blank)}</tr>'
+        f'<tr class="phase"><td>{as_html(name)}</td>{_figures(row, part, blank)}</tr>'
         for name, part in row.phases.items()
     )
     if details := render_details(row):
         details = f'<tr class="details"><td colspan="{5 + len(optional)}">{details}</td></tr>'
-    figures = _figures(row.timing, row.repetitions, optional)
+    figures = _figures(row, row.timing, optional)
     return f"<tbody><tr>{head}{figures}</tr>{details}{phases}</tbody>\n"
 
 
@@ -90,6 +121,12 @@ def _table(runs: Sequence[Run], title: str, names: Sequence[str], unfolded: bool
     rows = [(i, run.rows[name]) for name in names for i, run in enumerate(runs) if name in run.rows]
     bases = {(i, row.baseline.name) for i, row in rows if row.baseline}
     optional: dict[str, list[str]] = {}
+    if any(shares := [share_of_peak(runs[i], row) for i, row in rows]):
+        optional["Of rated peak"] = [_share(share) for share in shares]
+    if any(row.family == "replay" for _, row in rows):
+        spent = {(i, cost.row.name): cost for i, run in enumerate(runs) for cost in costs(run)}
+        if spent:
+            optional["All calls"] = [_cost(spent.get((i, row.name))) for i, row in rows]
     if bases or any(row.rank for _, row in rows):
         standings = [_standing(row, (i, row.name) in bases) for i, row in rows]
         optional["Speed-up" if bases else "Rank"] = standings
@@ -114,6 +151,7 @@ def _table(runs: Sequence[Run], title: str, names: Sequence[str], unfolded: bool
 
 
 def render_tables(runs: Sequence[Run]) -> str:
+    runs = [with_defaults_as_baselines(run) for run in runs]
     families: dict[str, list[str]] = {}
     for name, row in {name: row for run in runs for name, row in run.rows.items()}.items():
         families.setdefault(row.family, []).append(name)

@@ -61,5 +61,9 @@ def binary(value: float, unit: str = "B") -> str:
     return _scaled(value, [(size, prefix + unit) for size, prefix in prefixes], 4)
 
 
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.0995 else f"{share:.1%}" if share >= 0.001 else "<0.1%"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -91,6 +91,31 @@ def run_of(folder, rows, **rest):
     return read_run(write(folder / "synthetic.json", rows, **rest))
 
 
+CALL = "replay/type:bf16/op:tn/m:{}/n:4096/k:768/batch:1/with:{}"
+SQUARE = "gemm/type:{0}/shape:square/op:nn/m:{1}/n:{1}/k:{1}/batch:1"
+PRIME = "fft/type:fp32/kind:c2c/place:out/class:prime/rank:1/size:{}/batch:64"
+LAYER = "linear/type:{}/op:tn/tokens:{}/out:4096/in:1024/batch:1"
+
+
+def tuned(subject, times, ties=()):
+    """A ranking of the variants in `times`. The best is always among the ties."""
+    order = sorted(times, key=times.get)
+    standings = {v: {"tare_rank": i, "tare_tie": i == 1 or v in ties} for i, v in enumerate(order, 1)}
+    return [
+        row(f"tune/{subject}/variant:{v}", t, 1e15, 1e9, extra=standings[v]) for v, t in times.items()
+    ]
+
+
+def workloads():
+    """A row for each plot that `suite` has none for."""
+    return [
+        row(CALL.format(768, "bias")),
+        row(LAYER.format("bf16", 1)),
+        *tuned(SQUARE.format("bf16", 512), {"default": 2, "tuned": 1}),
+        row("fft_length/type:fp32/n:1000", moved=1e8),
+    ]
+
+
 def suite(seed=0, slowdown=1.0):
     """One run of every family, with the variation that `compare` has to bear."""
     chance = random.Random(seed)

@@ -23,6 +23,7 @@ def written(tmp_path_factory):
         row(f"job/n:{n}", t, phases=[phase(f"of {n}", t)]) for n, t in [(10, 2e-3), (9, 1), (11, 3e-6)]
     ]
     rows += [swept("twins", variant=ODD + v, n=n, note="long" * 40) for n in (1, 2) for v in "ab"]
+    rows[-4]["label"] = f"{ODD} attention; padded"
     kernels = [kernel_facts("long" * 500, phase="wide" * 40), kernel_facts("short")]
     rows += [
         row("a", extra=explained("memory", causes=["spills"], kernels=kernels) | metered(2e-3)),
@@ -86,6 +87,15 @@ def test_a_mark_that_another_hides_is_named_too_and_as_text(page):
     assert [name.split("/")[1] for name in page.texts("#tip code")] == [
         f"variant:{ODD}{v}" for v in "ab"
     ]
+
+
+def test_a_label_is_in_the_tooltip_and_the_filter_finds_it(page):
+    point_at_mark(page, "#family-3 img", 0)
+    assert page.texts("#tip span") == [f"{ODD} attention; padded"]
+    page.click("#filter")
+    page.call("Input.insertText", text="attention")
+    assert page.texts("#rows td .quiet") == [f"{ODD} attention; padded"]
+    assert page.texts("#matches") == ["Matching rows: 1"]
 
 
 def test_a_heading_sorts_by_value_both_ways_and_back_with_phases_under_their_rows(page):

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 from sweeps import softmax, swept
 
-from synthetic import finding, phase, row, run_of, suite, untimed
+from synthetic import finding, phase, row, run_of, suite, untimed, workloads
 from tare_report import contents
 from tare_report.chart import MOST_CATEGORIES, MOST_PANELS, Roof
 from tare_report.draw import draw_panel
@@ -41,6 +41,7 @@ class Page(HTMLParser):
 def test_the_page_stands_alone_with_a_tally_then_every_plot_and_row(tmp_path):
     rows = [
         *suite(),
+        *workloads(),
         row("mine", extra=finding("drift", "It crept.")),
         untimed("bad", "failed", "It broke."),
     ]
@@ -87,7 +88,7 @@ def test_families_axes_and_values_stay_text(tmp_path):
 
 
 def test_a_family_comes_first_with_its_rate_speed_up_and_time(tmp_path):
-    plots = contents.page_plots([run_of(tmp_path, [*suite(), row("lone"), *softmax()])])
+    plots = contents.page_plots([run_of(tmp_path, [*suite(), *workloads(), row("lone"), *softmax()])])
     assert list(plots) == ["family-1", *PLOTS]
     assert [panel.quantity for panel in plots["family-1"].panels[::2]] == [
         "GB/s",
@@ -185,7 +186,7 @@ def test_a_rate_takes_its_interval_from_the_time(tmp_path):
 
 
 def test_every_point_of_every_plot_is_drawn_with_its_interval(tmp_path):
-    for plot in make_plots([run_of(tmp_path, [*suite(), row("mine")])]).values():
+    for plot in make_plots([run_of(tmp_path, [*suite(), *workloads(), row("mine")])]).values():
         panel, axes = plot.panels[0], Figure().add_subplot()
         draw_panel(axes, panel, {p.series: "red" for p in panel.points}, (1e-9, 1e9))
         along = 0 if panel.categories else 1

@@ -1,0 +1,24 @@
+"""How near a row of the bundled suites comes to what the card is rated for."""
+
+from typing import NamedTuple
+
+from .machine import rated_bandwidth
+from .model import Row, Run
+from .suites import is_from_suite
+
+
+class Share(NamedTuple):
+    value: float
+    peak: str
+
+
+def share_of_peak(run: Run, row: Row) -> Share | None:
+    """Only compute-bound rows have `ceiling_share`. A user's bytes may not be the device memory's."""
+    if not (row.timing and is_from_suite(row)):
+        return None
+    if "ceiling_share" in row.counters:
+        return Share(row.counters["ceiling_share"], "compute")
+    if row.family in ("launch", "tune") or row.keys.get("direction", "d2d") != "d2d" or row.phases:
+        return None
+    rate, rated = row.timing.bytes_per_second, rated_bandwidth(run)
+    return Share(rate / rated, "bandwidth") if rate and rated else None
