@@ -140,7 +140,9 @@ def test_a_plain_benchmark_has_its_own_timer_and_unit(tmp_path):
     "file", ["bench/report/tests/released/format-1.json", "docs/results/h100.json"]
 )
 def test_a_real_file_of_format_1_opens_whole(file):
-    run = read_run(Path(__file__).parents[3] / file)
+    path = Path(__file__).parents[3] / file
+    run, written = read_run(path), json.loads(path.read_bytes())["benchmarks"]
     assert run.context["tare_format"] == 1
-    assert [row.status for row in run.rows.values()] == [Status.OK] * 249
-    assert sum(len(row.phases) for row in run.rows.values()) == 28
+    assert [row.status.value for row in run.rows.values()] == [each["tare_status"] for each in written]
+    phases = sum(len(each.get("tare_phases", ())) for each in written)
+    assert sum(len(row.phases) for row in run.rows.values()) == phases > 0
