@@ -1,10 +1,9 @@
-// The cuBLAS rows.
+// The rows of cuBLAS's vector routines.
 
 #include <string>
 #include <tare/cublas.hpp>
 
 #include "checked.hpp"
-#include "fp8.hpp"
 
 namespace suites {
 namespace {
@@ -14,83 +13,16 @@ using tare::checked_size;
 using tare::random_buffer;
 using tare::cublas::handle;
 
-/// 89 for compute capability 8.9.
-int capability() {
-  int device = 0;
-  int major = 0;
-  int minor = 0;
-  TARE_CHECK(cudaGetDevice(&device));
-  TARE_CHECK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device));
-  TARE_CHECK(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device));
-  return 10 * major + minor;
-}
-
 /// `multiply(stream, a, b, c)` computes `g`.
-template <class In, class Out, class Multiply>
+template <class T, class Multiply>
 void time_product(State& state, const gemm_case& g, const tare::work& amount,
                   const Multiply& multiply) {
-  const auto a = random_buffer<In>(checked_size(g.m, g.k, g.batch), 1);
-  const auto b = random_buffer<In>(checked_size(g.k, g.n, g.batch), 2);
-  auto c = poisoned_buffer<Out>(checked_size(g.m, g.n, g.batch));
+  const auto a = random_buffer<T>(checked_size(g.m, g.k, g.batch), 1);
+  const auto b = random_buffer<T>(checked_size(g.k, g.n, g.batch), 2);
+  auto c = poisoned_buffer<T>(checked_size(g.m, g.n, g.batch));
   check_and_measure(
       state, amount, c, [&](cudaStream_t s) { multiply(s, a.data(), b.data(), c.data()); },
-      [&](const scalars& out) { return check_gemm(g, seeded<In>(1), seeded<In>(2), out); });
-}
-
-template <class T>
-void gemm(State& state, const gemm_case& g, cudaDataType element, cublasComputeType_t compute) {
-  handle blas(g.type == type::tf32 ? tare::cublas::math::tf32 : tare::cublas::math::standard);
-  const std::conditional_t<std::is_same_v<T, double>, double, float> one = 1, zero = 0;
-  const cublasOperation_t op_a = g.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N;
-  const cublasOperation_t op_b = g.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N;
-  const int lda = g.transpose_a ? g.k : g.m;
-  const int ldb = g.transpose_b ? g.n : g.k;
-  const auto multiply = [&](cudaStream_t s, const T* a, const T* b, T* c) {
-    if (g.batch == 1) {
-      TARE_CHECK(cublasGemmEx(blas.on(s), op_a, op_b, g.m, g.n, g.k, &one, a, element, lda, b,
-                              element, ldb, &zero, c, element, g.m, compute, CUBLAS_GEMM_DEFAULT));
-    } else {
-      TARE_CHECK(cublasGemmStridedBatchedEx(blas.on(s), op_a, op_b, g.m, g.n, g.k, &one, a, element,
-                                            lda, 1LL * g.m * g.k, b, element, ldb, 1LL * g.k * g.n,
-                                            &zero, c, element, g.m, 1LL * g.m * g.n, g.batch,
-                                            compute, CUBLAS_GEMM_DEFAULT));
-    }
-  };
-  time_product<T, T>(state, g, tare::cublas::gemm_work<T>(g.m, g.n, g.k, g.batch), multiply);
-}
-
-void gemm_fp8(State& state, const gemm_case& g) {
-  if (capability() < 89) return tare::gbench::skip(state, "FP8 needs compute capability 8.9");
-  if (g.m % 16 != 0 || g.k % 16 != 0) {
-    return tare::gbench::skip(state, "FP8 needs m and k to be multiples of 16");
-  }
-  handle blas;
-  const fp8_gemm multiply(g, blas);
-  if (!multiply.supported())
-    return tare::gbench::skip(state, "cuBLASLt has no FP8 kernel for this");
-  const auto amount = tare::cublas::gemm_work<__nv_fp8_e4m3, __nv_bfloat16>(g.m, g.n, g.k, g.batch);
-  time_product<__nv_fp8_e4m3, __nv_bfloat16>(state, g, amount, multiply);
-}
-
-void any_gemm(State& state, const gemm_case& g) {
-  // An older card would quietly run these as FP32.
-  if ((g.type == type::tf32 || g.type == type::bf16) && capability() < 80) {
-    return tare::gbench::skip(state, "TF32 and BF16 need compute capability 8.0");
-  }
-  switch (g.type) {
-    case type::fp64:
-      return gemm<double>(state, g, CUDA_R_64F, CUBLAS_COMPUTE_64F);
-    case type::fp32:
-      return gemm<float>(state, g, CUDA_R_32F, CUBLAS_COMPUTE_32F);
-    case type::tf32:
-      return gemm<float>(state, g, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32);
-    case type::fp16:
-      return gemm<__half>(state, g, CUDA_R_16F, CUBLAS_COMPUTE_32F);
-    case type::bf16:
-      return gemm<__nv_bfloat16>(state, g, CUDA_R_16BF, CUBLAS_COMPUTE_32F);
-    case type::fp8:
-      return gemm_fp8(state, g);
-  }
+      [&](const scalars& out) { return check_gemm(g, seeded<T>(1), seeded<T>(2), out); });
 }
 
 template <class T>
@@ -102,20 +34,20 @@ void gemv(State& state, bool transposed, int m, int n) {
   const T one = 1;
   const T zero = 0;
   const gemm_case as_gemm{type_of<T>, transposed ? n : m, 1, transposed ? m : n, 1, transposed};
-  time_product<T, T>(state, as_gemm, tare::cublas::gemv_work<T>(m, n),
-                     [&](cudaStream_t s, const T* a, const T* x, T* y) {
-                       TARE_CHECK(Gemv(blas.on(s), transposed ? CUBLAS_OP_T : CUBLAS_OP_N, m, n,
-                                       &one, a, m, x, 1, &zero, y, 1));
-                     });
+  time_product<T>(state, as_gemm, tare::cublas::gemv_work<T>(m, n),
+                  [&](cudaStream_t s, const T* a, const T* x, T* y) {
+                    TARE_CHECK(Gemv(blas.on(s), transposed ? CUBLAS_OP_T : CUBLAS_OP_N, m, n, &one,
+                                    a, m, x, 1, &zero, y, 1));
+                  });
 }
 
 template <class T, auto Dot>
 void dot(State& state, int n) {
   handle blas;
-  time_product<T, T>(state, {type_of<T>, 1, 1, n}, tare::cublas::dot_work<T>(n),
-                     [&](cudaStream_t s, const T* x, const T* y, T* sum) {
-                       TARE_CHECK(Dot(blas.on(s, CUBLAS_POINTER_MODE_DEVICE), n, x, 1, y, 1, sum));
-                     });
+  time_product<T>(state, {type_of<T>, 1, 1, n}, tare::cublas::dot_work<T>(n),
+                  [&](cudaStream_t s, const T* x, const T* y, T* sum) {
+                    TARE_CHECK(Dot(blas.on(s, CUBLAS_POINTER_MODE_DEVICE), n, x, 1, y, 1, sum));
+                  });
 }
 
 // SYR and AXPY add to their output, so it starts random and not poisoned. It grows only linearly
@@ -156,10 +88,6 @@ row vector_row(const std::string& family, type element, int n, void (*fp32)(Stat
 }
 
 }  // namespace
-
-row gemm_row(const gemm_case& g) {
-  return {"gemm/" + keys_of(g), [g](State& state) { any_gemm(state, g); }};
-}
 
 row gemv_row(type element, bool transposed, int m, int n) {
   const auto run = element == type::fp64 ? &gemv<double, cublasDgemv> : &gemv<float, cublasSgemv>;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <set>
 
 #include "rows.hpp"
 
@@ -19,14 +20,21 @@ constexpr std::array all_types{type::fp64, type::fp32, type::tf32,
                                type::fp16, type::bf16, type::fp8};
 constexpr std::array all_precisions{precision::fp32, precision::fp64, precision::fp16};
 
-/// FP8 has only the layout TN.
-void add_gemm(rows& to, gemm_case gemm, bool every_layout = false) {
+/// In the transpositions of `gemm`, or in all. FP8 has only TN.
+std::vector<gemm_case> layouts_of(const gemm_case& gemm, bool every_layout) {
+  std::vector<gemm_case> all;
   for (int layout = 0; layout < 4; ++layout) {
-    gemm.transpose_a = layout >= 2;
-    gemm.transpose_b = layout % 2 == 1;
-    if (gemm.type == type::fp8 ? layout == 2 : every_layout || layout == 0)
-      to.push_back(gemm_row(gemm));
+    const gemm_case each{gemm.type,  gemm.m,      gemm.n,         gemm.k,
+                         gemm.batch, layout >= 2, layout % 2 == 1};
+    const bool own = each.transpose_a == gemm.transpose_a && each.transpose_b == gemm.transpose_b;
+    if (gemm.type == type::fp8 ? layout == 2 : every_layout || own) all.push_back(each);
   }
+  return all;
+}
+
+void add_gemm(rows& to, const gemm_case& gemm, bool every_layout = false) {
+  for (const gemm_case& each : layouts_of(gemm, every_layout))
+    to.push_back(gemm_row("gemm/" + keys_of(each), gemm_call(each)));
 }
 
 void add_gemms(rows& to, bool full) {
@@ -139,30 +147,79 @@ void add_ceilings(rows& to, bool full) {
   }
 }
 
-}  // namespace
-
-std::vector<row> standard_rows(bool full) {
-  rows all;
-  add_ceilings(all, full);
-  add_gemms(all, full);
-  add_vector_routines(all, full);
-  add_ffts(all, full);
-  return all;
+void add_call(rows& to, const request& asked, const std::string& name, const gemm_call& call,
+              std::uint64_t calls = 0) {
+  to.push_back(gemm_row(name, call, calls));
+  if (asked.tune) to.push_back(gemm_tuning_row(name, call));
 }
 
-std::vector<row> rows_for(family of, const std::vector<shape>& shapes, bool full) {
-  rows all;
-  for (const shape& given : shapes) {
-    if (of == family::fft) {
-      for (const precision p : all_precisions)
-        add_every_kind(all, given.sizes, p, given.batch, full);
-      continue;
-    }
-    const auto size = [&](std::size_t i) { return static_cast<int>(given.sizes[i]); };
-    for (const type t : all_types) {
-      add_gemm(all, {t, size(0), size(1), size(2), static_cast<int>(given.batch)}, full);
+void add_products(rows& to, const request& asked, bool linear, const shape& given) {
+  const auto size = [&](std::size_t i) { return static_cast<int>(given.sizes[i]); };
+  for (const type t : all_types) {
+    gemm_case gemm{t, size(0), size(1), size(2), static_cast<int>(given.batch), linear};
+    // Row-major x W' is column-major W' x, with the tokens along n.
+    if (linear) std::swap(gemm.m, gemm.n);
+    for (const gemm_case& each : layouts_of(gemm, asked.full || !asked.layouts.empty()))
+      add_call(to, asked, linear ? "linear/" + linear_keys_of(each) : "gemm/" + keys_of(each),
+               gemm_call(each));
+  }
+}
+
+void add_transforms(rows& to, const request& asked, const shape& given) {
+  for (const precision p : all_precisions) {
+    add_every_kind(to, given.sizes, p, given.batch, asked.full);
+    if (!asked.tune || p == precision::fp16 || size_class(given.sizes) == "pow2") continue;
+    for (const kind k : {kind::c2c, kind::r2c})
+      to.push_back(fft_padding_row({given.sizes, k, p, placement::out_of_place, given.batch}));
+  }
+}
+
+void add_lengths(rows& to, const request& asked) {
+  for (const precision p : all_precisions) {
+    if (asked.types.empty() && p != precision::fp32) continue;
+    for (const std::int64_t n : asked.fft_lengths) {
+      if (p != precision::fp16 || size_class({n}) == "pow2")
+        to.push_back(fft_length_row({{n}, kind::c2c, p, placement::out_of_place, batch_for({n})}));
     }
   }
+}
+
+/// Whether the row has one of the `values` for `key`, or has no such key.
+bool is_among(const row& each, const std::string& key, const fields& values) {
+  const std::size_t at = each.name.find(key);
+  if (values.empty() || at == npos) return true;
+  const std::string value = split(each.name.substr(at + key.size()), "/").front();
+  return std::count(values.begin(), values.end(), value) > 0;
+}
+
+}  // namespace
+
+std::vector<row> rows_for(const request& asked) {
+  rows all;
+  for (const auto& [of, shapes] : asked.shapes) {
+    for (const shape& given : shapes) {
+      const std::size_t first = all.size();
+      of == family::fft ? add_transforms(all, asked, given)
+                        : add_products(all, asked, of == family::linear, given);
+      for (std::size_t i = first; i < all.size(); ++i) all[i].label = given.name;
+    }
+  }
+  for (const logged_call& each : asked.log.calls()) {
+    if (each.call) add_call(all, asked, each.name, *each.call, each.count);
+    if (!each.call) all.push_back(unreplayed_row(each));
+  }
+  add_lengths(all, asked);
+  if (!asked.has_own_work()) {
+    for (const auto add : {add_ceilings, add_gemms, add_vector_routines, add_ffts})
+      add(all, asked.full);
+  }
+  std::set<std::string> names;
+  const auto is_unwanted = [&](const row& each) {
+    return !is_among(each, "/type:", asked.types) || !is_among(each, "/op:", asked.layouts) ||
+           !names.insert(each.name).second;
+  };
+  all.erase(std::remove_if(all.begin(), all.end(), is_unwanted), all.end());
+  if (all.empty()) refuse("No row has those types and layouts. FP8 has only the layout tn.");
   return all;
 }
 

@@ -7,6 +7,7 @@
 
 #include "checked.hpp"
 #include "kernels.hpp"
+#include "summary.hpp"
 
 namespace suites {
 namespace {
@@ -27,8 +28,8 @@ void copy_on_device(State& state, std::uint64_t bytes) {
   const auto call = [&](cudaStream_t s) {
     TARE_CHECK(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice, s));
   };
-  check_and_measure(state, {2 * bytes}, to, call,
-                    [&](const scalars& out) { return check_copy(to.size(), out); });
+  const auto check = [&](const scalars& out) { return check_copy(to.size(), out); };
+  the_summary().copied(route::d2d, bytes, check_and_measure(state, {2 * bytes}, to, call, check));
 }
 
 void copy_with_host(State& state, bool upload, bool pinned, std::uint64_t bytes) {
@@ -57,7 +58,8 @@ void copy_with_host(State& state, bool upload, bool pinned, std::uint64_t bytes)
   require(state, check_copy(count, stored(to)).with_not_finite(missing));
 
   if (pinned) {
-    tare::gbench::measure(state, call, options_for({bytes}));
+    the_summary().copied(upload ? route::h2d : route::d2h, bytes,
+                         tare::gbench::measure(state, call, options_for({bytes})));
   } else {
     // The host does part of a pageable copy, and waits for the rest.
     const auto body = [&](tare::iteration& it) { it.time_host({}, [&] { call(it.stream()); }); };
@@ -82,8 +84,8 @@ void launches(State& state, bool from_graph, int kernels) {
     seen.compare(0, counter.to_host().front(), kernels, 0);
     require(state, seen);
   };
-  const std::uint64_t count = tare::checked_size(kernels);
-  tare::gbench::measure(state, body, options_for({2 * sizeof(unsigned) * count, 0, count}));
+  const tare::options options = options_for({0, 0, tare::checked_size(kernels)});
+  the_summary().launched(from_graph, kernels, tare::gbench::measure(state, body, options));
 }
 
 }  // namespace

@@ -44,18 +44,29 @@ scalars stored(const T* data) {
 inline void require(benchmark::State& state, const verdict& seen) {
   if (!seen.passed()) throw std::runtime_error("wrong_result: " + seen.text() + ".");
   state.counters["error_share"] = seen.share();
+  state.counters["relative_error"] = seen.relative_error();
 }
 
 /// Makes one call, has `check` judge what is in `output` then, and times the call. It takes a
 /// stream, so the row runs in every `tare::mode`.
 template <class T, class Call, class Check>
-void check_and_measure(benchmark::State& state, const tare::work& amount,
-                       const tare::device_buffer<T>& output, const Call& call, const Check& check) {
+tare::result check_and_measure(benchmark::State& state, const tare::work& amount,
+                               const tare::device_buffer<T>& output, const Call& call,
+                               const Check& check) {
   const tare::stream stream;
   call(stream.get());
   const std::uint64_t not_finite = tare::count_not_finite(output.data(), output.size());
   require(state, check(stored(output.data())).with_not_finite(not_finite));
-  tare::gbench::measure(state, call, options_for(amount));
+  return tare::gbench::measure(state, call, options_for(amount));
+}
+
+/// The candidate of that name, if it ran and has a time.
+inline std::optional<tare::ranking::entry> finisher(const tare::ranking& ranked,
+                                                    const std::string& name) {
+  for (const tare::ranking::entry& each : ranked.entries()) {
+    if (each.name() == name && each.reason().empty()) return each;
+  }
+  return std::nullopt;
 }
 
 template <class T>

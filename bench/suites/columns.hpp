@@ -1,36 +1,33 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "shapes.hpp"
+#include "text.hpp"
 
-// What the words of a shape file mean: its header, its titles and its comments. Lines come from
-// `lines_of`, and errors are std::invalid_argument.
+// Which line of a shape file is its header, and what that says of the columns.
 
 namespace suites {
 
 /// What a column holds. The first three are places in `shape::sizes`.
-enum class role { first, second, third, whole, batch, label, unknown };
+enum class role { first, second, third, whole, batch, name, note, unknown };
 
 struct header {
-  /// None for a title, and for a header whose names say nothing.
+  fields names;
   std::vector<role> roles;
   std::string separator;
+
+  /// How many columns have a role from `from` to `to`.
+  [[nodiscard]] std::size_t count(role from, role to) const;
 };
 
-role role_of(family of, std::string name);
+/// `text` as a header, whether it is one or not.
+header columns_of(family of, const std::string& text);
 
-header header_of(family of, const std::string& line);
+/// The header that `line` gives to the first `row`; an empty one if it is a title or a comment.
+header header_in(family of, const std::string& line, const std::string& row);
 
-/// Whether the # in line `at` names a column, as in "#,m,n,k": the first row has as many fields,
-/// and that column counts up from 0 or 1.
-bool numbers_its_rows(family of, const std::vector<std::string>& lines, std::size_t at);
-
-/// `line` up to its comment. A # or // that is plainly in a label, before a size, begins none.
 std::string without_comment(const header& columns, const std::string& line);
 
-/// Refuses a would-be title that is a shape, or a header that `row` would be misread without.
-void check_title(family of, const std::string& title, const std::string& row);
+/// Which columns are used, and which are not.
+std::string describe(family of, const header& columns);
 
 }  // namespace suites

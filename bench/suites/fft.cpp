@@ -1,12 +1,14 @@
 // The cuFFT rows.
 
 #include <cstring>
+#include <list>
 #include <string>
 #include <tare/cufft.hpp>
 #include <vector>
 
 #include "checked.hpp"
 #include "kernels.hpp"
+#include "summary.hpp"
 
 namespace suites {
 namespace {
@@ -55,7 +57,8 @@ void transform(State& state, const fft_case& fft) {
 
   if (!planned.overwrites_input()) {
     const auto call = [&](cudaStream_t s) { planned.execute(s, input.data(), output.data()); };
-    return check_and_measure(state, fft.work(), output, call, check);
+    check_and_measure(state, fft.work(), output, call, check);
+    return;
   }
   const auto body = [&](tare::iteration& it) {
     planned.time(it, input.data(), output.data());
@@ -78,6 +81,51 @@ void any_transform(State& state, const fft_case& fft) {
     return tare::gbench::skip(state, "cuFFT's limit in FP16 is 4 billion elements");
   }
   transform<__half>(state, fft);
+}
+
+/// Says which of the sizes are faster than `given`, and than every smaller one.
+void report_padding(State& state, const fft_case& given, const std::vector<tare::candidate>& sizes,
+                    const tare::ranking& ranked) {
+  const std::optional<tare::ranking::entry> own = finisher(ranked, size_text(given.sizes));
+  if (!own) return;
+  std::string faster;
+  double gain = 1;
+  double to_beat = own->interval().low;
+  for (const tare::candidate& size : sizes) {
+    const std::optional<tare::ranking::entry> other = finisher(ranked, size.name());
+    if (own->ties() || !other || 1.02 * other->interval().high >= to_beat) continue;
+    to_beat = other->interval().low;
+    gain = own->ratio() / other->ratio();
+    faster += (faster.empty() ? "" : "; ") + other->name() + " is " + gain_text(gain);
+  }
+  remark(state, faster.empty() ? "no larger size is faster" : faster);
+  the_summary().padded(keys_of(given), gain);
+}
+
+/// Races an out-of-place C2C or R2C transform against larger ones, in the same buffers.
+template <class T>
+void padding(State& state, const fft_case& given) {
+  std::vector<fft_case> all{given};
+  for (const auto& sizes : padded_sizes(given.sizes)) all.emplace_back(given).sizes = sizes;
+  std::size_t most = 0;
+  for (const fft_case& fft : all) most = std::max({most, fft.input_bytes(), fft.output_bytes()});
+  auto input = tare::random_buffer<T>(most / sizeof(T), 1);
+  tare::device_buffer<T> output(input.size());
+  const tare::stream stream;
+  std::list<plan> plans;
+  std::vector<tare::candidate> sizes;
+  for (const fft_case& fft : all) {
+    const auto call = [&, planned = &plans.emplace_back(fft)](cudaStream_t s) {
+      planned->execute(s, input.data(), output.data());
+    };
+    const std::size_t count = fft.output_bytes() / sizeof(T);
+    tare::fill_nan(output.data(), count);
+    call(stream.get());
+    const std::uint64_t not_finite = tare::count_not_finite(output.data(), count);
+    require(state, check_fft(fft, seeded<T>(1), stored(output.data())).with_not_finite(not_finite));
+    sizes.emplace_back(size_text(fft.sizes), call);
+  }
+  report_padding(state, given, sizes, tare::gbench::rank(state, sizes, options_for(given.work())));
 }
 
 /// The host's side of a job: random complex FP32 input, and a poisoned place for the output.
@@ -167,6 +215,17 @@ void convolution(State& state, std::int64_t n) {
 
 row fft_row(const fft_case& fft) {
   return {"fft/" + keys_of(fft), [fft](State& state) { any_transform(state, fft); }};
+}
+
+row fft_length_row(const fft_case& fft) {
+  const std::string keys = keys_of(fft);
+  return {"fft_length/" + keys.substr(0, keys.find('/')) + "/n:" + size_text(fft.sizes),
+          fft_row(fft).run};
+}
+
+row fft_padding_row(const fft_case& fft) {
+  const auto run = fft.precision == precision::fp64 ? padding<double> : padding<float>;
+  return {"tune/fft/" + keys_of(fft), [fft, run](State& state) { run(state, fft); }};
 }
 
 row fft_phases_row(const std::vector<std::int64_t>& sizes, std::int64_t batch) {

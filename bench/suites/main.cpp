@@ -1,93 +1,82 @@
-// The suites' own flags. The rest are tare's and Google Benchmark's.
-
 #include <unistd.h>
 
 #include <cstdio>
 #include <exception>
 #include <iostream>
-#include <set>
-#include <stdexcept>
+#include <sstream>
 #include <string>
 #include <tare/gbench.hpp>
 #include <vector>
 
 #include "rows.hpp"
-#include "text.hpp"
+#include "summary.hpp"
 
 namespace {
 
-constexpr const char* help = R"(Times cuBLAS, cuFFT, copies and launches, and checks each output.
-  --full             the full sweep; with shapes, every transposition and placement
-  --gemm=SHAPES      these GEMMs in every type: N, MxNxK or MxNxKxBATCH, between commas
-  --fft=SHAPES       these FFTs in every type and kind: 4096, 512x512 or 64x64x64:BATCH, between commas
-  --gemm_file=PATH   one shape a line, as text or CSV (at most 1000 shapes and 1 MiB)
-  --fft_file=PATH    the same for FFTs
-)";
-
-/// Takes this program's flags out of `arguments`.
-std::vector<suites::row> chosen_rows(std::vector<char*>& arguments) {
-  using suites::family;
-  bool full = false;
-  std::vector<suites::shape> gemms;
-  std::vector<suites::shape> ffts;
-  for (auto next = arguments.begin() + 1; next != arguments.end();) {
-    const std::string argument = *next;
-    const std::string flag = argument.substr(0, argument.find('='));
-    const bool file = flag == "--gemm_file" || flag == "--fft_file";
-    if (argument == "--full") {
-      full = true;
-    } else if (file || flag == "--gemm" || flag == "--fft") {
-      if (argument.size() <= flag.size() + 1) {
-        throw std::invalid_argument(flag + " needs a value, after an equals sign.");
-      }
-      const std::string value = argument.substr(flag.size() + 1);
-      const family of = flag[2] == 'g' ? family::gemm : family::fft;
-      const auto read = file ? suites::shapes_of_file(of, suites::read_file(value), value)
-                             : suites::shapes_of_flag(of, value, flag);
-      auto& shapes = of == family::gemm ? gemms : ffts;
-      shapes.insert(shapes.end(), read.begin(), read.end());
-    } else {
-      ++next;
-      continue;
-    }
-    next = arguments.erase(next);
-  }
-  if (gemms.empty() && ffts.empty()) return suites::standard_rows(full);
-  std::vector<suites::row> rows = suites::rows_for(family::gemm, gemms, full);
-  for (const suites::row& row : suites::rows_for(family::fft, ffts, full)) rows.push_back(row);
-  return rows;
+/// That of the row that is running. Google Benchmark can replace a label, but not add to one.
+std::string& label() {
+  static std::string text;
+  return text;
 }
 
-/// Finished rows are printed as they come. A terminal also gets the one that is running, on a line
-/// that the next output replaces.
+/// A terminal is shown the row that is running, on a line that the next one replaces.
 void add_with_progress(const suites::row& row, std::size_t number, std::size_t count) {
   tare::gbench::add(row.name, [=](benchmark::State& state) {
     const bool terminal = isatty(STDERR_FILENO) != 0;
     if (terminal) std::cerr << '[' << number << '/' << count << "] " << row.name.substr(0, 64);
     const tare::scope_guard erase([=] { std::fputs(terminal ? "\r\033[K" : "", stderr); });
+    state.SetLabel(label() = row.label);
     row.run(state);
   });
 }
 
+int run(std::vector<char*> arguments) {
+  arguments.push_back(nullptr);
+  return tare::gbench::run(static_cast<int>(arguments.size()) - 1, arguments.data(),
+                           suites::flag_help);
+}
+
+/// The tables wait for the end, so that the summary can come first.
+int run_summary_first(const std::vector<char*>& arguments) {
+  std::stringstream tables;
+  std::streambuf* const console = std::cout.rdbuf(tables.rdbuf());
+  const int status = run(arguments);
+  std::cout.rdbuf(console);
+  if (std::cout << suites::the_summary().text() << tables.str() << std::flush) return status;
+  std::cerr << "The standard output can't be written.\n";
+  return status == 0 ? 1 : status;
+}
+
 }  // namespace
+
+void suites::remark(benchmark::State& state, const std::string& text) {
+  state.SetLabel(label() += (label().empty() ? "" : "; ") + text);
+}
 
 int main(int argc, char** argv) try {
   std::vector<char*> arguments(argv, argv + argc);
   std::string given;  // the context's command lacks the flags that are taken out
-  for (int i = 1; i < argc; ++i) (given += i > 1 ? " " : "") += argv[i];
-  benchmark::AddCustomContext("suites_arguments", given);
-  tare::gbench::quiet_counter("error_share");
-
-  std::vector<suites::row> rows;
-  std::set<std::string> names;
-  for (const suites::row& row : chosen_rows(arguments)) {
-    if (names.insert(row.name).second) rows.push_back(row);
+  bool prints_tables = std::getenv("BENCHMARK_FORMAT") == nullptr;
+  for (int i = 1; i < argc; ++i) {
+    const std::string flag = argv[i];
+    (given += i > 1 ? " " : "") += flag;
+    prints_tables =
+        prints_tables &&
+        !suites::among(flag, "--help -h --benchmark_format=json --benchmark_format=csv");
   }
-  for (std::size_t i = 0; i < rows.size(); ++i) add_with_progress(rows[i], i + 1, rows.size());
+  benchmark::AddCustomContext("suites_arguments", given);
+  for (const char* counter :
+       {"calls", "error_share", "relative_error", "ceiling_share", "sustained_flops_per_second"})
+    tare::gbench::quiet_counter(counter);
 
-  const int count = static_cast<int>(arguments.size());
-  arguments.push_back(nullptr);
-  return tare::gbench::run(count, arguments.data(), help);
+  const suites::request asked = suites::take_request(arguments);
+  for (const std::string& reading : asked.readings) std::cerr << reading << '\n';
+  const std::vector<suites::row> rows = suites::rows_for(asked);
+  for (std::size_t i = 0; i < rows.size(); ++i) add_with_progress(rows[i], i + 1, rows.size());
+  for (const suites::logged_call& each : asked.log.calls())
+    suites::the_summary().expect(each.name, each.count);
+
+  return prints_tables ? run_summary_first(arguments) : run(arguments);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

@@ -14,6 +14,10 @@ namespace suites {
 /// GEMV is the case n = 1, and DOT the case m = n = 1.
 verdict check_gemm(const gemm_case& gemm, const scalars& a, const scalars& b, const scalars& c);
 
+/// `before` is what C held, and `bias` has a value for each of its rows.
+verdict check_call(const gemm_call& call, const scalars& a, const scalars& b, const scalars& before,
+                   const scalars& bias, const scalars& c);
+
 /// `after` = `alpha` x + `before`.
 verdict check_axpy(type element, std::uint64_t n, double alpha, const scalars& x,
                    const scalars& before, const scalars& after);

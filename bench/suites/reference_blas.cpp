@@ -9,17 +9,24 @@ namespace {
 double roundoff(type element) { return element == type::fp64 ? 0x1p-53 : 0x1p-24; }
 
 /// The error allowed in a sum of `k` products, as a share of the sum's scale.
-double sum_tolerance(type element, double k) {
+double sum_tolerance(const gemm_call& call) {
+  const type element = call.type;
+  const double k = call.k;
   // Rounding errors add up like a random walk. This is tight enough to tell TF32 from FP32.
   const double rounded = roundoff(element) * (6 * std::sqrt(k) + 8);
   // Tensor cores truncate as they accumulate, so their errors all have one sign.
-  const double accumulated = rounded + 0x1p-25 * k;
+  const double accumulated = rounded + (call.fast_accumulation ? 0x1p-18 : 0x1p-25) * k;
   if (element == type::fp64 || element == type::fp32) return rounded;
   // Eight roundings to a 16-bit output allow for split-K, which stores partial sums in that type.
   // TF32 has the mantissa of FP16, and FP8's output is BF16.
   const double stored = 8 * (element == type::tf32 || element == type::fp16 ? 0x1p-11 : 0x1p-8);
   // Past a few million products the worst case would admit any output, even zeros.
   return std::min(accumulated + stored, 0.125);
+}
+
+double activated(activation kind, double x) {
+  if (kind != activation::gelu) return kind == activation::relu ? std::max(x, 0.0) : x;
+  return x / 2 * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
 }
 
 void compare_update(verdict& seen, type element, std::uint64_t at, double before, double added,
@@ -31,27 +38,42 @@ void compare_update(verdict& seen, type element, std::uint64_t at, double before
 }  // namespace
 
 verdict check_gemm(const gemm_case& gemm, const scalars& a, const scalars& b, const scalars& c) {
-  const auto m = static_cast<std::uint64_t>(gemm.m);
-  const auto n = static_cast<std::uint64_t>(gemm.n);
-  const auto k = static_cast<std::uint64_t>(gemm.k);
-  const double share = sum_tolerance(gemm.type, gemm.k);
-  const double subnormal_step = gemm.type == type::fp16 ? 0x1p-24 : 0;
+  return check_call(gemm_call(gemm), a, b, {}, {}, c);
+}
+
+verdict check_call(const gemm_call& call, const scalars& a, const scalars& b, const scalars& before,
+                   const scalars& bias, const scalars& c) {
+  const auto k = static_cast<std::uint64_t>(call.k);
+  const double share = sum_tolerance(call);
+  const double subnormal_step = call.c.element == element::fp16 ? 0x1p-24 : 0;
   verdict seen;
-  for (const std::uint64_t at : sample_of(m * n * static_cast<std::uint64_t>(gemm.batch))) {
-    const std::uint64_t row = at % m;
-    const std::uint64_t column = at / m % n;
-    const std::uint64_t matrix = at / (m * n);
+  const std::uint64_t each = call.c.rows * call.c.columns;
+  for (const std::uint64_t dense : sample_of(each * static_cast<std::uint64_t>(call.batch))) {
+    const std::uint64_t row = dense % call.c.rows;
+    const std::uint64_t column = dense % each / call.c.rows;
+    const std::uint64_t at = call.c.place_of(dense);
+    const std::uint64_t first_a =
+        dense / each * call.a.stride + row * (call.transpose_a ? call.a.pitch : 1);
+    const std::uint64_t first_b =
+        dense / each * call.b.stride + column * (call.transpose_b ? 1 : call.b.pitch);
     double sum = 0;
     double squares = 0;
+    const auto add = [&](double term) {
+      sum += term;
+      squares += term * term;
+    };
     for (std::uint64_t i = 0; i < k; ++i) {
-      const double product =
-          a(matrix * m * k + (gemm.transpose_a ? row * k + i : i * m + row)) *
-          b(matrix * k * n + (gemm.transpose_b ? i * n + column : column * k + i));
-      sum += product;
-      squares += product * product;
+      add(a(first_a + i * (call.transpose_a ? 1 : call.a.pitch)) *
+          b(first_b + i * (call.transpose_b ? call.b.pitch : 1)));
     }
+    if (call.beta) add(gemm_call::beta_value * before(at));
+    if (call.bias) add(bias(row));
     // A sum that cancels is no more accurate for being small, so the scale is that of its terms.
-    seen.compare(at, c(at), sum, share * (std::sqrt(squares) + std::abs(sum)) + subnormal_step);
+    const double scale = std::sqrt(squares) + std::abs(sum);
+    // The card's GELU has a tanh that is good to 2^-11.
+    const double inexact = call.activation == activation::gelu ? 0x1p-10 : 0;
+    seen.compare(at, c(at), activated(call.activation, sum),
+                 (share + inexact) * scale + subnormal_step);
   }
   return seen;
 }

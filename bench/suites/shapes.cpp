@@ -1,20 +1,18 @@
 #include "shapes.hpp"
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <optional>
+#include <regex>
+#include <sstream>
 #include <stdexcept>
-#include <utility>
 
 #include "columns.hpp"
-#include "text.hpp"
 
 namespace suites {
 namespace {
 
 constexpr std::size_t most_shapes = 1000;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::int64_t size_of(family of, const std::string& field) {
   if (field.empty()) refuse("a size is missing");
@@ -22,18 +20,18 @@ std::int64_t size_of(family of, const std::string& field) {
   std::string digits = field.substr(field.front() == '+' ? 1 : 0);
   // Spreadsheets write 512.0 and 512.00, but 512.000 is half a million in much of the world.
   const std::size_t point = digits.find('.');
-  if (point != std::string::npos && digits.size() - point != 4 &&
-      digits.find_first_not_of('0', point + 1) == std::string::npos) {
+  if (point != npos && digits.size() - point != 4 &&
+      digits.find_first_not_of('0', point + 1) == npos) {
     digits.erase(point);
   }
-  if (digits.empty() || !std::all_of(digits.begin(), digits.end(), is_digit)) {
+  if (digits.empty() || digits.find_first_not_of("0123456789") != npos) {
     refuse(excerpt(field) + " is not a whole number in plain digits");
   }
   if (digits.size() > 1 && digits.front() == '0') {
     refuse(excerpt(field) + " begins with 0; write sizes without thousands separators or padding");
   }
   if (digits == "0") refuse("a size is 0, and must be 1 or more");
-  const std::int64_t limit = of == family::gemm ? INT32_MAX : std::int64_t{1} << 40U;
+  const std::int64_t limit = of != family::fft ? INT32_MAX : std::int64_t{1} << 40U;
   if (digits.size() > 18 || std::stoll(digits) > limit) {
     refuse(excerpt(field) + " is past the limit of " + std::to_string(limit));
   }
@@ -42,12 +40,12 @@ std::int64_t size_of(family of, const std::string& field) {
 
 /// Without a `batch`, an FFT's last side may carry one, as in 512x512:16.
 shape shape_of(family of, fields sizes, std::optional<std::string> batch = {}) {
-  if (!batch && of == family::gemm && sizes.size() == 4) {
+  if (!batch && of != family::fft && sizes.size() == 4) {
     batch = sizes.back();
     sizes.pop_back();
   } else if (!batch && of == family::fft && !sizes.empty()) {
     const std::size_t colon = sizes.back().find(':');
-    if (colon != std::string::npos) {
+    if (colon != npos) {
       const fields rest = split(sizes.back().substr(colon + 1), "");
       batch = rest.empty() ? "" : rest.front();
       sizes.back().erase(colon);
@@ -61,6 +59,8 @@ shape shape_of(family of, fields sizes, std::optional<std::string> batch = {}) {
   if (of == family::gemm) {
     if (sizes.size() == 1) read.sizes.resize(3, std::int64_t{read.sizes.front()});
     if (read.sizes.size() != 3) refuse(found + "a GEMM takes n, or m, n, k and perhaps a batch");
+  } else if (of == family::linear) {
+    if (sizes.size() != 3) refuse(found + "a linear layer takes tokens, out and in");
   } else {
     if (sizes.empty() || sizes.size() > 3) refuse(found + "an FFT takes 1 to 3");
     read.sizes.erase(std::remove(read.sizes.begin(), read.sizes.end(), 1), read.sizes.end());
@@ -72,142 +72,162 @@ shape shape_of(family of, fields sizes, std::optional<std::string> batch = {}) {
   return read;
 }
 
-/// What a header of one column names; unknown for any other line.
-role lone_role(family of, const std::string& line) {
-  const fields names = split(line, "\t;,|");
-  return names.size() == 1 ? role_of(of, names.front()) : role::unknown;
-}
-
-/// Refuses 16,384 or 16 384 under the name of one side. 512,512 is taken for a square.
-void check_thousands(family of, const std::string& heading, const std::string& line) {
-  if (of != family::fft || lone_role(of, heading) > role::third) return;
-  if (line.find_first_of("x\t;|") != std::string::npos) return;
-  const fields groups = fields_of(line.substr(0, line.find(':')));
-  if (groups.empty() || groups.front().size() > 3 || groups.front() == groups.back()) return;
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (!looks_numeric(groups[i]) || (i > 0 && groups[i].size() != 3)) return;
-  }
-  refuse(excerpt(line) + " may be one size or several; leave out thousands separators, and put " +
-         "x between sides");
-}
-
-shape shape_under(const std::vector<role>& roles, family of, const std::string& line) {
+shape shape_under(const header& columns, family of, const std::string& line) {
   fields row = fields_of(line);
-  if (roles.empty()) return shape_of(of, row);
-  if (std::count(roles.begin(), roles.end(), role::whole) > 0 && split(line, "\t;,|").size() == 1) {
+  if (columns.roles.empty()) return shape_of(of, row);
+  if (columns.count(role::whole, role::whole) > 0 && separator_of(line) == " ")
     row = split(split(line, "\t;,|").front(), " ");  // the x's are inside the size
+  if (row.size() > columns.roles.size())
+    refuse("there are more fields than the header has columns");
+  if (among(word_of(row[0]), "total totals sum")) refuse("a row of totals is no shape");
+  row.resize(columns.roles.size());
+  std::map<role, std::string> cells;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    if (!cells.emplace(columns.roles[i], row[i]).second && columns.roles[i] <= role::batch)
+      refuse("the header names a column twice");
   }
-  if (row.size() > roles.size()) refuse("there are more fields than the header has columns");
-  for (const std::string& field : row) {
-    if (field == "total" || field == "totals" || field == "sum")
-      refuse("a row of totals is no shape");
-  }
-  row.resize(roles.size());
-  std::array<std::optional<std::string>, 7> cells;
-  for (std::size_t i = 0; i < row.size(); ++i)
-    cells.at(static_cast<std::size_t>(roles[i])) = row[i];
   fields sizes;
-  for (std::size_t i = 0; i < 3; ++i) {
-    if (cells.at(i)) sizes.push_back(*cells.at(i));
+  for (const auto& [is, cell] : cells) {
+    if (is < role::whole) sizes.push_back(cell);
+    if (is == role::whole && sizes.size() < 2) sizes = split(cell, "xX");
   }
+  if (sizes.empty()) refuse("no column of the header holds a size");
   while (of == family::fft && sizes.size() > 1 && sizes.back().empty()) sizes.pop_back();
-  if (const auto& whole = cells[static_cast<std::size_t>(role::whole)]) {
-    if (!sizes.empty()) refuse("the header has both a whole size and single sides");
-    sizes = split(*whole, "x");
-  }
-  std::optional<std::string> batch = cells[static_cast<std::size_t>(role::batch)];
-  if (batch && batch->empty()) batch.reset();
-  return shape_of(of, sizes, batch);
+  const std::string& batch = cells[role::batch];
+  shape read = shape_of(of, sizes, batch.empty() ? std::nullopt : std::optional(batch));
+  read.name = cells[role::name];
+  return read;
 }
 
 /// Errs towards data: a mistyped first shape must be refused, not passed over as a title.
 bool is_data(const std::string& line) {
   const fields row = fields_of(line);
   const auto numbers = std::count_if(row.begin(), row.end(), looks_numeric);
-  const bool table = split(line, "\t;,|").size() > 1;
-  if (!table && !looks_numeric(row.front())) return numbers > 1 && row.size() <= 4;
-  return 2 * static_cast<std::size_t>(numbers) >= row.size() || (table && numbers > 1);
+  if (row.size() == 1 && (row[0][0] == '#' || among(word_of(row[0]), "nan inf null n/a")))
+    return true;
+  if (separator_of(line) == " " && !looks_numeric(row[0])) return numbers > 1 && row.size() <= 4;
+  return 2 * static_cast<std::size_t>(numbers) >= row.size() ||
+         (separator_of(line) != " " && numbers > 1);
 }
 
-/// Whether `line` is what a program writes for a missing value, below a lone n: no title there.
-bool is_missing_size(family of, const std::string& heading, const std::string& line) {
-  const fields words = split(line, "\t;,| ");
-  if (lone_role(of, heading) > role::whole || words.size() != 1) return false;
-  const std::string& word = words.front();
-  return word == "nan" || word == "inf" || word == "null" || word == "n/a" || word.front() == '#';
-}
-
-template <class Read>
-auto at(const std::string& place, const Read& read) {
-  try {
-    return read();
-  } catch (const std::invalid_argument& cause) {
-    refuse(place + ": " + cause.what() + ".");
+/// The insides of a line of Python tuples, or else the line; nothing for a blank line or a rule.
+fields rows_in(const std::string& line) {
+  const std::size_t assigned = line.find('=');
+  fields rows(1);
+  bool inside = false;
+  for (const char c : line.substr(assigned < line.find_first_of("([") ? assigned + 1 : 0)) {
+    if (c == '(' || c == ')')
+      rows.resize(rows.size() + ((inside = c == '(') ? 0 : 1));
+    else if (inside)
+      rows.back() += c;
+    else if (std::string_view("[] \t;,|\"'-=:").find(c) == npos)
+      return {line};
   }
+  if (inside && !rows.back().empty()) return {line};
+  rows.erase(
+      std::remove_if(rows.begin(), rows.end(), [](auto& row) { return fields_of(row).empty(); }),
+      rows.end());
+  return rows;
+}
+
+/// Refuses a `row` without a header that would be misread, by what the `title` above it says.
+void check_title(family of, const std::string& title, const std::string& row) {
+  static const std::regex spelled(R"(\W*([mnk]\w? ?= ?\d+\W*){2,4})", std::regex::icase);
+  static const std::regex thousands(R"(\W*(\d{1,3})(?![, ]\1\b)([, ]\d{3})+(:\d+)?\W*)");
+  if (title.size() > 200 || row.size() > 200) return;
+  const header named = columns_of(of, title);
+  if (std::regex_match(title, spelled))
+    refuse(excerpt(title) + " looks like a shape; write only its sizes, or put # before a title");
+  if (of == family::fft && named.roles == std::vector{role::first} &&
+      std::regex_match(row, thousands))
+    refuse(excerpt(row) +
+           " may be one size or several; leave out thousands separators, and put x between sides");
+  const bool is_table = named.separator != " " && named.names.size() == fields_of(row).size() &&
+                        title.find(", ") == npos;
+  if ((is_table && named.count(role::batch, role::note) > 0) ||
+      (named.count(role::first, role::third) > 2 && named.roles[0] != role::first &&
+       named.roles[0] != role::whole && named.roles[0] <= role::batch))
+    refuse(excerpt(title) + " looks like a header, but doesn't name the sizes of this row");
+}
+
+void add_once(std::vector<shape>& shapes, const shape& read) {
+  for (shape& each : shapes) {
+    if (each.sizes != read.sizes || each.batch != read.batch) continue;
+    const bool is_new = (", " + each.name + ',').find(", " + read.name + ',') == npos;
+    if (is_new && !read.name.empty() && each.name.size() < 80)
+      each.name += (each.name.empty() ? "" : ", ") + read.name;
+    return;
+  }
+  if (shapes.size() == most_shapes) refuse("the limit is 1000 shapes");
+  shapes.push_back(read);
 }
 
 }  // namespace
 
-std::vector<shape> shapes_of_flag(family of, std::string_view value, const std::string& source) {
-  return at(source, [&] {
-    const std::vector<std::string> lines = lines_of(value);
-    if (lines.size() > 1) refuse("shapes go between commas, on one line");
-    std::vector<shape> shapes;
-    for (const std::string& item : split(lines[0].substr(0, comment_mark(lines[0])), ",")) {
-      if (item.empty() || item.back() == 'x') refuse("a size is missing");
-      shapes.push_back(shape_of(of, split(item, "x")));
-    }
-    if (shapes.empty()) refuse("there is no shape");
-    if (shapes.size() > most_shapes) refuse("there are more than 1000 shapes");
-    return shapes;
-  });
+std::vector<shape> shapes_of_flag(family of, const std::string& value,
+                                  const std::string& source) try {
+  const std::string text = plain_text(value);
+  if (text.find('\n') != npos) refuse("shapes go between commas, on one line");
+  const fields items = split(without_comment({}, text), ",");
+  if (of == family::linear && text.find_first_of("xX") == npos) return {shape_of(of, items)};
+  if (items.empty()) refuse("there is no shape");
+  if (items.size() > most_shapes) refuse("there are more than 1000 shapes");
+  std::vector<shape> shapes;
+  for (const std::string& item : items) {
+    if (item.empty() || item.back() == 'x' || item.back() == 'X') refuse("a size is missing");
+    shapes.push_back(shape_of(of, split(item, "xX")));
+  }
+  return shapes;
+} catch (const std::invalid_argument& cause) {
+  refuse(source + ": " + cause.what() + ".");
 }
 
-std::vector<shape> shapes_of_file(family of, std::string_view bytes, const std::string& source) {
-  const std::vector<std::string> lines = lines_of(bytes);
-  const auto place = [&](std::size_t i) { return source + ", line " + std::to_string(i + 1); };
+shape_file shapes_of_file(family of, const std::string& text, const std::string& source) {
   std::vector<shape> shapes;
   header columns;
-  std::vector<std::pair<std::size_t, std::string>> headings;  // the lines of words above the shapes
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    const bool above = shapes.empty() && columns.roles.empty();
-    if (!above && !headings.empty() && lines[i] == lines[headings.back().first]) continue;
-    const bool numbered = above && numbers_its_rows(of, lines, i);
-    const std::string line =
-        numbered ? lines[i] : at(place(i), [&] { return without_comment(columns, lines[i]); });
-    if (line.find('\0') != std::string::npos) {
-      refuse(place(i) + ": this is not text; save it as CSV in UTF-8.");
-    }
-    if (is_blank(line)) continue;
-    if (above && !is_data(line) &&
-        (headings.empty() || !is_missing_size(of, headings.back().second, line))) {
-      headings.emplace_back(i, line);
-      // A title may hold a known word, so only the line above the first shape has to be sound.
-      try {
-        columns = header_of(of, line);
-      } catch (const std::invalid_argument&) {
+  fields above;  // the lines before the first shape, the nearest last
+  std::string title;
+  std::size_t rows = 0;
+  std::size_t number = 1;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line); ++number) try {
+      if (line.find('\0') != npos) refuse("this is not text; save it as CSV in UTF-8");
+      if (rows == 0) {
+        const fields first = rows_in(without_comment({}, line));
+        const bool data = !first.empty() && is_data(first[0]);
+        // A row that is mostly words is known by the header just above it.
+        for (std::size_t i = above.size(); !first.empty() && columns.roles.empty() && i > 0; --i) {
+          columns = header_in(of, above[i - 1], first[0]);
+          if (columns.roles.empty() && !looks_numeric(fields_of(first[0]).back()))
+            columns = header_in(of, above[i - 1], line);  // its # may be in a name
+          if (!data) break;
+        }
+        if (!data && (columns.roles.empty() || line.find_first_of("0123456789") == npos)) {
+          if (!first.empty()) title = line;
+          if (!rows_in(line).empty()) above.push_back(line);
+          columns = {};
+          continue;
+        }
       }
-      continue;
-    }
-    if (above && !headings.empty()) {
-      at(place(headings.back().first), [&] { header_of(of, headings.back().second); });
-      for (const auto& title : headings) {
-        at(place(title.first), [&] { check_title(of, title.second, line); });
+      if (line == title || (!above.empty() && line == above.back()))
+        continue;  // files that were joined
+      for (const std::string& row : rows_in(without_comment(columns, line))) {
+        if (columns.roles.empty()) check_title(of, title, row);
+        add_once(shapes, shape_under(columns, of, row));
+        ++rows;
       }
+    } catch (const std::invalid_argument& cause) {
+      refuse(source + ", line " + std::to_string(number) + ": " + cause.what() + ".");
     }
-    if (!headings.empty() && line == headings.back().second) continue;  // files that were joined
-    if (shapes.size() == most_shapes) refuse(place(i) + ": the limit is 1000 shapes.");
-    shapes.push_back(at(place(i), [&] {
-      if (!headings.empty()) check_thousands(of, headings.back().second, line);
-      return shape_under(columns.roles, of, line);
-    }));
-  }
-  if (shapes.empty() && !headings.empty()) {
-    const auto& [i, line] = headings.back();
-    refuse(place(i) + ": there is no shape in or after " + excerpt(line) + ".");
-  }
-  if (shapes.empty()) refuse(source + ": there is no shape in it.");
-  return shapes;
+  if (rows == 0) refuse(source + ": there is no shape in it.");
+  std::string reading = source + ": " + std::to_string(shapes.size()) +
+                        (shapes.size() == 1 ? " shape" : " shapes") +
+                        (rows > shapes.size() ? " in " + std::to_string(rows) + " rows. " : ". ") +
+                        describe(of, columns);
+  if (columns.roles.empty() && !title.empty() &&
+      columns_of(of, title).count(role::name, role::unknown) > 0)
+    reading += " Warning: " + excerpt(title) + " doesn't name the sizes, so check that order.";
+  return {shapes, reading};
 }
 
 }  // namespace suites

@@ -2,25 +2,32 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 // Users' own shapes. Errors are std::invalid_argument, and begin with `source` and the line.
 
 namespace suites {
 
-enum class family { gemm, fft };
+enum class family { gemm, fft, linear };
 
 struct shape {
-  /// m, n and k; or an FFT's one to three sides.
+  /// m, n and k; an FFT's one to three sides; or tokens, outputs and inputs.
   std::vector<std::int64_t> sizes;
   std::int64_t batch = 1;
+  std::string name{};
 };
 
 /// A flag's value: shapes such as 512x512, between commas.
-std::vector<shape> shapes_of_flag(family of, std::string_view value, const std::string& source);
+std::vector<shape> shapes_of_flag(family of, const std::string& value, const std::string& source);
 
-/// A text or CSV file's bytes: one shape a line.
-std::vector<shape> shapes_of_file(family of, std::string_view bytes, const std::string& source);
+struct shape_file {
+  /// Each once.
+  std::vector<shape> shapes;
+  /// How the file was read, for its user.
+  std::string reading;
+};
+
+/// `text` comes from `plain_text`.
+shape_file shapes_of_file(family of, const std::string& text, const std::string& source);
 
 }  // namespace suites

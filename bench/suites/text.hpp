@@ -9,18 +9,12 @@
 namespace suites {
 
 using fields = std::vector<std::string>;
+inline constexpr std::size_t npos = std::string::npos;
 
 [[noreturn]] void refuse(const std::string& cause);
 
-/// Refuses a file of more than 1 MiB.
-std::string read_file(const std::string& path);
-
-/// The lines, in any ending, of UTF-8 or of UTF-16 with a byte-order mark. They come in lower case
-/// but for a spreadsheet's errors, such as #N/A, with × as x and a no-break space as a space.
-std::vector<std::string> lines_of(std::string_view bytes);
-
-/// The next # or // that may begin a comment, or npos.
-std::size_t comment_mark(std::string_view line, std::size_t from = 0);
+/// UTF-8, with "\n" after lines, x for × and a space for a no-break one.
+std::string plain_text(std::string bytes);
 
 /// Cuts at each of `separators` outside double quotes, trims spaces and quotes from the fields, and
 /// drops empty fields from the end. A run of spaces is one separator.
@@ -34,10 +28,13 @@ fields fields_of(std::string_view line);
 
 bool looks_numeric(const std::string& field);
 
-/// Empty, or only a rule or separators.
-bool is_blank(std::string_view line);
+/// In lower case, and without spaces, underscores, # or a remark in brackets.
+std::string word_of(std::string_view field);
+
+/// Whether `word` is one of `words`, which has a space between each two.
+bool among(const std::string& word, const std::string& words);
 
 /// Short and printable, for a message.
-std::string excerpt(std::string_view text);
+std::string excerpt(std::string_view text, std::size_t longest = 40);
 
 }  // namespace suites

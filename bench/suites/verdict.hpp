@@ -33,6 +33,8 @@ class verdict {
     const double share = error == 0 ? 0 : std::isnan(error) ? HUGE_VAL : error / tolerance;
     if (compared_++ == 0 || share > worst_.share) worst_ = {index, got, wanted, tolerance, share};
     if (share > 1) ++wrong_;
+    error_squares_ += error * error;
+    wanted_squares_ += wanted * wanted;
   }
 
   /// From a scan of the whole output, which finds what sampling would miss.
@@ -44,6 +46,11 @@ class verdict {
   [[nodiscard]] bool passed() const { return compared_ > 0 && wrong_ == 0 && not_finite_ == 0; }
   /// The worst error over its tolerance.
   [[nodiscard]] double share() const { return worst_.share; }
+
+  /// The errors' root mean square over the right values'.
+  [[nodiscard]] double relative_error() const {
+    return error_squares_ == 0 ? 0 : std::sqrt(error_squares_ / wanted_squares_);
+  }
 
   [[nodiscard]] std::string text() const {
     std::ostringstream out;
@@ -70,6 +77,8 @@ class verdict {
   std::uint64_t compared_ = 0;
   std::uint64_t wrong_ = 0;
   std::uint64_t not_finite_ = 0;
+  double error_squares_ = 0;
+  double wanted_squares_ = 0;
 };
 
 }  // namespace suites

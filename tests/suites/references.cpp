@@ -257,3 +257,21 @@ TEST_CASE("sizes are classed by their prime factors") {
   CHECK(size_class({64, 65537}) == "prime");
   CHECK(size_class({127, 22}) == "other");
 }
+
+TEST_CASE("a call's check knows its pitches, its bias, its beta and its activation") {
+  suites::gemm_call call({suites::type::fp32, 2, 1, 2});
+  call.a.pitch = 3;
+  call.beta = call.bias = true;
+  call.activation = suites::activation::relu;
+  const auto of = [](std::vector<double> values) {
+    return [values](std::uint64_t i) { return values.at(i); };
+  };
+  const auto passes = [&](const std::vector<double>& c) {
+    return check_call(call, of({1, -2, NAN, 3, -4}), of({5, 6}), of({8, 8}), of({100, 1}), of(c))
+        .passed();
+  };
+  CHECK(passes({127, 0}));
+  CHECK_FALSE(passes({127, -29}));
+  CHECK_FALSE(passes({123, 0}));
+  CHECK_FALSE(passes({27, 0}));
+}

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "suites/text.hpp"
 #include "support/catch.hpp"
 
 using suites::family;
@@ -24,12 +25,12 @@ std::string parsed(Parser parser, family of, const std::string& text) try {
   return refusal.what();
 }
 
-std::string gemms(const std::string& text) {
-  return parsed(suites::shapes_of_file, family::gemm, text);
+std::vector<suites::shape> of_file(family of, const std::string& bytes, const std::string& source) {
+  return suites::shapes_of_file(of, suites::plain_text(bytes), source).shapes;
 }
-std::string ffts(const std::string& text) {
-  return parsed(suites::shapes_of_file, family::fft, text);
-}
+
+std::string gemms(const std::string& text) { return parsed(of_file, family::gemm, text); }
+std::string ffts(const std::string& text) { return parsed(of_file, family::fft, text); }
 
 std::string utf16(const std::string& text) {
   std::string bytes = "\xff\xfe";
@@ -67,6 +68,69 @@ TEST_CASE("a file as people save it reads like a clean one") {
   }
 }
 
+TEST_CASE("a header names its columns, whatever the separator, also after #") {
+  for (const char* text : {
+           "M N K TFLOPS\n16 32 48 412",
+           "M K N Bias\n16 48 32 32",
+           "# k,n,m\n48,32,16",
+           "// format: n m k\n32 16 48",
+           "k,n,m,dtype\nAttention\n48,32,16",
+           "dim_k,dim_n,dim_m\n48,32,16",
+           "K (inner),N,M (rows)\n48,32,16",
+           "rows,n,inner\n16,32,48",
+           "M,N,K,bias,dtype\n16,32,48,False,torch.bfloat16",
+           "arch,units,M,N,K,us,kernel\na1,304,16,32,48,9.4,k_64x64\na1,80,16,32,48,21.2,k_32x64",
+           "Problem,Kind,m,n,k,A,B,C,batch_count\n1,gemm,16,32,48,f16:row,f16:row,f16:row,1",
+           "Layer Name, M, N, K,\nMixer 1, 16, 32, 48,",
+       }) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "16x32x48:1 ");
+  }
+  for (const char* title : {"# batch m n k", "batch m n k (fp16)", "Shapes (batch m n k)"})
+    CHECK(gemms(title + "\n8 16 32 48"s) == "16x32x48:8 ");
+  CHECK(gemms("# m n k\n16 32 48\n8 8 8 5\n9") == "16x32x48:1 8x8x8:5 9x9x9:1 ");
+  CHECK(ffts("N time_us\n6000 14") == "6000:1 ");
+  CHECK(ffts("type,kind,n\nfp32,c2c,6000") == "6000:1 ");
+  CHECK(ffts("m,n\n48,64") == "48x64:1 ");
+  CHECK(ffts("# z y x\n8 16 32") == "8x16x32:1 ");
+  for (const char* title : {"n batch (fp32)", "# n batch", "fft_size howmany", "nfft num_batches"})
+    CHECK(ffts(title + "\n4096 16"s) == "4096:16 ");
+  CHECK(parsed(of_file, family::linear, "in_features,tokens,out_features\n48,16,32") ==
+        "16x32x48:1 ");
+}
+
+TEST_CASE("Python's tuples are rows") {
+  for (const char* text : {"(16, 32, 48),\n(8, 8, 8),", "[(16, 32, 48), (8, 8, 8)]",
+                           "shapes = [\n  # (k, n, m)\n  (48, 32, 16),  # up\n  (8, 8, 8)\n]"}) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "16x32x48:1 8x8x8:1 ");
+  }
+  CHECK(ffts("(64,), (8, 8)") == "64:1 8x8:1 ");
+  says(gemms("(16, 32, 48),\n(8, 8,\n 8)"), "line 2");
+}
+
+TEST_CASE("the reading says what was used, ignored and repeated, and the names are kept") {
+  const suites::shape_file file = suites::shapes_of_file(
+      family::gemm, "Layer,K,us,M,N\nÜp 1,3,9,1,2\ngate,3,8,1,2\ngate,3,7,1,2\n,6,1,4,5", "f");
+  REQUIRE(file.shapes.size() == 2);
+  CHECK(file.shapes[0].name == "Üp 1, gate");
+  CHECK(file.shapes[1].name.empty());
+  CHECK(file.reading ==
+        R"(f: 2 shapes in 4 rows. Read "Layer" as the name, "K" as k, "M" as m, "N" as n. )"
+        R"(Ignored: "us".)");
+  CHECK(suites::shapes_of_file(family::gemm, "8,8,8", "f").reading ==
+        "f: 1 shape. Read in the flag's order: m, n, k, batch.");
+  says(suites::shapes_of_file(family::gemm, "a,b1,c,d\n1,2,3,4", "f").reading,
+       "Warning: \"a,b1,c,d\" doesn't name the sizes");
+}
+
+TEST_CASE("UTF-16 keeps names, and is refused where it is broken") {
+  CHECK(suites::plain_text("\xfe\xff\x00\xdc\x00\n"s) == "Ü\n");
+  says(gemms(utf16("8,8,8\n") + "\x00\xdc"s + utf16("9,9,9")), "line 2: this is not text");
+  CHECK(gemms("16\xa0x\xa0"
+              "32 \xd7 48") == "16x32x48:1 ");
+}
+
 TEST_CASE("an FFT's batch is never taken for a side") {
   CHECK(ffts("4096\n512,512,1\n8x8x8:20") == "4096:1 512x512:1 8x8x8:20 ");
   CHECK(ffts("n,batch\n4096,16") == "4096:16 ");
@@ -93,15 +157,15 @@ TEST_CASE("anything else is refused with its line and cause") {
   says(gemms("1.000;8;8"), "not a whole number");
   says(gemms("16,384;8;8"), "not a whole number");
   says(ffts("4,096"), "thousands separators");
-  says(gemms("m,n,k,type\n8,8,8,fp16"), "line 1: the column \"type\"");
+  says(gemms("m,n,type\n8,8,fp16"), "line 2: there are 2 sizes");
   says(gemms("m,n,m\n8,8,8"), "twice");
   says(gemms("m,n,k\n8,8,8,8"), "more fields");
-  says(gemms("m,n,k"), "no shape in or after");
+  says(gemms("m,n,k"), "there is no shape");
   says(ffts("1x1"), "a side of 2 or more");
   says(ffts("2x2x2x2"), "1 to 3");
   says(ffts("PK\3\4\0\0"s), "not text");
   std::string many;
-  for (int i = 0; i < 1001; ++i) many += "8\n";
+  for (int i = 0; i < 1001; ++i) many += std::to_string(i + 2) + '\n';
   says(ffts(many), "line 1001: the limit is 1000 shapes");
 }
 
@@ -129,7 +193,7 @@ TEST_CASE("a # or // in a label or a header cuts off no size") {
   }
   CHECK(gemms("m,n,k,name,batch\n64,64,64,attn #1,32") == "64x64x64:32 ");
   CHECK(gemms("name,m,n,k\n\"head #1\",64,64,64") == "64x64x64:1 ");
-  says(gemms("#,rows,columns,inner\n1,8,8,8"), "looks like a header");
+  says(gemms("#,rows,columns,inner\n1,8,8,8"), "no column of the header holds a size");
 }
 
 TEST_CASE("# is a column only if it fits the row and counts up from 0 or 1") {
@@ -148,20 +212,19 @@ TEST_CASE("# is a column only if it fits the row and counts up from 0 or 1") {
     CAPTURE(text);
     CHECK(gemms(text) == "16x32x48:5 ");
   }
-  for (const char* text :
-       {"#,m,n,k,batch\n1,8,8,5", "#,m,n,k,batch\n1,8,8,5 # a, b", "#,m,n,k\n1 8 8 5",
-        "#;m;n;k\n1,8,8,5", "#,m,n,k,batch\n1,8,8,5,# note"}) {
+  for (const char* text : {"#,m,n,k,batch\n1,8,8,5", "#,m,n,k,batch\n1,8,8,5 # a, b",
+                           "#,m,n,k\n1 8 8 5", "#;m;n;k\n1,8,8,5"}) {
     CAPTURE(text);
     CHECK(gemms(text) == "1x8x8:5 ");
   }
-  CHECK(gemms("#,m,n,k\n1,8,8,5\n16,8,8,5") == "1x8x8:5 16x8x8:5 ");
+
   CHECK(gemms("#,m,n,k\n1,8,8,") == "1x8x8:1 ");
   CHECK(ffts("#,nx,ny\n64,128") == "64x128:1 ");
 }
 
 TEST_CASE("a comment stays a comment") {
   for (const char* text : {
-           "# k,n,m\n16,32,48#8,8",
+           "# m,n,k\n16,32,48#8,8",
            "#\tm\tn\tk\n16\t32\t48",
            "#,m,n,k\nm,n,k\n16,32,48",
            "#,,\n#,8,8,8\n16,32,48,# 5",
@@ -208,17 +271,10 @@ TEST_CASE("under the name of one side, thousands are not taken for sides") {
 
 TEST_CASE("a header or a shape is not passed over as a title") {
   says(ffts("n\n#DIV/0!\n128"), "line 2: \"#DIV/0!\" is not a whole number");
-  says(ffts("n\nNaN\n1024"), "line 2: \"nan\" is not a whole number");
-  for (const char* text :
-       {"batch m n k (fp16)\n8 128 256 512", "k n m dtype\n1 2 3", "m n k reps\n8 8 8 100",
-        "k,n,m,dtype\nAttention\n1,2,3", "dim_k,dim_n,dim_m\n1,2,3", "idx,r,c,inner\n1,8,8,8",
-        "Shapes (batch m n k)\n8,16,32,48"}) {
-    says(gemms(text), "looks like a header");
-  }
-  for (const char* text : {"n batch (fp32)\n4096 16", "len,count\n4096,16",
-                           "fft_size,howmany\n4096,16", "nfft;num_batches\n4096;16"}) {
-    says(ffts(text), "looks like a header");
-  }
+  says(ffts("n\nNaN\n1024"), "line 2: \"NaN\" is not a whole number");
+  says(gemms("k n m dtype\n1 2 3"), "looks like a header");
+  says(gemms("idx,r,c,inner\n1,8,8,8"), "looks like a header");
+  says(ffts("points,batch\n4096,16"), "looks like a header");
   says(gemms("m=64,n=64,k=32\n128,128,128"), "looks like a shape");
   says(ffts("nx=8 ny=8\n128"), "looks like a shape");
 }
@@ -257,5 +313,8 @@ TEST_CASE("a title is passed over, though it holds a column's name") {
 TEST_CASE("in a flag, commas part the shapes") {
   CHECK(parsed(suites::shapes_of_flag, family::gemm, "8,2x3x4x5") == "8x8x8:1 2x3x4:5 ");
   CHECK(parsed(suites::shapes_of_flag, family::fft, "1024,8x8:3") == "1024:1 8x8:3 ");
+  CHECK(parsed(suites::shapes_of_flag, family::linear, "1,64,32") == "1x64x32:1 ");
+  CHECK(parsed(suites::shapes_of_flag, family::linear, "1x64x32,2x8x8") == "1x64x32:1 2x8x8:1 ");
+  says(parsed(suites::shapes_of_flag, family::linear, "64"), "tokens, out and in");
   CHECK(parsed(suites::shapes_of_flag, family::fft, "8x") == "f: a size is missing.");
 }

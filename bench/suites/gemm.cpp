@@ -1,0 +1,155 @@
+// The rows of GEMMs, linear layers and replayed calls, and their tuning.
+
+#include <map>
+#include <string>
+
+#include "checked.hpp"
+#include "product.hpp"
+#include "summary.hpp"
+
+namespace suites {
+namespace {
+
+using benchmark::State;
+using tare::detail::format;
+using tare::detail::rate_text;
+
+int attribute(cudaDeviceAttr which) {
+  int device = 0;
+  int value = 0;
+  TARE_CHECK(cudaGetDevice(&device));
+  TARE_CHECK(cudaDeviceGetAttribute(&value, which, device));
+  return value;
+}
+
+/// 89 for compute capability 8.9.
+int capability() {
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
+         attribute(cudaDevAttrComputeCapabilityMinor);
+}
+
+/// Dense FLOP/s at the card's highest clock. It is 0 where the compute capability doesn't settle
+/// it.
+double ceiling_of(type element) {
+  // An SM's FLOPs a cycle, in the order of the types.
+  static const std::map<int, std::array<double, 6>> rates{
+      {70, {64, 128, 0, 1024, 0, 0}},
+      {80, {128, 128, 1024, 2048, 2048, 0}},
+      {90, {256, 256, 2048, 4096, 4096, 8192}},
+      {100, {128, 256, 4096, 8192, 8192, 16384}}};
+  const auto own = rates.find(capability());
+  if (own == rates.end()) return 0;
+  return own->second.at(static_cast<std::size_t>(element)) *
+         attribute(cudaDevAttrMultiProcessorCount) * 1e3 * attribute(cudaDevAttrClockRate);
+}
+
+/// Runs `use` on the call's operands, or skips the row if the card can't make the call.
+template <class Use>
+void with_product(State& state, const gemm_call& call, const Use& use) {
+  // An older card would quietly run these as FP32.
+  if ((call.type == type::tf32 || call.type == type::bf16) && capability() < 80)
+    return tare::gbench::skip(state, "TF32 and BF16 need compute capability 8.0");
+  if (call.type == type::fp8 && capability() < 89)
+    return tare::gbench::skip(state, "FP8 needs compute capability 8.9");
+  if (call.type == type::fp8 && (call.m % 16 != 0 || call.k % 16 != 0))
+    return tare::gbench::skip(state,
+                              "FP8 needs m and k, a layer's out and in, to be multiples of 16");
+  product made(call);
+  if (!made.supported()) return tare::gbench::skip(state, "cuBLASLt has no kernel for this");
+  require(state, made.check());
+  use(made);
+}
+
+/// FLOP/s once the card has come to rest under the load; 0 for a GEMM too small to be worth that.
+double sustained_rate(product& made, const tare::result& burst) {
+  tare::options options = options_for(made.work());
+  if (options.flops < 1e12 || burst.method().load == tare::load::sustained) return 0;
+  options.mode = burst.method().mode;
+  options.load = tare::load::sustained;
+  const tare::result r = tare::measure([&](cudaStream_t s) { made.enqueue(s); }, options);
+  return r.valid() ? *r.flops_per_second() : 0;
+}
+
+void time_product(State& state, const std::string& name, type element, product& made) {
+  const tare::result r = tare::gbench::measure(
+      state, [&](cudaStream_t s) { made.enqueue(s); }, options_for(made.work()));
+  if (!r.valid()) return;
+  const double ceiling = ceiling_of(element);
+  if (ceiling > 0 && *r.flops_per_second() / ceiling > r.share_of_peak_bandwidth().value_or(0)) {
+    const double share = state.counters["ceiling_share"] = *r.flops_per_second() / ceiling;
+    remark(state, format("%.0f%% of the ceiling of %s", 100 * share,
+                         rate_text(ceiling, "FLOP/s").c_str()));
+  }
+  const double sustained = sustained_rate(made, r);
+  if (sustained > 0) {
+    state.counters["sustained_flops_per_second"] = sustained;
+    remark(state, format("%s sustained", rate_text(sustained, "FLOP/s").c_str()));
+  }
+  the_summary().multiplied(name, element, r, sustained);
+}
+
+/// Those that run, and give the right answer. Their names are their places in `all`, from 0.
+std::vector<tare::candidate> sound_algorithms(product& made, const std::vector<algorithm>& all) {
+  std::vector<tare::candidate> sound;
+  for (std::size_t i = 0; i < all.size(); ++i) try {
+      if (made.check(&all[i]).passed())
+        sound.emplace_back(std::to_string(i),
+                           [&made, chosen = &all[i]](cudaStream_t s) { made.enqueue(s, chosen); });
+    } catch (const tare::context_lost&) {
+      throw;
+    } catch (const tare::error&) {  // a suggestion isn't a promise that it launches
+    }
+  return sound;
+}
+
+void tune(State& state, const std::string& name, product& made) {
+  constexpr int most_algorithms = 32;
+  const std::vector<algorithm> all = made.algorithms(most_algorithms, made.workspace_bytes());
+  const std::vector<tare::candidate> sound = sound_algorithms(made, all);
+  if (sound.empty()) return tare::gbench::skip(state, "cuBLASLt has no right algorithm for this");
+  tare::options options = options_for(made.work());
+  // The race must see the cache and the load that the flags give to the row.
+  options = tare::detail::gbench::overridden(options, tare::detail::process_wide::program().given);
+  const std::size_t place = std::stoul(tare::rank(sound, options).best().name());
+
+  const tare::ranking pair =
+      tare::gbench::rank(state,
+                         {{"default", [&](cudaStream_t s) { made.enqueue(s); }},
+                          {"tuned", [&](cudaStream_t s) { made.enqueue(s, &all[place]); }}},
+                         options);
+  const auto usual = finisher(pair, "default");
+  if (!usual || !finisher(pair, "tuned")) return;
+  the_summary().tuned(name, usual->ties() ? 1 : usual->ratio());
+  remark(state, usual->ties()
+                    ? format("none of %zu algorithms beats the default", all.size())
+                    : format("suggestion %zu of %zu is %s, with %s", place + 1, all.size(),
+                             gain_text(usual->ratio()).c_str(), settings_of(all[place]).c_str()));
+  if (sound.size() < all.size())
+    remark(state, format("%zu failed or were wrong", all.size() - sound.size()));
+}
+
+}  // namespace
+
+row gemm_row(const std::string& name, const gemm_call& call, std::uint64_t calls) {
+  return {name, [=](State& state) {
+            if (calls > 0) state.counters["calls"] = static_cast<double>(calls);
+            if (calls > 1) remark(state, std::to_string(calls) + " calls");
+            with_product(state, call,
+                         [&](product& made) { time_product(state, name, call.type, made); });
+          }};
+}
+
+row gemm_tuning_row(const std::string& name, const gemm_call& call) {
+  return {"tune/" + name, [=](State& state) {
+            with_product(state, call, [&](product& made) { tune(state, name, made); });
+          }};
+}
+
+row unreplayed_row(const logged_call& logged) {
+  const std::string which = logged.count > 1 ? std::to_string(logged.count) + " calls" : "a call";
+  return {logged.name, [why = which + " can't be replayed: " + logged.reason](State& state) {
+            tare::gbench::skip(state, why);
+          }};
+}
+
+}  // namespace suites

@@ -1,0 +1,151 @@
+#include "request.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <regex>
+#include <stdexcept>
+
+namespace suites {
+
+const char* const flag_help = R"(Times cuBLAS, cuFFT, copies and launches, and checks each output.
+  --full                  the full sweep; with shapes, every transposition and placement
+  --gemm=SHAPES           N, MxNxK or MxNxKxBATCH, between commas. The order is cuBLAS's: column-major
+                          C is M by N. For PyTorch's M, N, K use --linear
+  --linear=TOKENS,OUT,IN  row-major x @ W.T, where x is TOKENS by IN and W is OUT by IN
+  --fft=SHAPES            4096, 512x512 or 64x64x64:BATCH, between commas. The last side is contiguous
+  --gemm_file=PATH, --linear_file=PATH, --fft_file=PATH
+                          one shape a line, as text or CSV (at most 1000 shapes and 1 MiB).
+                          --gemm_file also replays cuBLASLt's log, and PyTorch's TunableOp results
+  --fft_range=FROM:TO     every length of a complex FFT in that range (at most 5000)
+  --types=LIST            only these, of fp64, fp32, tf32, fp16, bf16 and fp8
+  --layouts=LIST          these transpositions of a GEMM, of nn, nt, tn and tt
+  --tune                  also look for faster cuBLASLt algorithms, and faster FFT sizes
+)";
+
+namespace {
+
+constexpr std::size_t mebibyte = 1 << 20;
+
+std::string next_block(std::ifstream& file, const std::string& path) {
+  std::string bytes(mebibyte + 1, '\0');
+  file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  if (!file.is_open() || file.bad())
+    refuse(path + ": can't be read (" + std::strerror(errno) + ").");
+  bytes.resize(static_cast<std::size_t>(file.gcount()));
+  return bytes;
+}
+
+std::uint64_t call_count(const call_log& log) {
+  std::uint64_t count = 0;
+  for (const logged_call& each : log.calls()) count += std::max<std::uint64_t>(each.count, 1);
+  return count;
+}
+
+/// Reads on from `text`, a block at a time. False if that has no line of a log.
+bool read_log(request& asked, std::string text, std::ifstream& file, const std::string& path) {
+  const std::size_t known = asked.log.calls().size();
+  const std::uint64_t counted = call_count(asked.log);
+  bool is_log = false;
+  for (std::size_t number = 1; !text.empty(); text += next_block(file, path)) {
+    if (file.eof()) text += '\n';
+    std::size_t start = 0;
+    for (std::size_t end = 0; (end = text.find('\n', start)) != npos; start = end + 1, ++number)
+      try {
+        is_log |= asked.log.take({&text[start], end - start}, asked.readings.size() + 1, number);
+      } catch (const std::invalid_argument& cause) {
+        refuse(path + ", line " + std::to_string(number) + ": " + cause.what() + ".");
+      }
+    if (!is_log) return false;
+    text.erase(0, start);
+    if (text.size() > mebibyte)
+      refuse(path + ", line " + std::to_string(number) + ": is past the limit of 1 MiB.");
+  }
+  if (!is_log) return false;
+  if (asked.log.calls().empty())
+    refuse(path + ": this log has no GEMM. Make it with CUBLASLT_LOG_LEVEL=2.");
+  const auto added = asked.log.calls().begin() + static_cast<std::ptrdiff_t>(known);
+  const auto lost =
+      std::count_if(added, asked.log.calls().end(), [](auto& each) { return !each.call; });
+  asked.readings.push_back(
+      path + ": " + std::to_string(call_count(asked.log) - counted) + " calls of a program, in " +
+      std::to_string(asked.log.calls().size() - known) + (known > 0 ? " more rows." : " rows.") +
+      (lost > 0 ? " Rows that can't be replayed, and are listed as skipped: " +
+                      std::to_string(lost) + '.'
+                : ""));
+  return true;
+}
+
+std::vector<shape> read_file(request& asked, family of, const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text = next_block(file, path);
+  const bool is_whole = text.size() <= mebibyte;
+  if (is_whole) text = plain_text(text);
+  if (of == family::gemm && read_log(asked, text, file, path)) return {};
+  if (text.find("[cublasLt][") != npos) refuse(path + ": give cuBLASLt's log to --gemm_file.");
+  if (!is_whole) refuse(path + ": is past the limit of 1 MiB.");
+  const shape_file read = shapes_of_file(of, text, path);
+  asked.readings.push_back(read.reading);
+  return read.shapes;
+}
+
+void add_choices(fields& to, const std::string& flag, const std::string& value,
+                 const std::string& known) {
+  if (split(value, ",").empty()) refuse(flag + " needs some of: " + known + ".");
+  for (const std::string& each : split(value, ",")) {
+    if (!among(to.emplace_back(word_of(each)), known))
+      refuse(flag + ": " + excerpt(each) + " is none of: " + known + ".");
+  }
+}
+
+void add_range(std::vector<std::int64_t>& lengths, const std::string& value) {
+  std::smatch ends;
+  if (!std::regex_match(value, ends, std::regex(R"((\d{1,9}):(\d{1,9}))")))
+    refuse("--fft_range: " + excerpt(value) + " is not FROM:TO, with at most nine digits each.");
+  const std::int64_t from = std::stoll(ends[1]);
+  const std::int64_t to = std::stoll(ends[2]);
+  if (from < 2 || to < from) refuse("--fft_range: FROM must be 2 or more, and TO no less.");
+  if (to - from + static_cast<std::int64_t>(lengths.size()) >= 5000)
+    refuse("--fft_range: the limit is 5000 lengths.");
+  for (std::int64_t n = from; n <= to; ++n) lengths.push_back(n);
+}
+
+/// False for a flag that isn't the suites'.
+bool take_flag(request& asked, const std::string& argument) {
+  if (argument == "--full") return asked.full = true;
+  if (argument == "--tune") return asked.tune = true;
+  const std::string flag = argument.substr(0, argument.find('='));
+  if (!among(flag,
+             "--gemm --fft --linear --gemm_file --fft_file --linear_file --fft_range --types "
+             "--layouts"))
+    return false;
+  if (argument.size() <= flag.size() + 1) refuse(flag + " needs a value, after an equals sign.");
+  const std::string value = argument.substr(flag.size() + 1);
+  if (flag == "--types") {
+    add_choices(asked.types, flag, value, "fp64 fp32 tf32 fp16 bf16 fp8");
+  } else if (flag == "--layouts") {
+    add_choices(asked.layouts, flag, value, "nn nt tn tt");
+  } else if (flag == "--fft_range") {
+    add_range(asked.fft_lengths, value);
+  } else {
+    const family of = flag[2] == 'g' ? family::gemm : flag[2] == 'f' ? family::fft : family::linear;
+    for (const shape& each :
+         flag.find("_file") != npos ? read_file(asked, of, value) : shapes_of_flag(of, value, flag))
+      asked.shapes[of].push_back(each);
+  }
+  return true;
+}
+
+}  // namespace
+
+request take_request(std::vector<char*>& arguments) {
+  request asked;
+  for (auto next = arguments.begin() + 1; next != arguments.end();)
+    next = take_flag(asked, *next) ? arguments.erase(next) : next + 1;
+  if (asked.tune && asked.shapes.empty() && asked.log.calls().empty())
+    refuse("--tune needs shapes: give --gemm, --linear or --fft, or a file.");
+  return asked;
+}
+
+}  // namespace suites
