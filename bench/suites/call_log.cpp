@@ -226,7 +226,7 @@ bool call_log::take(std::string_view line, std::size_t file, std::size_t number)
     return true;
   }
   if (line.find("TunableOp_") == npos || line.front() == '#') return false;
-  const fields cells = fields_of(line.substr(0, 1000));
+  const fields cells = fields_of(line.substr(line.find_first_not_of(",;\t"), 1000));
   if (cells.size() < 2 || cells[0].find("TunableOp_") == npos || looks_numeric(cells[1]))
     return false;
   entry_for(cells[0] + ' ' + cells[1], from_tunable_op, file, number);

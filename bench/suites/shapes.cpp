@@ -75,6 +75,8 @@ shape shape_of(family of, fields sizes, std::optional<std::string> batch = {}) {
 shape shape_under(const header& columns, family of, const std::string& line) {
   fields row = fields_of(line);
   if (columns.roles.empty()) return shape_of(of, row);
+  if (columns.separator != " " && split(line, columns.separator).size() > 2)
+    row = split(line, columns.separator);  // a name may hold any other separator
   if (columns.count(role::whole, role::whole) > 0 && separator_of(line) == " ")
     row = split(split(line, "\t;,|").front(), " ");  // the x's are inside the size
   if (row.size() > columns.roles.size())
@@ -120,7 +122,7 @@ fields rows_in(const std::string& line) {
       rows.resize(rows.size() + ((inside = c == '(') ? 0 : 1));
     else if (inside)
       rows.back() += c;
-    else if (std::string_view("[] \t;,|\"'-=:").find(c) == npos)
+    else if (std::string_view("[] \t;,|\"'`-=:").find(c) == npos)
       return {line};
   }
   if (inside && !rows.back().empty()) return {line};

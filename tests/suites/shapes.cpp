@@ -82,6 +82,7 @@ TEST_CASE("a header names its columns, whatever the separator, also after #") {
            "arch,units,M,N,K,us,kernel\na1,304,16,32,48,9.4,k_64x64\na1,80,16,32,48,21.2,k_32x64",
            "Problem,Kind,m,n,k,A,B,C,batch_count\n1,gemm,16,32,48,f16:row,f16:row,f16:row,1",
            "Layer Name, M, N, K,\nMixer 1, 16, 32, 48,",
+           "```\nname,m,n,k\nq; k,16,32,48\n```",
        }) {
     CAPTURE(text);
     CHECK(gemms(text) == "16x32x48:1 ");
