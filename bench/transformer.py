@@ -10,7 +10,7 @@ STEPS = 5
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--profile", action="store_true", help="go on, and print torch.profiler's GEMM time")
+    parser.add_argument("--profile", action="store_true", help="also print torch.profiler's GEMM time")
     profile = parser.parse_args().profile
     import torch
 

@@ -13,6 +13,7 @@ from .suites import (
     GEMM_FAMILIES,
     VECTOR_FAMILIES,
     batch_words,
+    given_name,
     has_named_plot,
     is_from_suite,
     largest_copy,
@@ -89,11 +90,11 @@ def gemm_shapes(runs: Runs) -> Plot:
 
 def linear(runs: Runs) -> Plot:
     points = []
-    names: dict[str, str] = {}  # one for each shape, since a label's remarks vary with the type
+    names: dict[str, str] = {}  # the first name of each shape
     for run, row, timing in suite_rows(runs, "linear"):
         layout = row.keys.get("op", "tn").upper()
         shape = sides(row, "out", "in") + f" {layout}" * (layout != "TN") + batch_words(row)
-        name = names.setdefault(shape, ", ".join(filter(None, (row.label.partition("; ")[0], shape))))
+        name = names.setdefault(shape, ", ".join(filter(None, (given_name(row), shape))))
         point = Point(run, type_of(row), name, timing.time, row.name)
         points.append((f"Tokens: {row.keys['tokens']}", point))
     caption = "Outputs × inputs. Unless named, the layout is TN."

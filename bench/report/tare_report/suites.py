@@ -67,6 +67,12 @@ def type_of(row: Row) -> str:
     return row.keys.get("type", "").upper()
 
 
+def given_name(row: Row) -> str:
+    """The user's name for a GEMM. In its label, a remark follows for each of these counters."""
+    remarks = len({"ceiling_share", "sustained_flops_per_second"} & set(row.counters))
+    return "; ".join(row.label.split("; ")[: -remarks or None])
+
+
 def batch_words(row: Row) -> str:
     return f", batch {row.keys['batch']}" if size_of(row, "batch") > 1 else ""
 

@@ -82,13 +82,14 @@ def test_a_users_family_of_the_same_name_stays_the_users(tmp_path, name):
     assert (list(page_plots([run])), summarise(run)) == (["family-1"], {})
 
 
-def test_a_layer_has_its_name_and_one_line_for_all_its_types(tmp_path):
-    labels = {"bf16": "up; slow", "fp8": "up"}
-    rows = [row(LAYER.format(t, n), extra={"label": labels[t]}) for n in (1, 8) for t in labels]
+@pytest.mark.parametrize("name", ["up", "up; fused", ""])
+def test_a_layer_has_its_name_and_one_line_for_all_its_types(tmp_path, name):
+    remarked = "; ".join(filter(None, [name, "71% of the ceiling of 1 PFLOP/s"]))
+    extras = {"bf16": {"label": remarked, "ceiling_share": 0.71}, "fp8": {"label": name}}
+    rows = [row(LAYER.format(t, n), extra=extras[t]) for n in (1, 8) for t in extras]
     panels = make_plots([run_of(tmp_path, rows)])["linear"].panels
-    assert [(p.title, p.categories) for p in panels] == [
-        (f"Tokens: {n}", ["up, 4096×1024"]) for n in (1, 8)
-    ]
+    line = f"{name}, 4096×1024" if name else "4096×1024"
+    assert [(p.title, p.categories) for p in panels] == [(f"Tokens: {n}", [line]) for n in (1, 8)]
 
 
 def test_lengths_have_the_classes_of_the_suites():
