@@ -131,8 +131,8 @@ gemm_call from_trace(const std::string& signature) {
                                         {"EPILOGUE_GELU_BIAS", activation::gelu}});
   call.scales = !(given.take("aScalePointer") + given.take("bScalePointer")).empty();
   call.fast_accumulation = given.take("fastAccumulationFlag", "0") != "0";
-  for (const char* harmless :
-       {"scaleType", "smCountTarget", "biasPointer", "biasDataType", "pointerMode"})
+  if (given.take("pointerMode").find("VECTOR") != npos) refuse("it has a scale for each row");
+  for (const char* harmless : {"scaleType", "smCountTarget", "biasPointer", "biasDataType"})
     given.take(harmless);
   given.require_all_taken();
   const std::string workspace(between(signature, "workspace=", ' '));
@@ -194,9 +194,10 @@ std::string outline_of(const std::string& signature) {
 logged_call& call_log::entry_for(const std::string& signature,
                                  gemm_call (*parse)(const std::string&), std::size_t file,
                                  std::size_t number) {
+  ++lines_;
   if (const auto known = places_.find(signature); known != places_.end())
     return calls_[known->second];
-  if (places_.size() >= 2 * most_calls) refuse("there are more than 5000 different calls");
+
   logged_call made;
   try {
     made.call = parse(signature);
@@ -209,6 +210,9 @@ logged_call& call_log::entry_for(const std::string& signature,
   const auto [named, is_new] = places_.emplace(made.name, calls_.size());
   const std::size_t place = named->second;
   if (is_new) calls_.push_back(made);
+  // A call may have several signatures, which differ in settings that don't matter.
+  if (calls_.size() > most_calls || places_.size() > 20 * most_calls)
+    refuse("there are more than 5000 different calls");
   places_.emplace(signature, place);
   return calls_[place];
 }

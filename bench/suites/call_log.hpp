@@ -30,12 +30,16 @@ class call_log {
   /// In the order of their first lines.
   [[nodiscard]] const std::vector<logged_call>& calls() const { return calls_; }
 
+  /// The GEMMs that were taken, repeats included.
+  [[nodiscard]] std::uint64_t lines() const { return lines_; }
+
  private:
   /// `signature` has all of a line that matters to the call.
   logged_call& entry_for(const std::string& signature, gemm_call (*parse)(const std::string&),
                          std::size_t file, std::size_t number);
 
   std::vector<logged_call> calls_;
+  std::uint64_t lines_ = 0;
   /// By signature, and by name.
   std::unordered_map<std::string, std::size_t> places_;
 };

@@ -192,7 +192,32 @@ bool is_among(const row& each, const std::string& key, const fields& values) {
   return std::count(values.begin(), values.end(), value) > 0;
 }
 
+bool is_chosen(const row& each, const request& asked) {
+  return is_among(each, "/type:", asked.types) && is_among(each, "/op:", asked.layouts);
+}
+
 }  // namespace
+
+std::string left_out(const request& asked) {
+  const auto has = [](const fields& all, const char* value) {
+    return std::count(all.begin(), all.end(), value) > 0;
+  };
+  std::string text;
+  if (has(asked.types, "fp8") && !asked.layouts.empty() && !has(asked.layouts, "tn"))
+    text += "FP8 has only the layout tn.\n";
+  if ((asked.shapes.count(family::fft) > 0 || !asked.fft_lengths.empty()) &&
+      !std::all_of(asked.types.begin(), asked.types.end(),
+                   [](auto& each) { return among(each, "fp32 fp64"); }))
+    text += "FFTs have only the types fp32 and fp64, and fp16 for powers of two.\n";
+  const auto unchosen = std::count_if(asked.log.calls().begin(), asked.log.calls().end(),
+                                      [&](const logged_call& each) {
+                                        return !is_chosen({each.name, {}}, asked);
+                                      });
+  if (unchosen > 0)
+    text += "--types and --layouts leave out " + counted(unchosen, "row") +
+            " of the program's. They choose calls, and don't convert them.\n";
+  return text;
+}
 
 std::vector<row> rows_for(const request& asked) {
   rows all;
@@ -215,11 +240,10 @@ std::vector<row> rows_for(const request& asked) {
   }
   std::set<std::string> names;
   const auto is_unwanted = [&](const row& each) {
-    return !is_among(each, "/type:", asked.types) || !is_among(each, "/op:", asked.layouts) ||
-           !names.insert(each.name).second;
+    return !is_chosen(each, asked) || !names.insert(each.name).second;
   };
   all.erase(std::remove_if(all.begin(), all.end(), is_unwanted), all.end());
-  if (all.empty()) refuse("No row has those types and layouts. FP8 has only the layout tn.");
+  if (all.empty()) refuse("No row has those types and layouts.");
   return all;
 }
 

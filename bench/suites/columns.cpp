@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <regex>
+#include <set>
 
 namespace suites {
 namespace {
 
 /// The names of each family's sides. The first of each is the one that messages use.
 const fields& side_names(family of) {
-  static const std::array<fields, 3> names{{{"m dimm", "n dimn", "k dimk"},
-                                            {"nx x n length len nfft", "ny y", "nz z"},
-                                            {"tokens m", "out n outfeatures", "in k infeatures"}}};
+  static const std::array<fields, 3> names{
+      {{"m dimm", "n dimn", "k dimk"},
+       {"nx x n length len nfft fftlen fftlength", "ny y", "nz z"},
+       {"tokens m", "out n outfeatures", "in k infeatures"}}};
   return names.at(static_cast<std::size_t>(of));
 }
 
@@ -108,6 +110,32 @@ header header_in(family of, const std::string& line, const std::string& row) {
     if (is_header(of, part, true, row)) return columns_of(of, part);
   }
   return {};
+}
+
+header spelled_in(family of, const std::string& line, const std::string& row) {
+  std::string spaced = line.substr(0, 200);
+  std::replace_if(
+      spaced.begin(), spaced.end(),
+      [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
+  if (of != family::fft) spaced = std::regex_replace(spaced, std::regex(" [xX] "), " ");
+  header words = columns_of(of, spaced);
+  words.separator = separator_of(row);
+  const auto is_size = [](role each) { return each <= role::batch && each != role::whole; };
+  const auto first = std::find_if(words.roles.begin(), words.roles.end(), is_size);
+  const auto last = std::find_if_not(first, words.roles.end(), is_size);
+  const std::set<role> sizes(first, last);
+  const std::size_t width = fields_of(row).size();
+  const bool is_all = words.roles.size() == width;
+  if (sizes.size() != static_cast<std::size_t>(last - first) ||
+      std::any_of(last, words.roles.end(), is_size) ||
+      among("by", spaced))  // as in "sorted by k, m, n"
+    return {};
+  if (of == family::fft)
+    return is_all && sizes.size() == width && sizes.count(role::batch) > 0 ? words : header{};
+  if (words.count(role::first, role::third) != 3) return {};
+  if (is_all && sizes.size() < width) return words;
+  const auto from = words.names.begin() + (first - words.roles.begin());
+  return {{from, from + (last - first)}, {first, last}, words.separator};
 }
 
 std::string without_comment(const header& columns, const std::string& line) {

@@ -25,6 +25,10 @@ header columns_of(family of, const std::string& text);
 /// The header that `line` gives to the first `row`; an empty one if it is a title or a comment.
 header header_in(family of, const std::string& line, const std::string& row);
 
+/// The sizes' names where they stand together in `line`, whatever is around them, as in "Each line
+/// is [M, K, N]".
+header spelled_in(family of, const std::string& line, const std::string& row);
+
 std::string without_comment(const header& columns, const std::string& line);
 
 /// Which columns are used, and which are not.

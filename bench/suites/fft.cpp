@@ -125,6 +125,7 @@ void padding(State& state, const fft_case& given) {
     require(state, check_fft(fft, seeded<T>(1), stored(output.data())).with_not_finite(not_finite));
     sizes.emplace_back(size_text(fft.sizes), call);
   }
+  state.counters.clear();  // the last size's error isn't the others'
   report_padding(state, given, sizes, tare::gbench::rank(state, sizes, options_for(given.work())));
 }
 

@@ -11,21 +11,14 @@ namespace suites {
 namespace {
 
 using benchmark::State;
+using tare::detail::device_attribute;
 using tare::detail::format;
 using tare::detail::rate_text;
 
-int attribute(cudaDeviceAttr which) {
-  int device = 0;
-  int value = 0;
-  TARE_CHECK(cudaGetDevice(&device));
-  TARE_CHECK(cudaDeviceGetAttribute(&value, which, device));
-  return value;
-}
-
 /// 89 for compute capability 8.9.
 int capability() {
-  return 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
-         attribute(cudaDevAttrComputeCapabilityMinor);
+  return 10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
+         device_attribute(cudaDevAttrComputeCapabilityMinor);
 }
 
 /// Dense FLOP/s at the card's highest clock. It is 0 where the compute capability doesn't settle
@@ -40,7 +33,8 @@ double ceiling_of(type element) {
   const auto own = rates.find(capability());
   if (own == rates.end()) return 0;
   return own->second.at(static_cast<std::size_t>(element)) *
-         attribute(cudaDevAttrMultiProcessorCount) * 1e3 * attribute(cudaDevAttrClockRate);
+         device_attribute(cudaDevAttrMultiProcessorCount) * 1e3 *
+         device_attribute(cudaDevAttrClockRate);
 }
 
 /// Runs `use` on the call's operands, or skips the row if the card can't make the call.
@@ -51,20 +45,26 @@ void with_product(State& state, const gemm_call& call, const Use& use) {
     return tare::gbench::skip(state, "TF32 and BF16 need compute capability 8.0");
   if (call.type == type::fp8 && capability() < 89)
     return tare::gbench::skip(state, "FP8 needs compute capability 8.9");
-  if (call.type == type::fp8 && (call.m % 16 != 0 || call.k % 16 != 0))
-    return tare::gbench::skip(state,
-                              "FP8 needs m and k, a layer's out and in, to be multiples of 16");
+  if (call.type == type::fp8 && (call.m % 8 != 0 || call.k % 16 != 0))
+    return tare::gbench::skip(
+        state, "FP8 needs m, a layer's out, to be a multiple of 8, and k, its in, of 16");
   product made(call);
   if (!made.supported()) return tare::gbench::skip(state, "cuBLASLt has no kernel for this");
   require(state, made.check());
   use(made);
 }
 
+/// Those of the row, for a measurement beside it.
+tare::options flagged_options(const product& made) {
+  return tare::detail::gbench::overridden(options_for(made.work()),
+                                          tare::detail::process_wide::program().given);
+}
+
 /// FLOP/s once the card has come to rest under the load; 0 for a GEMM too small to be worth that.
-double sustained_rate(product& made, const tare::result& burst) {
-  tare::options options = options_for(made.work());
-  if (options.flops < 1e12 || burst.method().load == tare::load::sustained) return 0;
-  options.mode = burst.method().mode;
+/// A run with a fixed number of samples is meant to be short, and gets none either.
+double sustained_rate(product& made) {
+  tare::options options = flagged_options(made);
+  if (options.flops < 1e12 || options.samples || options.load == tare::load::sustained) return 0;
   options.load = tare::load::sustained;
   const tare::result r = tare::measure([&](cudaStream_t s) { made.enqueue(s); }, options);
   return r.valid() ? *r.flops_per_second() : 0;
@@ -75,12 +75,13 @@ void time_product(State& state, const std::string& name, type element, product& 
       state, [&](cudaStream_t s) { made.enqueue(s); }, options_for(made.work()));
   if (!r.valid()) return;
   const double ceiling = ceiling_of(element);
-  if (ceiling > 0 && *r.flops_per_second() / ceiling > r.share_of_peak_bandwidth().value_or(0)) {
+  const double memory_share = *r.bytes_per_second() / tare::detail::rated_bandwidth();
+  if (ceiling > 0 && *r.flops_per_second() / ceiling > memory_share) {
     const double share = state.counters["ceiling_share"] = *r.flops_per_second() / ceiling;
     remark(state, format("%.0f%% of the ceiling of %s", 100 * share,
                          rate_text(ceiling, "FLOP/s").c_str()));
   }
-  const double sustained = sustained_rate(made, r);
+  const double sustained = sustained_rate(made);
   if (sustained > 0) {
     state.counters["sustained_flops_per_second"] = sustained;
     remark(state, format("%s sustained", rate_text(sustained, "FLOP/s").c_str()));
@@ -104,12 +105,12 @@ std::vector<tare::candidate> sound_algorithms(product& made, const std::vector<a
 
 void tune(State& state, const std::string& name, product& made) {
   constexpr int most_algorithms = 32;
-  const std::vector<algorithm> all = made.algorithms(most_algorithms, made.workspace_bytes());
+  state.counters.clear();  // the default's error isn't the other variant's
+  const std::vector<algorithm> all =
+      made.algorithms(most_algorithms, tare::cublas::handle::default_workspace_bytes);
   const std::vector<tare::candidate> sound = sound_algorithms(made, all);
   if (sound.empty()) return tare::gbench::skip(state, "cuBLASLt has no right algorithm for this");
-  tare::options options = options_for(made.work());
-  // The race must see the cache and the load that the flags give to the row.
-  options = tare::detail::gbench::overridden(options, tare::detail::process_wide::program().given);
+  const tare::options options = flagged_options(made);
   const std::size_t place = std::stoul(tare::rank(sound, options).best().name());
 
   const tare::ranking pair =

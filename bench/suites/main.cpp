@@ -71,10 +71,15 @@ int main(int argc, char** argv) try {
 
   const suites::request asked = suites::take_request(arguments);
   for (const std::string& reading : asked.readings) std::cerr << reading << '\n';
+  std::cerr << suites::left_out(asked);
   const std::vector<suites::row> rows = suites::rows_for(asked);
   for (std::size_t i = 0; i < rows.size(); ++i) add_with_progress(rows[i], i + 1, rows.size());
-  for (const suites::logged_call& each : asked.log.calls())
+  std::uint64_t calls = 0;
+  for (const suites::logged_call& each : asked.log.calls()) {
     suites::the_summary().expect(each.name, each.count);
+    calls += std::max<std::uint64_t>(each.count, 1);
+  }
+  if (calls > 0) benchmark::AddCustomContext("suites_logged_calls", std::to_string(calls));
 
   return prints_tables ? run_summary_first(arguments) : run(arguments);
 } catch (const std::exception& error) {

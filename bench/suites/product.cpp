@@ -49,7 +49,8 @@ std::size_t width_of(const matrix& of) {
 
 /// Those of its own, without the gaps between them.
 std::size_t elements_of(const matrix& of, int batch) {
-  return tare::checked_size(of.rows, of.columns, of.stride == 0 ? 1 : batch);
+  const std::size_t apart = tare::checked_size(of.rows, of.columns, of.stride == 0 ? 1 : batch);
+  return std::min<std::size_t>(apart, of.place_of(apart - 1) + 1);  // they may overlap
 }
 
 /// For each of the libraries' functions that set an attribute.

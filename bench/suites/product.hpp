@@ -35,8 +35,6 @@ class product {
   /// Makes one such call on a fresh output, and judges that.
   verdict check(const algorithm* chosen = nullptr);
 
-  [[nodiscard]] std::size_t workspace_bytes() const { return blas_.workspace_bytes(); }
-
  private:
   template <class Pointer>
   using owner = std::unique_ptr<std::remove_pointer_t<Pointer>, cublasStatus_t (*)(Pointer)>;

@@ -11,10 +11,11 @@ namespace suites {
 
 const char* const flag_help = R"(Times cuBLAS, cuFFT, copies and launches, and checks each output.
   --full                  the full sweep; with shapes, every transposition and placement
-  --gemm=SHAPES           N, MxNxK or MxNxKxBATCH, between commas. The order is cuBLAS's: column-major
-                          C is M by N. For PyTorch's M, N, K use --linear
-  --linear=TOKENS,OUT,IN  row-major x @ W.T, where x is TOKENS by IN and W is OUT by IN
-  --fft=SHAPES            4096, 512x512 or 64x64x64:BATCH, between commas. The last side is contiguous
+  --gemm=SHAPE,...        each N, MxNxK or MxNxKxBATCH. The order is cuBLAS's: column-major C is M by N.
+                          For PyTorch's M, N, K use --linear
+  --linear=TOKENS,OUT,IN  row-major x @ W.T, where x is TOKENS by IN and W is OUT by IN. A fourth
+                          number is a batch, each with a W of its own
+  --fft=SHAPE,...         each like 4096, 512x512 or 64x64x64:BATCH. The last side is contiguous
   --gemm_file=PATH, --linear_file=PATH, --fft_file=PATH
                           one shape a line, as text or CSV (at most 1000 shapes and 1 MiB).
                           --gemm_file also replays cuBLASLt's log, and PyTorch's TunableOp results
@@ -22,6 +23,7 @@ const char* const flag_help = R"(Times cuBLAS, cuFFT, copies and launches, and c
   --types=LIST            only these, of fp64, fp32, tf32, fp16, bf16 and fp8
   --layouts=LIST          these transpositions of a GEMM, of nn, nt, tn and tt
   --tune                  also look for faster cuBLASLt algorithms, and faster FFT sizes
+The suites' rows have no axes, so --tare_axis and --tare_baseline don't apply.
 )";
 
 namespace {
@@ -37,23 +39,17 @@ std::string next_block(std::ifstream& file, const std::string& path) {
   return bytes;
 }
 
-std::uint64_t call_count(const call_log& log) {
-  std::uint64_t count = 0;
-  for (const logged_call& each : log.calls()) count += std::max<std::uint64_t>(each.count, 1);
-  return count;
-}
-
 /// Reads on from `text`, a block at a time. False if that has no line of a log.
 bool read_log(request& asked, std::string text, std::ifstream& file, const std::string& path) {
   const std::size_t known = asked.log.calls().size();
-  const std::uint64_t counted = call_count(asked.log);
+  const std::uint64_t before = asked.log.lines();
   bool is_log = false;
   for (std::size_t number = 1; !text.empty(); text += next_block(file, path)) {
     if (file.eof()) text += '\n';
     std::size_t start = 0;
     for (std::size_t end = 0; (end = text.find('\n', start)) != npos; start = end + 1, ++number)
       try {
-        is_log |= asked.log.take({&text[start], end - start}, asked.readings.size() + 1, number);
+        is_log |= asked.log.take({&text[start], end - start}, asked.files, number);
       } catch (const std::invalid_argument& cause) {
         refuse(path + ", line " + std::to_string(number) + ": " + cause.what() + ".");
       }
@@ -69,8 +65,8 @@ bool read_log(request& asked, std::string text, std::ifstream& file, const std::
   const auto lost =
       std::count_if(added, asked.log.calls().end(), [](auto& each) { return !each.call; });
   asked.readings.push_back(
-      path + ": " + std::to_string(call_count(asked.log) - counted) + " calls of a program, in " +
-      std::to_string(asked.log.calls().size() - known) + (known > 0 ? " more rows." : " rows.") +
+      path + ": " + counted(asked.log.lines() - before, "call") + " of a program, in " +
+      counted(asked.log.calls().size() - known, known > 0 ? "more row" : "row") + '.' +
       (lost > 0 ? " Rows that can't be replayed, and are listed as skipped: " +
                       std::to_string(lost) + '.'
                 : ""));
@@ -78,13 +74,21 @@ bool read_log(request& asked, std::string text, std::ifstream& file, const std::
 }
 
 std::vector<shape> read_file(request& asked, family of, const std::string& path) {
+  ++asked.files;
   std::ifstream file(path, std::ios::binary);
   std::string text = next_block(file, path);
   const bool is_whole = text.size() <= mebibyte;
   if (is_whole) text = plain_text(text);
   if (of == family::gemm && read_log(asked, text, file, path)) return {};
-  if (text.find("[cublasLt][") != npos) refuse(path + ": give cuBLASLt's log to --gemm_file.");
-  if (!is_whole) refuse(path + ": is past the limit of 1 MiB.");
+  if (text.find("[cublasLt][") != npos ||
+      (of != family::gemm && text.find("\nGemmTunableOp_") != npos))
+    refuse(path + ": give a program's log to --gemm_file.");
+  if (text.find("I! cuBLAS") != npos)
+    refuse(path + ": this is cuBLAS's own log. Make cuBLASLt's, with CUBLASLT_LOG_LEVEL=2.");
+  if (!is_whole)
+    refuse(path +
+           ": is past the limit of 1 MiB. A log may be longer, if it is UTF-8 and begins within "
+           "that.");
   const shape_file read = shapes_of_file(of, text, path);
   asked.readings.push_back(read.reading);
   return read.shapes;
@@ -130,9 +134,12 @@ bool take_flag(request& asked, const std::string& argument) {
     add_range(asked.fft_lengths, value);
   } else {
     const family of = flag[2] == 'g' ? family::gemm : flag[2] == 'f' ? family::fft : family::linear;
-    for (const shape& each :
-         flag.find("_file") != npos ? read_file(asked, of, value) : shapes_of_flag(of, value, flag))
-      asked.shapes[of].push_back(each);
+    const bool is_file = flag.find("_file") != npos;
+    const auto shapes = is_file ? read_file(asked, of, value) : shapes_of_flag(of, value, flag);
+    for (const shape& each : shapes) asked.shapes[of].push_back(each);
+    if (!is_file && shapes.size() > 1 && value.find_first_of("xX") == npos)
+      asked.readings.push_back(flag + ": " + counted(shapes.size(), "shape") +
+                               ". The sizes of one shape have x between them.");
   }
   return true;
 }
@@ -144,7 +151,9 @@ request take_request(std::vector<char*>& arguments) {
   for (auto next = arguments.begin() + 1; next != arguments.end();)
     next = take_flag(asked, *next) ? arguments.erase(next) : next + 1;
   if (asked.tune && asked.shapes.empty() && asked.log.calls().empty())
-    refuse("--tune needs shapes: give --gemm, --linear or --fft, or a file.");
+    refuse(
+        "--tune needs shapes: give --gemm, --linear or --fft, or a file. It leaves --fft_range "
+        "alone.");
   return asked;
 }
 

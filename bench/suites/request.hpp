@@ -20,7 +20,8 @@ struct request {
   std::map<family, std::vector<shape>> shapes;
   call_log log;
   std::vector<std::int64_t> fft_lengths;
-  /// How each file was read.
+  std::size_t files = 0;
+  /// How each file was read, and each flag that could be taken in two ways.
   fields readings;
 
   /// That takes the place of the default set.

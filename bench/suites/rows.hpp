@@ -46,6 +46,9 @@ row convolution_row(std::int64_t n);
 row transfer_row(route way, bool pinned, std::uint64_t bytes);
 row launch_row(bool graph, int kernels);
 
+/// Lines on what the chosen types and layouts can't have.
+std::string left_out(const request& asked);
+
 /// Each name once: the user's shapes, or else the default set or the full sweep.
 std::vector<row> rows_for(const request& asked);
 

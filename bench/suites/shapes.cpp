@@ -55,7 +55,7 @@ shape shape_of(family of, fields sizes, std::optional<std::string> batch = {}) {
   for (const std::string& field : sizes) read.sizes.push_back(size_of(of, field));
   if (batch) read.batch = size_of(of, *batch);
 
-  const std::string found = "there are " + std::to_string(sizes.size()) + " sizes, where ";
+  const std::string found = "it has " + counted(sizes.size(), "size") + ", where ";
   if (of == family::gemm) {
     if (sizes.size() == 1) read.sizes.resize(3, std::int64_t{read.sizes.front()});
     if (read.sizes.size() != 3) refuse(found + "a GEMM takes n, or m, n, k and perhaps a batch");
@@ -74,6 +74,9 @@ shape shape_of(family of, fields sizes, std::optional<std::string> batch = {}) {
 
 shape shape_under(const header& columns, family of, const std::string& line) {
   fields row = fields_of(line);
+  if (columns.roles.empty() && row.size() > 3 && word_of(row[0]).find_first_of("0123456789") != 0 &&
+      !row[0].empty() && !looks_numeric(row[0]))
+    refuse(excerpt(row[0]) + " is not a whole number; names need a header that has a name column");
   if (columns.roles.empty()) return shape_of(of, row);
   if (columns.separator != " " && split(line, columns.separator).size() > 2)
     row = split(line, columns.separator);  // a name may hold any other separator
@@ -94,6 +97,9 @@ shape shape_under(const header& columns, family of, const std::string& line) {
     if (is == role::whole && sizes.size() < 2) sizes = split(cell, "xX");
   }
   if (sizes.empty()) refuse("no column of the header holds a size");
+  if (of != family::fft && sizes.size() == 2 && cells.count(role::whole) == 0)
+    refuse(std::string("the header must name ") +
+           (of == family::gemm ? "m, n and k" : "tokens, out and in") + ", and lacks one of them");
   while (of == family::fft && sizes.size() > 1 && sizes.back().empty()) sizes.pop_back();
   const std::string& batch = cells[role::batch];
   shape read = shape_of(of, sizes, batch.empty() ? std::nullopt : std::optional(batch));
@@ -107,17 +113,21 @@ bool is_data(const std::string& line) {
   const auto numbers = std::count_if(row.begin(), row.end(), looks_numeric);
   if (row.size() == 1 && (row[0][0] == '#' || among(word_of(row[0]), "nan inf null n/a")))
     return true;
-  if (separator_of(line) == " " && !looks_numeric(row[0])) return numbers > 1 && row.size() <= 4;
+  if (separator_of(line) == " " && !looks_numeric(row[0]))
+    return row.size() <= 4 ? numbers > 1 : std::all_of(row.end() - 3, row.end(), looks_numeric);
   return 2 * static_cast<std::size_t>(numbers) >= row.size() ||
          (separator_of(line) != " " && numbers > 1);
 }
 
 /// The insides of a line of Python tuples, or else the line; nothing for a blank line or a rule.
 fields rows_in(const std::string& line) {
+  // Lists are rows too, where they are in another list.
+  static const std::regex inner(R"(\[([\d, ]{1,80})\](?= ?[,\]]))");
   const std::size_t assigned = line.find('=');
   fields rows(1);
   bool inside = false;
-  for (const char c : line.substr(assigned < line.find_first_of("([") ? assigned + 1 : 0)) {
+  for (const char c : (line.find('[') == npos ? line : std::regex_replace(line, inner, "($1)"))
+                          .substr(assigned < line.find_first_of("([") ? assigned + 1 : 0)) {
     if (c == '(' || c == ')')
       rows.resize(rows.size() + ((inside = c == '(') ? 0 : 1));
     else if (inside)
@@ -149,7 +159,37 @@ void check_title(family of, const std::string& title, const std::string& row) {
   if ((is_table && named.count(role::batch, role::note) > 0) ||
       (named.count(role::first, role::third) > 2 && named.roles[0] != role::first &&
        named.roles[0] != role::whole && named.roles[0] <= role::batch))
-    refuse(excerpt(title) + " looks like a header, but doesn't name the sizes of this row");
+    refuse(excerpt(title) + " looks like a header, but doesn't name the sizes of this row" +
+           (of == family::gemm &&
+                    columns_of(family::linear, title).count(role::first, role::third) == 3
+                ? "; for layers, use --linear_file"
+                : ""));
+}
+
+/// The header of a file whose first row is `row`, if a line `above` it gives another order than the
+/// flag's.
+header spelled_above(family of, const fields& above, const std::string& row) {
+  for (auto line = above.rbegin(); line != above.rend(); ++line) {
+    header named = spelled_in(of, *line, row);
+    if (!std::is_sorted(named.roles.begin(), named.roles.end()) ||
+        named.count(role::name, role::unknown) > 0 || (of == family::fft && !named.roles.empty()))
+      return named;
+  }
+  return {};
+}
+
+/// The sides in the order of their columns.
+std::vector<role> order_of(std::vector<role> roles) {
+  roles.erase(
+      std::remove_if(roles.begin(), roles.end(), [](role each) { return each > role::third; }),
+      roles.end());
+  return roles.empty() ? std::vector{role::first, role::second, role::third} : roles;
+}
+
+/// A line that isn't read, though it has the header's number of columns.
+bool is_commented_row(const header& columns, const std::string& line) {
+  return !columns.roles.empty() && columns.separator != " " &&
+         split(line, columns.separator).size() == columns.roles.size() && is_data(line);
 }
 
 void add_once(std::vector<shape>& shapes, const shape& read) {
@@ -190,6 +230,7 @@ shape_file shapes_of_file(family of, const std::string& text, const std::string&
   fields above;  // the lines before the first shape, the nearest last
   std::string title;
   std::size_t rows = 0;
+  std::size_t commented = 0;
   std::size_t number = 1;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line); ++number) try {
@@ -204,6 +245,11 @@ shape_file shapes_of_file(family of, const std::string& text, const std::string&
             columns = header_in(of, above[i - 1], line);  // its # may be in a name
           if (!data) break;
         }
+        if (data && (columns.roles.empty() ||
+                     (of != family::fft && columns.count(role::first, role::whole) == 2))) {
+          if (header spelled = spelled_above(of, above, first[0]); !spelled.roles.empty())
+            columns = spelled;
+        }
         if (!data && (columns.roles.empty() || line.find_first_of("0123456789") == npos)) {
           if (!first.empty()) title = line;
           if (!rows_in(line).empty()) above.push_back(line);
@@ -213,7 +259,14 @@ shape_file shapes_of_file(family of, const std::string& text, const std::string&
       }
       if (line == title || (!above.empty() && line == above.back()))
         continue;  // files that were joined
-      for (const std::string& row : rows_in(without_comment(columns, line))) {
+      const fields found = rows_in(without_comment(columns, line));
+      if (found.empty() && of != family::fft) {
+        const header again = spelled_in(of, line, "");
+        if (!again.roles.empty() && order_of(again.roles) != order_of(columns.roles))
+          refuse("this gives the sizes another order, and a file can have only one");
+      }
+      if (found.empty() && is_commented_row(columns, line)) ++commented;
+      for (const std::string& row : found) {
         if (columns.roles.empty()) check_title(of, title, row);
         add_once(shapes, shape_under(columns, of, row));
         ++rows;
@@ -222,10 +275,17 @@ shape_file shapes_of_file(family of, const std::string& text, const std::string&
       refuse(source + ", line " + std::to_string(number) + ": " + cause.what() + ".");
     }
   if (rows == 0) refuse(source + ": there is no shape in it.");
-  std::string reading = source + ": " + std::to_string(shapes.size()) +
-                        (shapes.size() == 1 ? " shape" : " shapes") +
-                        (rows > shapes.size() ? " in " + std::to_string(rows) + " rows. " : ". ") +
-                        describe(of, columns);
+  std::string reading =
+      source + ": " + counted(shapes.size(), "shape") +
+      (rows > shapes.size() ? ", and " + counted(rows - shapes.size(), "repeat") : "") + ". " +
+      describe(of, columns);
+  if (commented > 0) reading += " Taken as comments: " + counted(commented, "row") + '.';
+  for (const std::string& line : above) {
+    if (is_commented_row(columns, line)) reading += " Taken as a comment: " + excerpt(line) + '.';
+    if (of == family::fft && columns.roles.empty() && line.find("batch") != npos &&
+        text.find(':', text.find(line) + line.size()) == npos)
+      title = line;
+  }
   if (columns.roles.empty() && !title.empty() &&
       columns_of(of, title).count(role::name, role::unknown) > 0)
     reading += " Warning: " + excerpt(title) + " doesn't name the sizes, so check that order.";

@@ -70,7 +70,7 @@ bool looks_numeric(const std::string& field) {
 std::string word_of(std::string_view field) {
   std::string word;
   for (const unsigned char c : field.substr(0, field.find_first_of("([", 1))) {
-    if (std::string_view(" _#()").find(static_cast<char>(c)) == npos)
+    if (std::string_view(" _#()*`").find(static_cast<char>(c)) == npos)
       word += static_cast<char>(std::tolower(c));
   }
   return word;

@@ -34,6 +34,12 @@ std::string word_of(std::string_view field);
 /// Whether `word` is one of `words`, which has a space between each two.
 bool among(const std::string& word, const std::string& words);
 
+/// "1 row", "2 rows".
+template <class Count>
+std::string counted(Count count, const std::string& noun) {
+  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
 /// Short and printable, for a message.
 std::string excerpt(std::string_view text, std::size_t longest = 40);
 

@@ -88,6 +88,8 @@ TEST_CASE("a call that can't be replayed is listed with its line and cause") {
   has(all, "1 replay/line:29 it sets \"aScaleMode=OUTER_VEC_32F\"");
   has(all, "1 replay/line:30 it has the type \"R_8I\"");
   has(first_call_with("ld=640", "ld=640 order=ORDER_ROW"), "it sets \"order=ORDER_ROW\"");
+  has(first_call_with("smCountTarget=132", "pointerMode=MODE_DEVICE_VECTOR"),
+      "a scale for each row");
   has(first_call_with("ld=640", "ld=64"), "don't fit each other");
   has(first_call_with("rows=640", "rows=99999999999"), "no size that can be replayed");
   has(first_call_with("smCountTarget=132", "epilogue=EPILOGUE_BGRADA"), "the epilogue");

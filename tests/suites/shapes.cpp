@@ -110,6 +110,50 @@ TEST_CASE("Python's tuples are rows") {
   says(gemms("(16, 32, 48),\n(8, 8,\n 8)"), "line 2");
 }
 
+TEST_CASE("lists in a list are rows, and a header may be in Markdown") {
+  for (const char* text : {"[[16, 32, 48], [8, 8, 8]]", "s = [\n [16, 32, 48],\n [8, 8, 8],\n]",
+                           "| **K** | **N** | `M` |\n|--|--|--|\n|48|32|16|\n|8|8|8|"}) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "16x32x48:1 8x8x8:1 ");
+  }
+
+  CHECK(gemms("sizes = [16, 32, 48]") != "16x32x48:1 ");
+}
+
+TEST_CASE("a line that names an order is the header, however it is written") {
+  for (const char* text :
+       {"# M K N Bias\n16\t64\t32\t2", "# M K N Bias\n16,64,32,2", "M K N Bias\n16,64,32,2",
+        "# M, N, K, count\n16 32 64 200", "# [M, K, N]\n16 64 32", "# Each line is M K N\n16 64 32",
+        "# M K N - llama shapes\n16 64 32", "# M, K, N for Llama\n16,64,32",
+        "# Format is M, K, N\n16,64,32", "# sorted by k, m, n\n16,32,64",
+        "# C[m,n] = A[m,k] B[k,n]\n16,32,64"}) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "16x32x64:1 ");
+  }
+  for (const char* text :
+       {"shapes = [  # (B, M, N, K)\n(8, 16, 32, 64),\n]", "# batch x M x N x K\n8 16 32 64",
+        "# <batch> <m> <n> <k>\n8 16 32 64", "# GEMM shapes m n k\n16 32 64 8"}) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "16x32x64:8 ");
+  }
+  CHECK(parsed(of_file, family::linear, "# [tokens, in, out]\n16, 64, 32") == "16x32x64:1 ");
+  CHECK(ffts("# fft_len batch\n1024 16") == "1024:16 ");
+  says(gemms("# M K N\n16 32 64\n# M N K\n16 128 256"),
+       "line 3: this gives the sizes another order");
+  CHECK(gemms("# M K N\n1 2 3\n# more M K N\n4 5 6") == "1x3x2:1 4x6x5:1 ");
+}
+
+TEST_CASE("no row or batch is passed over without a word") {
+  says(gemms("llama 7b qkv 4096 32 64\n1 2 3"), "line 1");
+  const std::string reading =
+      suites::shapes_of_file(family::gemm, "name,m,n,k\n#1 qkv,16,32,64\nup,4,5,6\n#2 o,1,2,3", "f")
+          .reading;
+  says(reading, "#1 qkv");
+  says(reading, "Taken as comments: 1 row.");
+  says(suites::shapes_of_file(family::fft, "# width height batch\n1920 1080 4", "f").reading,
+       "Warning");
+}
+
 TEST_CASE("the reading says what was used, ignored and repeated, and the names are kept") {
   const suites::shape_file file = suites::shapes_of_file(
       family::gemm, "Layer,K,us,M,N\nÜp 1,3,9,1,2\ngate,3,8,1,2\ngate,3,7,1,2\n,6,1,4,5", "f");
@@ -117,7 +161,7 @@ TEST_CASE("the reading says what was used, ignored and repeated, and the names a
   CHECK(file.shapes[0].name == "Üp 1, gate");
   CHECK(file.shapes[1].name.empty());
   CHECK(file.reading ==
-        R"(f: 2 shapes in 4 rows. Read "Layer" as the name, "K" as k, "M" as m, "N" as n. )"
+        R"(f: 2 shapes, and 2 repeats. Read "Layer" as the name, "K" as k, "M" as m, "N" as n. )"
         R"(Ignored: "us".)");
   CHECK(suites::shapes_of_file(family::gemm, "8,8,8", "f").reading ==
         "f: 1 shape. Read in the flag's order: m, n, k, batch.");
@@ -148,7 +192,7 @@ TEST_CASE("anything else is refused with its line and cause") {
   CHECK(gemms("") == "f: there is no shape in it.");
   says(gemms("99999999999999999999999"), "past the limit");
   says(gemms("2000000000,2000000000,2000000000"), "overflows");
-  says(gemms("8,8"), "there are 2 sizes");
+  says(gemms("8,8"), "it has 2 sizes");
   says(gemms("l6,32,48\n8,8,8"), "line 1: \"l6\" is not a whole number");
   says(gemms("l6 32 48\n8 8 8"), "line 1: \"l6\" is not a whole number");
   says(gemms("8,8,8\ntotal"), "line 2");
@@ -158,7 +202,7 @@ TEST_CASE("anything else is refused with its line and cause") {
   says(gemms("1.000;8;8"), "not a whole number");
   says(gemms("16,384;8;8"), "not a whole number");
   says(ffts("4,096"), "thousands separators");
-  says(gemms("m,n,type\n8,8,fp16"), "line 2: there are 2 sizes");
+  says(gemms("m,n,type\n8,8,fp16"), "line 2: the header must name m, n and k");
   says(gemms("m,n,m\n8,8,8"), "twice");
   says(gemms("m,n,k\n8,8,8,8"), "more fields");
   says(gemms("m,n,k"), "there is no shape");
@@ -273,7 +317,7 @@ TEST_CASE("under the name of one side, thousands are not taken for sides") {
 TEST_CASE("a header or a shape is not passed over as a title") {
   says(ffts("n\n#DIV/0!\n128"), "line 2: \"#DIV/0!\" is not a whole number");
   says(ffts("n\nNaN\n1024"), "line 2: \"NaN\" is not a whole number");
-  says(gemms("k n m dtype\n1 2 3"), "looks like a header");
+  CHECK(gemms("k n m dtype\n1 2 3") == "3x2x1:1 ");
   says(gemms("idx,r,c,inner\n1,8,8,8"), "looks like a header");
   says(ffts("points,batch\n4096,16"), "looks like a header");
   says(gemms("m=64,n=64,k=32\n128,128,128"), "looks like a shape");

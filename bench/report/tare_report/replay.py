@@ -32,7 +32,14 @@ def account(run: Run) -> list[str]:
     sentences = []
     if spent := costs(run):
         total = duration(sum(cost.time.value for cost in spent), 3)
-        sentences.append(f"The program's GEMMs take {total} in all.")
+        logged = str(run.context.get("suites_logged_calls", ""))
+        timed = sum(cost.row.counters.get("calls", 1) for cost in spent)
+        if logged.isascii() and logged.isdigit() and float(logged) > timed:
+            sentences.append(
+                f"{timed:.0f} of the program's {logged} GEMMs were timed, and take {total}."
+            )
+        else:
+            sentences.append(f"The program's GEMMs take {total} in all.")
     if uncounted := sum("calls" not in cost.row.counters for cost in spent):
         sentences.append(
             f"One call is assumed where the log gave no count ({counted(uncounted, 'row')})."

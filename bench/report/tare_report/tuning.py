@@ -9,6 +9,8 @@ from .chart import SPEED_UP, Level, Panel, Plot, Point, panels_by_title
 from .model import Estimate, Row, Run
 from .suites import batch_words, call_words, sides, subject_family, suite_rows, type_of
 
+LEAST_PADDING_GAIN = 1.02  # as on the suites' console
+
 
 class Tuning(NamedTuple):
     row: Row  # the default's best rival
@@ -46,7 +48,11 @@ def tunings(run: Run) -> list[Tuning]:
     for default, rivals in _rankings(run):
         rival = min(rivals, key=lambda row: row.rank or len(rivals) + 2)
         if baseline := compared(rival, default):
-            found.append(Tuning(rival, speed_up(baseline), rival.rank == 1 and not default.tie))
+            gain = speed_up(baseline)
+            least = LEAST_PADDING_GAIN if subject_family(rival) == "fft" else 0
+            found.append(
+                Tuning(rival, gain, rival.rank == 1 and not default.tie and gain.value >= least)
+            )
     return sorted(found, key=lambda tuning: (not tuning.won, -tuning.gain.value))
 
 

@@ -51,6 +51,20 @@ def test_a_replay_lists_calls_times_median_largest_first_and_says_what_is_missin
     assert cells(tmp_path, REPLAY[:2], "All calls") == ["1 s, 25%|no count", "3 s, 75%|300 calls"]
 
 
+def test_a_replay_of_some_calls_is_not_given_as_the_whole_program(tmp_path):
+    def note(calls):
+        return make_plots([run_of(tmp_path, REPLAY[:2], suites_logged_calls=calls)])["replay"].note
+
+    assert "301 of the program's 400 GEMMs were timed, and take 4 s." in note("400")
+    assert "take 4 s in all" in note("301")
+
+
+def test_padding_wins_only_by_two_per_cent(tmp_path):
+    for time, series in ((0.99, "no gain"), (0.97, "faster")):
+        rows = tuned(PRIME.format(1021), {"1021": 1, "1024": time})
+        assert make_plots([run_of(tmp_path, rows)])["tune"].panels[0].points[0].series == series
+
+
 def test_a_tuned_row_is_faster_only_if_it_won_and_the_default_is_no_tie(tmp_path):
     gemms, ffts = sorted(
         make_plots([run_of(tmp_path, TUNED)])["tune"].panels, key=lambda p: -len(p.points)
