@@ -139,7 +139,8 @@ class AnyCard(Case):
         findings = {seen["pitfall"]: seen for seen in self.ran["finding"]["tare_findings"]}
         self.assertIn("there are 3", findings["imprecise"]["evidence"])
         self.assertIn("more samples", findings["imprecise"]["remedy"])
-        self.assertIn("imprecise: a 95% interval", self.ran.console)
+        # Alone, since the console explains a pitfall once, and a noisy row may come first.
+        self.assertIn("imprecise: a 95% interval", Run("finding").console)
 
     def test_raw_samples_are_those_of_the_good_rows(self):
         def seconds(name, phase):
