@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
 """Times the large square GEMMs of a bench/run result again with PyTorch, and prints the ratios.
 
-Triton's do_bench runs its calls back to back, which can take a card to its power cap, while tare
-rests the card by default. The last columns time the same torch call with rests, to tell that from
-a difference between the timers or the kernels.
+Three timers take torch's call: tare, which shows any difference between the kernels; Triton's
+do_bench, whose calls run back to back and can take a card to its power cap; and events with rests.
 """
 
 from __future__ import annotations
@@ -84,15 +83,15 @@ def rested_microseconds(call: Callable[[], object]) -> float:
     """Timed as do_bench does it, but with a rest before each call."""
     import torch
 
-    # Clearing this empties L2, and keeps the GPU busy while the host enqueues the call.
+    # Clearing this empties L2.
     cache = torch.empty(256 << 20, dtype=torch.int8, device="cuda")
     start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     times: list[float] = []
     rest = 0.1
     for _ in range(9):
         time.sleep(rest)
-        for _ in range(4):
-            cache.zero_()
+        cache.zero_()
+        torch.cuda._sleep(4_000_000)  # cycles, which keep the GPU busy while the host enqueues the call
         start.record()
         call()
         stop.record()
@@ -116,28 +115,29 @@ def main() -> int:
         import torch
         import triton
         from triton.testing import do_bench
+
+        import tare
     except ImportError as error:
-        sys.exit(f"This needs PyTorch and Triton: {error}")
+        sys.exit(f"This needs PyTorch, Triton and `pip install ./bench/python`: {error}")
     if not torch.cuda.is_available():
         sys.exit("No CUDA GPU is visible to PyTorch.")
 
     torch.manual_seed(1)
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, Triton {triton.__version__}")
     print("Medians in µs. Each ratio is tare's time over torch's.\n")
-    print("| type | op | n | tare's load | tare | do_bench | ratio | torch, rested | ratio |")
-    print("|---|---|--:|---|--:|--:|--:|--:|--:|")
+    print("| type | op | n | load | tare | torch by tare | ratio | do_bench | ratio | rested | ratio |")
+    print("|---|---|--:|---|--:|--:|--:|--:|--:|--:|--:|")
     for gemm in gemms:
         call = torch_call(gemm)
         call()
         torch.cuda.synchronize()
+        by_tare = 1e6 * tare.measure(call).median
         rested = rested_microseconds(call)
         loaded = 1e3 * do_bench(call, return_mode="median")
         ours = gemm.microseconds
-        print(
-            f"| {gemm.type} | {gemm.op} | {gemm.n} | {gemm.load} | {ours:.1f} "
-            f"| {loaded:.1f} | {ours / loaded:.3f} | {rested:.1f} | {ours / rested:.3f} |",
-            flush=True,
-        )
+        others = "".join(f" {each:.1f} | {ours / each:.3f} |" for each in (by_tare, loaded, rested))
+        print(f"| {gemm.type} | {gemm.op} | {gemm.n} | {gemm.load} | {ours:.1f} |{others}", flush=True)
+        time.sleep(0.3)  # do_bench has left the card hot
     return 0
 
 

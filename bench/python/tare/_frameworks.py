@@ -1,0 +1,91 @@
+"""What tare asks of PyTorch and CuPy. It uses them only if the program has imported them."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+LEGACY_STREAM = 1  # cudaStreamLegacy, which the frameworks call 0
+
+
+class Torch:
+    def __init__(self, torch: Any) -> None:
+        self._cuda = torch.cuda
+
+    def on_device(self, device: int) -> AbstractContextManager[object]:
+        return self._cuda.device(device)  # type: ignore[no-any-return]
+
+    def current_stream(self) -> int:
+        return int(self._cuda.current_stream().cuda_stream)
+
+    def on_stream(self, handle: int) -> AbstractContextManager[object]:
+        stream = self._cuda.ExternalStream(handle) if handle else self._cuda.default_stream()
+        return self._cuda.stream(stream)  # type: ignore[no-any-return]
+
+    def idle_bytes(self) -> int:
+        # The other backend uses the device's own pool, which the engine reads itself.
+        if self._cuda.get_allocator_backend() != "native":
+            return 0
+        stats = self._cuda.memory_stats_as_nested_dict()
+        return int(
+            stats["reserved_bytes"]["all"]["current"] - stats["allocated_bytes"]["all"]["current"]
+        )
+
+    def release_idle(self) -> None:
+        self._cuda.empty_cache()
+
+
+@dataclass(frozen=True)
+class _Stream:
+    handle: int
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.handle
+
+
+class CuPy:
+    def __init__(self, cupy: Any) -> None:
+        self._cuda = cupy.cuda
+        self._pool = cupy.get_default_memory_pool()
+
+    def on_device(self, device: int) -> AbstractContextManager[object]:
+        return self._cuda.Device(device)  # type: ignore[no-any-return]
+
+    def current_stream(self) -> int:
+        return int(self._cuda.get_current_stream().ptr)
+
+    @contextmanager
+    def on_stream(self, handle: int) -> Iterator[None]:
+        if not handle:
+            stream = self._cuda.Stream.null
+        elif hasattr(self._cuda.Stream, "from_external"):  # from CuPy 14
+            stream = self._cuda.Stream.from_external(_Stream(handle))
+        else:
+            stream = self._cuda.ExternalStream(handle)
+        with stream:
+            yield
+
+    def idle_bytes(self) -> int:
+        return int(self._pool.free_bytes())
+
+    def release_idle(self) -> None:
+        self._pool.free_all_blocks()
+
+
+def in_use() -> list[Torch | CuPy]:
+    found: list[Torch | CuPy] = []
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
+        found.append(Torch(torch))
+    if cupy := sys.modules.get("cupy"):
+        found.append(CuPy(cupy))
+    return found
+
+
+def handle_of(stream: Any) -> int:
+    """That of an object with `__cuda_stream__`. A number is taken as a handle."""
+    if hasattr(stream, "__cuda_stream__"):
+        stream = stream.__cuda_stream__()[1]
+    if type(stream) is not int or stream < 0:
+        raise TypeError(f"stream must have __cuda_stream__, or be a handle, and {stream!r} is neither.")
+    return 0 if stream == LEGACY_STREAM else stream

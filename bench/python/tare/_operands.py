@@ -1,0 +1,34 @@
+"""What a body reads and writes. A tensor is anything that supports DLPack."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, eq=False)
+class Operand:
+    """Made by `input`, `output` or `in_out`."""
+
+    role: Literal["input", "output", "in_out"]
+    tensor: object
+    expect: object = None
+    rtol: float | None = None
+    atol: float | None = None
+
+
+def input(tensor: object) -> Operand:
+    """Data that the body only reads. It is flagged if it is all zeros, not finite, or changed."""
+    return Operand("input", tensor)
+
+
+def output(
+    tensor: object, *, expect: object = None, rtol: float | None = None, atol: float | None = None
+) -> Operand:
+    """Data that each call writes all of. What it holds now is overwritten."""
+    return Operand("output", tensor, expect, rtol, atol)
+
+
+def in_out(
+    tensor: object, *, expect: object = None, rtol: float | None = None, atol: float | None = None
+) -> Operand:
+    """Data that the body reads and changes. It is restored before each call, and after the last."""
+    return Operand("in_out", tensor, expect, rtol, atol)

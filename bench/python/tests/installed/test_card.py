@@ -1,0 +1,151 @@
+"""With the real frameworks, on a card. Without those they are skipped, unless TARE_REQUIRE_GPU=1."""
+
+import os
+import signal
+import threading
+import time
+
+import pytest
+
+import tare
+
+try:
+    import cupy
+    import torch
+    import triton
+    import triton.language as tl
+
+    torch.cuda.init()
+except (ImportError, RuntimeError, AssertionError) as error:
+    if os.environ.get("TARE_REQUIRE_GPU") == "1":
+        raise
+    pytest.skip(f"no card or no framework: {error}", allow_module_level=True)
+
+MACHINE = {"imprecise", "drift", "throttled", "contended"}
+
+
+def alarms(result):
+    return [str(each) for each in result.findings if each.pitfall not in MACHINE]
+
+
+def random(*shape, **options):
+    return torch.randn(*shape, device="cuda", **options)
+
+
+@triton.jit
+def double(x, y, n, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(y + at, 2 * tl.load(x + at, at < n), at < n)
+
+
+def test_modules_raise_no_alarm_and_reserve_no_more_memory():
+    layer, x = torch.nn.Linear(512, 512, device="cuda"), random(8, 512)
+    tare.measure(lambda: layer(x))
+    reserved = torch.cuda.memory_reserved()
+    assert [each for _ in range(20) for each in alarms(tare.measure(lambda: layer(x)))] == []
+    assert torch.cuda.memory_reserved() == reserved
+
+
+def test_streams_of_both_frameworks_give_the_same_time():
+    x = random(1 << 22)
+    want = pytest.approx(tare.measure(x.neg).median, rel=0.1)
+    results = [tare.measure(x.neg, stream=each) for each in (torch.cuda.Stream(), cupy.cuda.Stream())]
+    with torch.cuda.stream(torch.cuda.Stream()):
+        results.append(tare.measure(x.neg))
+    assert [(r.median, alarms(r)) for r in results] == [(want, [])] * 3
+
+
+def test_a_backward_pass_is_timed_without_its_forward_pass():
+    w, x, made = random(1024, 1024, requires_grad=True), random(1024, 1024), {}
+
+    def forward():
+        w.grad, made["loss"] = None, (x @ w).sum()
+
+    backward = tare.measure(lambda: made["loss"].backward(), setup=forward)
+    both = tare.measure(lambda: (forward(), made["loss"].backward()))
+    assert 0.3 * both.median < backward.median < 0.8 * both.median
+    assert not any("stray_work" in each or "synchronizes" in each for each in alarms(backward))
+
+
+@pytest.mark.parametrize("framework", ["torch", "cupy"])
+def test_a_leak_shows_through_a_warm_cache(framework):
+    x = random(1 << 18) if framework == "torch" else cupy.ones(1 << 18, "float32")
+    kept = [x + 1 for _ in range(1000)]
+    kept.clear()
+    assert "leak: device memory grows by 1 MiB" in str(tare.measure(lambda: kept.append(x + 1)))
+    assert alarms(tare.measure(lambda: x + 1)) == []
+
+
+def test_a_full_but_idle_cache_leaves_room_for_the_flush():
+    x = random(1024)
+    x.neg()
+    torch.empty(torch.cuda.mem_get_info()[0] - (40 << 20), dtype=torch.int8, device="cuda")
+    assert tare.measure(x.neg).valid
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float8_e4m3fn, torch.int32])
+def test_tensors_are_operands(dtype):
+    x = (9 * random(64, 64)).to(dtype)
+    y = torch.empty_like(x)
+    operands = [tare.input(x), tare.output(y, expect=x.cpu())]
+    assert alarms(tare.measure(lambda: y.copy_(x), operands=operands)) == []
+    assert not tare.measure(lambda: y[1:].copy_(x[1:]), operands=operands).valid
+
+
+def test_cupy_arrays_and_parameters_are_operands():
+    x, y, w = cupy.arange(4096.0), cupy.empty(4096), random(9, requires_grad=True)
+    operands = [tare.input(x), tare.input(w), tare.output(y, expect=x * x)]
+    assert alarms(tare.measure(lambda: cupy.multiply(x, x, out=y), operands=operands)) == []
+
+
+def test_a_graph_has_cold_inputs_if_they_are_given():
+    x, y = random(1 << 21), torch.empty(1 << 21, device="cuda")
+    hot = tare.measure(lambda: torch.neg(x, out=y), mode="graph")
+    cold = tare.measure(lambda x: torch.neg(x, out=y), mode="graph", inputs=[x])
+    assert cold.median > 1.15 * hot.median
+
+
+def test_a_graph_holds_a_cupy_kernel():
+    x = cupy.ones(1 << 20)
+    assert tare.measure(lambda: cupy.negative(x, out=x), mode="graph").median > 1e-6
+
+
+def test_an_autotuner_takes_do_bench_and_passes_over_its_own_errors():
+    x, y = random(1 << 22), random(1 << 22)
+    blocks = [(32, 1), (1024, 4), (1024, 64)]  # the last has too many threads
+    configs = [triton.Config({"BLOCK": block}, num_warps=warps) for block, warps in blocks]
+    tuned = triton.autotune(configs, key=["n"], do_bench=tare.do_bench)(double)
+    tuned[lambda meta: (x.numel() // meta["BLOCK"],)](x, y, x.numel())
+    assert tuned.best_config == configs[1]
+
+
+def test_ctrl_c_ends_a_measurement_of_long_calls():
+    x = random(8192, 8192)
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+    began = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        tare.measure(lambda: x @ x, samples=1000)
+    assert time.monotonic() - began < 2
+
+
+def test_energy_is_that_of_a_busy_card():
+    x = random(4096, 4096, dtype=torch.bfloat16)
+    used = tare.measure_energy(lambda: x @ x, max_time=1.2)
+    assert used.watts > 1.5 * used.idle_watts
+
+
+def test_an_explanation_and_pytorchs_profiler_can_follow_each_other():
+    x = random(1 << 26)
+
+    def profiled():
+        with torch.profiler.profile(acc_events=True) as profiler:
+            x.neg()
+            torch.cuda.synchronize()
+        return 1e-6 * sum(
+            each.self_device_time_total for each in profiler.key_averages() if each.key == "aten::neg"
+        )
+
+    for _ in range(2):
+        why = tare.explain(x.neg)
+        assert (why.limit, len(why.kernels)) == ("memory", 1), why
+        assert profiled() == pytest.approx(why.median, rel=0.2)

@@ -1,0 +1,64 @@
+import simulated
+from pytest import approx
+
+import tare
+from tare import _engine
+
+MIB = 1 << 20
+
+
+def test_work_is_timed_on_the_current_stream_and_no_stream_is_made(torch):
+    torch.cuda_stream = _engine.lasting_stream(0)
+    streams = []
+    r = tare.measure(lambda: (torch.spin(20), streams.append(simulated.streams())))
+    assert (r.findings, set(streams)) == ([], {simulated.streams()})
+
+
+def test_a_given_stream_is_current_for_the_measurement_only(torch):
+    handle = _engine.lasting_stream(0)
+
+    class Stream:
+        def __cuda_stream__(self):
+            return 0, handle
+
+    seen = set()
+    r = tare.measure(lambda: (torch.spin(20), seen.add(torch.cuda_stream)), stream=Stream())
+    assert (r.findings, seen, torch.cuda_stream) == ([], {handle}, 0)
+
+
+def test_graphs_share_one_stream(torch):
+    tare.measure(lambda: torch.spin(5), mode="graph")
+    before = simulated.streams()
+    assert "graph" in str(tare.measure(lambda: torch.spin(5), mode="graph"))
+    assert simulated.streams() == before
+
+
+def test_a_leak_shows_through_a_warm_cache(torch):
+    kept = [torch.empty(MIB) for _ in range(400)]
+    kept.clear()
+    free = simulated.free_bytes()
+    r = tare.measure(lambda: (torch.spin(20), kept.append(torch.empty(MIB))))
+    assert simulated.free_bytes() == free
+    assert "leak: device memory grows by 1 MiB" in str(r)
+    kept.clear()
+    assert tare.measure(lambda: (torch.spin(20), torch.empty(MIB))).findings == []
+
+
+def test_a_full_but_idle_cache_leaves_room_for_the_flush(torch):
+    torch.empty(simulated.free_bytes() - 2 * MIB)
+    assert tare.measure(lambda: torch.spin(20)).valid
+
+
+def test_inputs_rotate_where_calls_are_back_to_back(torch):
+    x = torch.empty(MIB)
+
+    def read(tensor, factor):
+        assert factor == 3
+        torch.read(tensor)
+
+    cold = tare.measure(read, inputs=(x, 3)).median
+    assert tare.measure(read, inputs=(x, 3), mode="hot").median < cold / 2
+    for mode in "batch", "graph":
+        assert tare.measure(read, inputs=(x, 3), mode=mode).median == approx(cold, rel=0.1)
+        assert tare.measure(lambda: torch.read(x), mode=mode).median < cold / 2
+    assert torch.allocated == MIB

@@ -1,0 +1,60 @@
+import numpy
+import pytest
+import simulated
+from stand_ins import on_device, spin
+
+import tare
+
+
+def writing(to, values):
+    def body():
+        simulated.spin(0, 5)
+        to[...] = values
+
+    return body
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64", "int8", "uint64"])
+def test_an_output_is_held_against_its_reference(dtype):
+    y, want = on_device([0] * 4, dtype), numpy.array([1, 2, 3, 4], dtype)
+    operands = [tare.output(y, expect=want)]
+    assert tare.measure(writing(y, want), operands=operands).findings == []
+    wrong = tare.measure(writing(y, [1, 2, 9, 4]), operands=operands)
+    assert (wrong.valid, wrong.findings[0].pitfall) == (False, "wrong_result")
+
+
+def test_a_tolerance_can_be_given():
+    y, want = on_device([0, 0]), numpy.array([1.0, 2.0])
+    assert not tare.measure(writing(y, want + 0.05), operands=[tare.output(y, expect=want)]).valid
+    assert tare.measure(writing(y, want + 0.05), operands=[tare.output(y, expect=want, atol=0.1)]).valid
+
+
+def test_in_out_data_is_restored_and_zeros_are_flagged():
+    x, y = on_device([0] * 4096), on_device([[1, 2], [3, 4]]).T
+    r = tare.measure(
+        lambda: writing(y, y + 1)(), operands=[tare.input(x), tare.in_out(y, expect=y + 1)]
+    )
+    assert ([each.pitfall for each in r.findings], y[0, 0]) == (["bad_input"], 1)
+
+
+def test_a_wrong_candidate_cannot_win():
+    y = on_device([0, 0])
+    ranked = tare.rank({"right": writing(y, 1), "wrong": writing(y, 2)}, operands=[tare.output(y)])
+    assert (ranked.best.name, ranked["wrong"].reason[:12]) == ("right", "wrong_result")
+
+
+@pytest.mark.parametrize(
+    ("make", "error", "cause"),
+    [
+        (lambda x: tare.input(x[:, :1]), ValueError, "gaps"),
+        (lambda x: tare.input(x[::-1]), ValueError, "gaps"),
+        (lambda x: tare.input(x[:0]), tare.Error, "no elements"),
+        (lambda x: tare.input(x.copy()), tare.Error, "neither device memory"),
+        (lambda x: tare.input([1.0]), TypeError, "DLPack, not list"),
+        (lambda x: tare.output(x, expect=x.copy().T), ValueError, "strides"),
+        (lambda x: tare.output(x, expect=x.astype(int)), TypeError, "own type"),
+    ],
+)
+def test_a_wrong_operand_is_named(make, error, cause):
+    with pytest.raises(error, match=cause):
+        tare.measure(spin(1), operands=[make(on_device([[1, 2], [3, 4]]))])
