@@ -10,7 +10,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import cupy
 import torch
@@ -37,7 +37,7 @@ extern "C" __global__ void empty_l2(int4* zeros) {
 
 
 @triton.jit  # type: ignore[untyped-decorator]
-def softmax(x: Any, y: Any, COLUMNS: tl.constexpr) -> None:
+def softmax(x: tl.tensor, y: tl.tensor, COLUMNS: tl.constexpr) -> None:
     at = tl.program_id(0) * COLUMNS + tl.arange(0, COLUMNS)
     row = tl.load(x + at)
     powers = tl.exp(row - tl.max(row))
@@ -45,7 +45,9 @@ def softmax(x: Any, y: Any, COLUMNS: tl.constexpr) -> None:
 
 
 @triton.jit  # type: ignore[untyped-decorator]
-def transpose(x: Any, y: Any, n: Any, ROWS: tl.constexpr, COLUMNS: tl.constexpr) -> None:
+def transpose(
+    x: tl.tensor, y: tl.tensor, n: tl.tensor, ROWS: tl.constexpr, COLUMNS: tl.constexpr
+) -> None:
     rows = tl.program_id(0) * ROWS + tl.arange(0, ROWS)[:, None]
     columns = tl.program_id(1) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
     tl.store(y + columns * n + rows, tl.load(x + rows * n + columns))

@@ -141,7 +141,8 @@ void add_verdicts(nb::module_& to) {
       .has("ties", &ranking::ties)
       .has("entries", &ranking::entries)
       .prints("ranking")
-      .def("__getitem__", [](const ranking& k, const std::string& name) { return k[name]; });
+      .def("__getitem__", [](const ranking& k, const std::string& name) { return k[name]; })
+      .attr("__iter__") = nb::none();  // or Python would try to index it by numbers
 }
 
 void add_explanation(nb::module_& to) {

@@ -1,5 +1,7 @@
 """A stand-in for `triton.testing.do_bench`."""
 
+import functools
+import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -18,9 +20,19 @@ class PitfallWarning(UserWarning):
 _told: set[tuple[str, object]] = set()
 
 
+def _source_of(fn: object) -> object:
+    """What all the closures or partials of one function share. An autotuner's have it as `self`."""
+    while isinstance(fn, functools.partial):
+        fn = fn.func
+    if not inspect.isfunction(fn):
+        return getattr(fn, "__qualname__", type(fn))
+    cells = dict(zip(fn.__code__.co_freevars, fn.__closure__ or (), strict=True))
+    return fn.__code__, id(cell.cell_contents) if (cell := cells.get("self")) else None
+
+
 def _warn(result: Result, fn: object) -> None:
-    """Once for each pitfall and function, however many closures an autotuner makes of that."""
-    source = getattr(fn, "__code__", type(fn))
+    """Once for each pitfall and function."""
+    source = _source_of(fn) if result.findings else None
     for finding in result.findings:
         if (finding.pitfall, source) not in _told:
             warnings.warn(str(finding), PitfallWarning, stacklevel=3)

@@ -2,16 +2,18 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import numbers
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Literal, TypedDict, TypeVar
 
 from . import _engine, _frameworks
 from ._operands import Operand
+from ._rotation import rotation
+from ._turns import leave_if_exiting, turn_on
 
 Body = Callable[..., object]
 Measured = TypeVar("Measured")
-MOST_CALLS_A_SAMPLE = 256  # unless batch_size is given
 
 
 class Options(TypedDict, total=False):
@@ -38,17 +40,6 @@ class Options(TypedDict, total=False):
 _side_stream = functools.cache(_engine.lasting_stream)
 
 
-def _is_tensor(value: object) -> bool:
-    """One on a GPU: DLPack's device type 2."""
-    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == 2
-
-
-def _copy(tensor: Any) -> object:
-    if hasattr(tensor, "clone"):
-        return tensor.detach().clone().requires_grad_(tensor.requires_grad)
-    return tensor.copy(order="K")
-
-
 class Job:
     """source/job.cpp reads `options`, `setup`, `operands`, `rotates` and `idle_bytes`."""
 
@@ -57,10 +48,10 @@ class Job:
         self.setup = self.options.pop("setup", None)
         self.operands = _listed(self.options.pop("operands", ()), "operands")
         self._inputs = _listed(self.options.pop("inputs", ()), "inputs")
-        accept = self.options.get("accept") or ()
-        self.options["accept"] = [accept] if isinstance(accept, str) else list(accept)
+        if isinstance(accept := self.options.get("accept"), Iterable):
+            self.options["accept"] = [accept] if isinstance(accept, str) else list(accept)
         repeats = self.options.get("mode") in ("batch", "graph")
-        self.rotates = repeats and any(map(_is_tensor, self._inputs))
+        self.rotates = repeats and bool(self._inputs)
         if self.setup is not None:
             _require_callable(self.setup, "setup")
             if repeats:
@@ -69,26 +60,32 @@ class Job:
                 )
         if not all(isinstance(each, Operand) for each in self.operands):
             raise TypeError("operands must come from tare.input, tare.output or tare.in_out.")
+        written = {id(each.tensor) for each in self.operands if each.role != "input"}
+        if self.rotates and written & set(map(id, self._inputs)):
+            raise ValueError(
+                "An output can't be among the inputs, since calls would write to its copies."
+            )
         self._frameworks: list[_frameworks.Torch | _frameworks.CuPy] = []
 
     def idle_bytes(self) -> int:
+        """The engine asks after each sample."""
+        leave_if_exiting()
         return sum(each.idle_bytes() for each in self._frameworks)
 
     def run(self, bodies: Sequence[Body], engine: Callable[..., Measured]) -> Measured:
         """Calls `engine` with this job and the bodies, which then take no arguments."""
         for body in bodies:
             _require_callable(body, "A body")
-        device = self.options.get("device")
-        if device is not None and type(device) is not int:
-            raise TypeError(f"device must be a whole number, not {device!r}.")
-        device = _engine.usable_device(device)
+        device = _engine.usable_device(self._whole("device"))
         self._frameworks = _frameworks.in_use()
-        with ExitStack() as current:
+        with turn_on(device), ExitStack() as current:
             for each in self._frameworks:
                 current.enter_context(each.on_device(device))
+            arguments: Iterator[list[Any]] = itertools.repeat(self._inputs)
+            if self.rotates:  # on the stream that may still be writing the inputs
+                arguments = rotation(self._inputs, _engine.l2_bytes(device), self._whole("batch_size"))
             self.options["stream"] = self._enter_stream(device, current)
-            turns = itertools.cycle(self._copies(device))
-            bound = [self._bound(body, turns) for body in bodies]
+            bound = [self._bound(body, arguments) for body in bodies]
             try:
                 return engine(self, *bound)
             except _engine.OutOfMemory:
@@ -112,21 +109,14 @@ class Job:
             current.enter_context(each.on_stream(handle))
         return handle
 
-    def _copies(self, device: int) -> list[list[Any]]:
-        """The inputs, and copies: enough to fill L2 twice, or for a sample, which follows a flush."""
-        size = sum(each.nbytes for each in self._inputs if _is_tensor(each)) if self.rotates else 0
-        if size == 0:
-            return [self._inputs]
-        calls = self.options.get("batch_size") or MOST_CALLS_A_SAMPLE
-        count = min(2 * _engine.l2_bytes(device) // size + 2, calls)
-        more = (
-            [_copy(each) if _is_tensor(each) else each for each in self._inputs]
-            for _ in range(count - 1)
-        )
-        return [self._inputs, *more]
+    def _whole(self, name: str) -> int | None:
+        value = self.options.get(name)
+        if value is not None and not isinstance(value, numbers.Integral):
+            raise TypeError(f"{name} must be a whole number, not {value!r}.")
+        return None if value is None else int(value)
 
-    def _bound(self, body: Body, turns: "itertools.cycle[list[Any]]") -> Callable[[], object]:
-        return (lambda: body(*next(turns))) if self._inputs else body
+    def _bound(self, body: Body, arguments: Iterator[list[Any]]) -> Callable[[], object]:
+        return (lambda: body(*next(arguments))) if self._inputs else body
 
 
 def _listed(values: object, name: str) -> list[Any]:

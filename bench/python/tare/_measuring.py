@@ -54,13 +54,14 @@ def measure_energy(body: Body, **options: Unpack[Options]) -> Energy:
     """How many joules does a call take, under sustained load?"""
     if options.get("setup") is not None:
         raise ValueError("measure_energy takes no setup, since its energy would count too.")
-    if options.get("mode", "cold") in ("cold", "hot"):
-        options["mode"] = "batch"
+    options.setdefault("mode", "batch")
     return Job(options).run([body], _engine.measure_energy)
 
 
 def report(rows: Mapping[str, Result | Comparison | Ranking | Energy] | None = None) -> Report:
     """Named rows, such as `softmax/cols:1024`, to print or to save for tare-report."""
+    if not isinstance(rows, Mapping | None):
+        raise TypeError(f"report takes a dictionary of names and results, not {type(rows).__name__}.")
     made = Report()
     for name, measured in (rows or {}).items():
         made.add(name, measured)

@@ -1,6 +1,7 @@
 """What a body reads and writes. A tensor is anything that supports DLPack."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal
 
 
@@ -13,6 +14,10 @@ class Operand:
     expect: object = None
     rtol: float | None = None
     atol: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(each, Real | None) for each in (self.rtol, self.atol)):
+            raise TypeError("rtol and atol must be numbers.")
 
 
 def input(tensor: object) -> Operand:

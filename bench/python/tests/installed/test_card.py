@@ -134,7 +134,7 @@ def test_energy_is_that_of_a_busy_card():
     assert used.watts > 1.5 * used.idle_watts
 
 
-def test_an_explanation_and_pytorchs_profiler_can_follow_each_other():
+def test_pytorchs_profiler_works_after_an_explanation():
     x = random(1 << 26)
 
     def profiled():
@@ -145,7 +145,10 @@ def test_an_explanation_and_pytorchs_profiler_can_follow_each_other():
             each.self_device_time_total for each in profiler.key_averages() if each.key == "aten::neg"
         )
 
-    for _ in range(2):
-        why = tare.explain(x.neg)
-        assert (why.limit, len(why.kernels)) == ("memory", 1), why
-        assert profiled() == pytest.approx(why.median, rel=0.2)
+    why = tare.explain(x.neg)
+    assert (why.limit, len(why.kernels)) == ("memory", 1), why
+    assert profiled() == pytest.approx(why.median, rel=0.2)
+    try:
+        assert tare.explain(x.neg).median == pytest.approx(why.median, rel=0.05)
+    except tare.Error as refusal:  # the profiler may have kept CUPTI
+        assert "Another profiler" in str(refusal)

@@ -1,5 +1,5 @@
 import simulated
-from pytest import approx
+from pytest import approx, raises
 
 import tare
 from tare import _engine
@@ -62,3 +62,23 @@ def test_inputs_rotate_where_calls_are_back_to_back(torch):
         assert tare.measure(read, inputs=(x, 3), mode=mode).median == approx(cold, rel=0.1)
         assert tare.measure(lambda: torch.read(x), mode=mode).median < cold / 2
     assert torch.allocated == MIB
+
+
+def test_each_input_is_cold_by_itself_and_stays_one_tensor(torch):
+    x, unread = torch.empty(MIB), torch.empty(8 * MIB)
+
+    def read(first, again, _):
+        assert first is again
+        torch.read(first)
+
+    cold = tare.measure(read, inputs=[x, x, unread]).median
+    assert tare.measure(read, inputs=[x, x, unread], mode="graph").median == approx(cold, rel=0.1)
+
+
+def test_inputs_that_cannot_rotate_are_refused(torch):
+    x = torch.empty(MIB)
+    for inputs in [3], [[x]], [x, {"weight": x}]:
+        with raises(TypeError, match="tensors themselves"):
+            tare.measure(print, inputs=inputs, mode="graph")
+    with raises(ValueError, match="output can't be among"):
+        tare.measure(print, inputs=[x], operands=[tare.output(x)], mode="graph")

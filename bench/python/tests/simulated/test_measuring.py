@@ -3,9 +3,12 @@ import json
 import math
 import signal
 import statistics
+import subprocess
+import sys
 import threading
 import traceback
 import warnings
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -138,6 +141,8 @@ def test_threads_take_turns():
         ({"stream": "main"}, TypeError, "__cuda_stream__"),
         ({"setup": spin(1), "mode": "graph"}, ValueError, "back to back"),
         ({"operands": [[1.0]]}, TypeError, "tare.input"),
+        ({"accept": True}, TypeError, "accept must be a list"),
+        ({"device": 0.0}, TypeError, "device must be a whole"),
         ({"inputs": 3}, TypeError, "list or a tuple"),
     ],
 )
@@ -156,12 +161,15 @@ def test_do_bench_gives_plain_milliseconds():
     for mode in "mean", "median":
         time = tare.do_bench(spin(20), return_mode=mode)
         assert (type(time), time) == (float, want)
-    lengths = itertools.cycle([20, 20, 20, 19, 21])
-    ends = [
-        tare.do_bench(lambda: simulated.spin(0, next(lengths)), return_mode=m) for m in ("min", "max")
-    ]
-    assert ends == pytest.approx([0.0199, 0.0219], abs=4e-4)
-    assert tare.do_bench(spin(20), 25, 100, None, (0.5, 0.2, 0.8)) == [want] * 3
+    lengths = itertools.cycle([18, 19, 20, 21, 22])
+
+    def varied():
+        simulated.spin(0, next(lengths))
+
+    ends = [tare.do_bench(varied, return_mode=mode) for mode in ("min", "max")]
+    assert ends == pytest.approx([0.0189, 0.0229], abs=4e-4)
+    quantiles = tare.do_bench(varied, 25, 100, None, (0.5, 0.1, 0.9))
+    assert quantiles == pytest.approx([0.0209, 0.0189, 0.0229], abs=4e-4)
     assert tare.do_bench(spin(20), quantiles=[0.5]) == want
     assert statistics.median(tare.do_bench(spin(20), return_mode="all")) == want
     with pytest.raises(ValueError, match="return_mode"):
@@ -185,3 +193,23 @@ def test_do_bench_warns_once_and_lets_no_empty_body_win():
     assert times == [[math.inf] * 2] * 3
     assert [(each.category, each.filename) for each in seen] == [(tare.PitfallWarning, __file__)]
     assert str(seen[0].message).startswith("no_work")
+
+
+def test_do_bench_warns_for_each_autotuner():
+    def tune(self):
+        return [tare.do_bench(lambda config=config: (self, config)) for config in range(3)]
+
+    with pytest.warns(tare.PitfallWarning) as seen:
+        for tuner in "first", "second":
+            tune(tuner)
+    assert len(seen) == 2
+
+
+def test_a_program_may_end_while_a_daemon_thread_measures():
+    code = """import conftest, threading, time, tare, stand_ins
+threading.Thread(target=lambda: tare.measure(stand_ins.spin(5), samples=10**8), daemon=True).start()
+time.sleep(0.2)"""
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=Path(__file__).parent, capture_output=True, timeout=20
+    )
+    assert (done.returncode, done.stderr) == (0, b"")

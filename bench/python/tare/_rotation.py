@@ -1,0 +1,40 @@
+"""Cold data for calls that run back to back: they take turns among copies of their inputs."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+MOST_CALLS_A_SAMPLE = 256  # unless batch_size is given
+DLPACK_CUDA = 2
+
+
+def _is_tensor(value: object) -> bool:
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == DLPACK_CUDA
+
+
+def _holds_tensor(value: object) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return _is_tensor(value) or (isinstance(value, list | tuple) and any(map(_holds_tensor, value)))
+
+
+def _copy(tensor: Any) -> object:
+    if hasattr(tensor, "clone"):
+        return tensor.detach().clone().requires_grad_(tensor.requires_grad)
+    return tensor.copy()
+
+
+def rotation(inputs: Sequence[Any], l2_bytes: int, batch_size: int | None) -> Iterator[list[Any]]:
+    """Each tensor has copies to fill L2 twice by itself, since a body may not read the others.
+
+    It needs no more than a sample has calls, as L2 is flushed before each sample.
+    """
+    tensors = {id(each): each for each in inputs if _is_tensor(each)}
+    if not tensors or any(_holds_tensor(each) for each in inputs if id(each) not in tensors):
+        raise TypeError("inputs must list the GPU tensors themselves, for tare to copy them.")
+    copies = {}
+    for key, tensor in tensors.items():
+        count = min(2 * l2_bytes // max(tensor.nbytes, 1) + 2, batch_size or MOST_CALLS_A_SAMPLE)
+        copies[key] = [tensor, *(_copy(tensor) for _ in range(count - 1))]
+    choices = [copies.get(id(each), [each]) for each in inputs]
+    return ([each[call % len(each)] for each in choices] for call in itertools.count())
