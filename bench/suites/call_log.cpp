@@ -45,7 +45,9 @@ class descriptor {
 
   /// A setting that nothing took would make it another call.
   void require_all_taken() const {
-    for (const auto& [key, value] : values_) refuse("it sets " + excerpt(key + '=' + value));
+    if (values_.empty()) return;
+    const auto& [key, value] = *values_.begin();
+    refuse("it sets " + excerpt(key + '=' + value));
   }
 
  private:

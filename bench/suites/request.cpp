@@ -99,7 +99,7 @@ void add_choices(fields& to, const std::string& flag, const std::string& value,
   if (split(value, ",").empty()) refuse(flag + " needs some of: " + known + ".");
   for (const std::string& each : split(value, ",")) {
     if (!among(to.emplace_back(word_of(each)), known))
-      refuse(flag + ": " + excerpt(each) + " is none of: " + known + ".");
+      refuse((flag + ": " + excerpt(each)).append(" is none of: ").append(known) + '.');
   }
 }
 

@@ -57,7 +57,7 @@ std::string separator_of(std::string_view line) {
 }
 
 fields fields_of(std::string_view line) {
-  const fields all = split(line, separator_of(line) == " " ? "\t;,|" : separator_of(line));
+  fields all = split(line, separator_of(line) == " " ? "\t;,|" : separator_of(line));
   if (all.size() != 1) return all;
   return split(all[0], looks_numeric(all[0]) && all[0].find_first_of("xX") != npos ? "xX" : " ");
 }
