@@ -57,13 +57,13 @@ tare::options options_of(nb::handle dictionary) {
   given.take("precision", made.precision, "a number");
   given.take("max_time", max_time, "a number of seconds");
   given.take("min_effect", made.min_effect, "a number");
-  given.take("bytes", made.bytes, "a whole number, 0 or more");
+  given.take("bytes", made.bytes, "an int, 0 or more");
   given.take("flops", made.flops, "a number");
-  given.take("items", made.items, "a whole number, 0 or more");
-  given.take("samples", made.samples, "a whole number");
+  given.take("items", made.items, "an int, 0 or more");
+  given.take("samples", made.samples, "an int");
   given.take("stream", stream, "a stream");
-  given.take("device", made.device, "a whole number");
-  given.take("batch_size", made.batch_size, "a whole number");
+  given.take("device", made.device, "an int");
+  given.take("batch_size", made.batch_size, "an int");
   given.take("lockstep", made.lockstep, "True or False");
   given.take("accept", accept, "a list of pitfalls' names");
   given.take("gate", made.gate, "True or False");

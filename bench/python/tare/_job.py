@@ -53,7 +53,7 @@ class Job:
         repeats = self.options.get("mode") in ("batch", "graph")
         self.rotates = repeats and bool(self._inputs)
         if self.setup is not None:
-            _require_callable(self.setup, "setup")
+            _require_callable(self.setup, "setup", "y.zero_()")
             if repeats:
                 raise ValueError(
                     'setup can\'t run between calls that are back to back. Use mode="cold" or "hot".'
@@ -75,7 +75,7 @@ class Job:
     def run(self, bodies: Sequence[Body], engine: Callable[..., Measured]) -> Measured:
         """Calls `engine` with this job and the bodies, which then take no arguments."""
         for body in bodies:
-            _require_callable(body, "A body")
+            _require_callable(body, "A body", "x @ w")
         device = _engine.usable_device(self._whole("device"))
         self._frameworks = _frameworks.in_use()
         with turn_on(device), ExitStack() as current:
@@ -112,7 +112,7 @@ class Job:
     def _whole(self, name: str) -> int | None:
         value = self.options.get(name)
         if value is not None and not isinstance(value, numbers.Integral):
-            raise TypeError(f"{name} must be a whole number, not {value!r}.")
+            raise TypeError(f"{name} must be an int, not {value!r}.")
         return None if value is None else int(value)
 
     def _bound(self, body: Body, arguments: Iterator[list[Any]]) -> Callable[[], object]:
@@ -126,8 +126,8 @@ def _listed(values: object, name: str) -> list[Any]:
     return list(values)
 
 
-def _require_callable(value: object, name: str) -> None:
+def _require_callable(value: object, name: str, example: str) -> None:
     if not callable(value):
         raise TypeError(
-            f"{name} must be callable, such as `lambda: x @ w`, not {type(value).__name__}."
+            f"{name} must be callable, such as `lambda: {example}`, not {type(value).__name__}."
         )

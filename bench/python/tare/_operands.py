@@ -18,6 +18,8 @@ class Operand:
     def __post_init__(self) -> None:
         if not all(isinstance(each, Real | None) for each in (self.rtol, self.atol)):
             raise TypeError("rtol and atol must be numbers.")
+        if (self.rtol is None) != (self.atol is None):
+            raise TypeError("Give both rtol and atol, or neither: they replace the default together.")
 
 
 def input(tensor: object) -> Operand:

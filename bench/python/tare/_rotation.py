@@ -31,7 +31,7 @@ def rotation(inputs: Sequence[Any], l2_bytes: int, batch_size: int | None) -> It
     """
     tensors = {id(each): each for each in inputs if _is_tensor(each)}
     if not tensors or any(_holds_tensor(each) for each in inputs if id(each) not in tensors):
-        raise TypeError("inputs must list the GPU tensors themselves, for tare to copy them.")
+        raise TypeError("inputs must list the GPU tensors themselves, not inside a list or a dict.")
     copies = {}
     for key, tensor in tensors.items():
         count = min(2 * l2_bytes // max(tensor.nbytes, 1) + 2, batch_size or MOST_CALLS_A_SAMPLE)

@@ -121,6 +121,7 @@ def test_an_autotuner_takes_do_bench_and_passes_over_its_own_errors():
 
 def test_ctrl_c_ends_a_measurement_of_long_calls():
     x = random(8192, 8192)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     began = time.monotonic()
     with pytest.raises(KeyboardInterrupt):

@@ -111,9 +111,10 @@ def test_an_exception_keeps_its_type_and_traceback(measuring):
 
 
 def test_another_thread_runs_and_interrupts_while_a_graph_is_replayed(torch):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        tare.measure(lambda: torch.spin(5), mode="graph", samples=50_000_000)
+        tare.measure(lambda: torch.spin(5), mode="graph", samples=100_000)
     assert torch.cuda_stream == 0
 
 
@@ -135,14 +136,14 @@ def test_threads_take_turns():
         ({"mod": "hot"}, TypeError, "no option 'mod'"),
         ({"mode": "warm"}, ValueError, "cold, hot, batch, graph"),
         ({"accept": ["leaks"]}, ValueError, '"leaks"'),
-        ({"bytes": -1}, TypeError, "bytes must be a whole number"),
+        ({"bytes": -1}, TypeError, "bytes must be an int"),
         ({"samples": 0}, tare.Error, "samples"),
         ({"device": 3}, tare.Error, "sees 1 GPU"),
         ({"stream": "main"}, TypeError, "__cuda_stream__"),
         ({"setup": spin(1), "mode": "graph"}, ValueError, "back to back"),
         ({"operands": [[1.0]]}, TypeError, "tare.input"),
         ({"accept": True}, TypeError, "accept must be a list"),
-        ({"device": 0.0}, TypeError, "device must be a whole"),
+        ({"device": 0.0}, TypeError, "device must be an int"),
         ({"inputs": 3}, TypeError, "list or a tuple"),
     ],
 )

@@ -26,7 +26,9 @@ def test_an_output_is_held_against_its_reference(dtype):
 def test_a_tolerance_can_be_given():
     y, want = on_device([0, 0]), numpy.array([1.0, 2.0])
     assert not tare.measure(writing(y, want + 0.05), operands=[tare.output(y, expect=want)]).valid
-    assert tare.measure(writing(y, want + 0.05), operands=[tare.output(y, expect=want, atol=0.1)]).valid
+    assert tare.measure(
+        writing(y, want + 0.05), operands=[tare.output(y, expect=want, rtol=0, atol=0.1)]
+    ).valid
 
 
 def test_in_out_data_is_restored_and_zeros_are_flagged():
@@ -50,6 +52,7 @@ def test_a_wrong_candidate_cannot_win():
         (lambda x: tare.input(x[::-1]), ValueError, "gaps"),
         (lambda x: tare.input(x[:0]), tare.Error, "no elements"),
         (lambda x: tare.input(x.copy()), tare.Error, "neither device memory"),
+        (lambda x: tare.output(x, expect=x.copy(), atol=1), TypeError, "both rtol and atol"),
         (lambda x: tare.input([1.0]), TypeError, "DLPack, not list"),
         (lambda x: tare.output(x, expect=x.copy().T), ValueError, "strides"),
         (lambda x: tare.output(x, expect=x.astype(int)), TypeError, "own type"),
