@@ -117,7 +117,8 @@ header spelled_in(family of, const std::string& line, const std::string& row) {
   std::replace_if(
       spaced.begin(), spaced.end(),
       [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
-  if (of != family::fft) spaced = std::regex_replace(spaced, std::regex(" [xX] "), " ");
+  static const std::regex times(" [xX] ");
+  if (of != family::fft) spaced = std::regex_replace(spaced, times, " ");
   header words = columns_of(of, spaced);
   words.separator = separator_of(row);
   const auto is_size = [](role each) { return each <= role::batch && each != role::whole; };

@@ -282,10 +282,12 @@ shape_file shapes_of_file(family of, const std::string& text, const std::string&
   if (commented > 0) reading += " Taken as comments: " + counted(commented, "row") + '.';
   for (const std::string& line : above) {
     if (is_commented_row(columns, line)) reading += " Taken as a comment: " + excerpt(line) + '.';
-    if (of == family::fft && columns.roles.empty() && line.find("batch") != npos &&
-        text.find(':', text.find(line) + line.size()) == npos)
-      title = line;
   }
+  const auto on_batches = std::find_if(above.rbegin(), above.rend(),
+                                       [](auto& line) { return line.find("batch") != npos; });
+  if (of == family::fft && on_batches != above.rend() &&
+      text.find(':', text.find(*on_batches) + on_batches->size()) == npos)
+    title = *on_batches;
   if (columns.roles.empty() && !title.empty() &&
       columns_of(of, title).count(role::name, role::unknown) > 0)
     reading += " Warning: " + excerpt(title) + " doesn't name the sizes, so check that order.";

@@ -100,7 +100,7 @@ tare::operand operand_of(nb::handle described, std::vector<array>& kept) {
   }
   const auto relative = nb::cast<std::optional<double>>(described.attr("rtol"));
   const auto absolute = nb::cast<std::optional<double>>(described.attr("atol"));
-  if (relative || absolute) made.tolerance = {relative.value_or(0), absolute.value_or(0)};
+  if (relative && absolute) made.tolerance = {*relative, *absolute};
   return declared_operand(made);
 }
 

@@ -40,6 +40,13 @@ auto plain(const std::optional<T>& value) {
   return value ? std::optional(plain(*value)) : std::nullopt;
 }
 
+template <class Measured>
+std::string table_of(const char* row, const Measured& measured) {
+  tare::report table;
+  table.add(row, measured);
+  return table.markdown();
+}
+
 /// A class whose members are read-only properties.
 template <class T, class... Base>
 struct record : nb::class_<T, Base...> {
@@ -58,11 +65,7 @@ struct record : nb::class_<T, Base...> {
 
   /// As in C++, and as a table in a notebook.
   record& prints(const char* row) {
-    this->def("_repr_markdown_", [row](const T& of) {
-      tare::report table;
-      table.add(row, of);
-      return table.markdown();
-    });
+    this->def("_repr_markdown_", [row](const T& of) { return table_of(row, of); });
     return prints();
   }
 };
@@ -175,9 +178,7 @@ void add_explanation(nb::module_& to) {
       .prints()
       .def("_repr_markdown_",
            [](const explanation& e) {
-             tare::report table;
-             table.add("result", e);
-             return table.markdown() + '\n' + tare::detail::markdown_text(e.sentence());
+             return table_of("result", e) + '\n' + tare::detail::markdown_text(e.sentence());
            })
       .def("metric", &explanation::metric, nb::arg("name"));
 }
