@@ -36,7 +36,7 @@ GPU_TEST("rare slow calls are named with their share, and the mean has them") {
   CHECK(pitfalls(r) == "uneven");
   CHECK(us(r.median()) == spin_of(50));
   CHECK(us(r.mean()) == near{107, 15});
-  // A usual call that the machine held up is a slow one too.
+  // A usual call that the machine held up is a slow one too: on an H200, one of these read 170 µs.
   const std::vector<std::size_t> named = finding_of(r, pitfall::uneven).samples;
   for (std::size_t i = 0; i < r.samples().size(); ++i) {
     const double took = us(r.samples()[i]);
