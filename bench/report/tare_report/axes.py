@@ -22,7 +22,8 @@ def _coordinates(row: Row) -> dict[str, Value]:
             name = name.replace(f"/{key}:{value}", "")
     bare = (part for part in name.split("/")[1:] if ":" not in part)
     values = (int(part) if re.fullmatch(r"-?[0-9]{1,20}", part) else part for part in bare)
-    return {**{f"arg{place}": value for place, value in enumerate(values, 1)}, **row.axes}
+    card = {} if row.device is None else {"device": str(row.device)}  # as text, since it is no size
+    return {**{f"arg{place}": value for place, value in enumerate(values, 1)}, **row.axes, **card}
 
 
 def columns_of(rows: Iterable[Row]) -> Columns:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from .check_commands import add_check_commands
 from .drawing_commands import add_drawing_commands
+from .merge_command import add_merge_command
 from .model import ReportError
 from .text import printable
 from .version import version
@@ -18,6 +19,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command")
     add_drawing_commands(commands)
     add_check_commands(commands)
+    add_merge_command(commands)
 
     # argparse's own handling of `--` differs between versions of Python.
     end = words.index("--") if words[:1] == ["ab"] and "--" in words else len(words)

@@ -56,8 +56,8 @@ class Comparison:
 
     @property
     def warnings(self) -> list[str]:
-        early_ends = [run.early_end for run in (self.old, self.new) if run.early_end]
-        return [*differences(self.old, self.new), *early_ends, *self.cautions]
+        of_runs = [*self.old.cautions, *self.new.cautions]
+        return list(dict.fromkeys([*differences(self.old, self.new), *of_runs, *self.cautions]))
 
     @property
     def conclusion(self) -> tuple[int, str]:

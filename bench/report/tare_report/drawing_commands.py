@@ -8,9 +8,11 @@ from pathlib import Path
 from .axes import listed
 from .baselines import with_baseline
 from .chart import Plot, timed_rows
+from .devices import on_device
 from .families import QUANTITIES, Choices, by_family, family_plot
 from .machine import fact
 from .model import ReportError, Run
+from .output import save
 from .plots import PLOTS, make_plots
 from .read import read_run
 
@@ -55,17 +57,17 @@ def add_drawing_commands(commands: "argparse._SubParsersAction[argparse.Argument
         command.add_argument(
             "--baseline", type=_pair, metavar="KEY:VALUE", help="the rows to give speed-ups over"
         )
+        command.add_argument(
+            "--device",
+            type=int,
+            metavar="N",
+            help="only this card's rows, of a run with --tare_devices",
+        )
 
 
-def _save(path: Path, content: bytes, inputs: Sequence[Path]) -> None:
-    try:
-        if path.exists() and any(path.samefile(each) for each in inputs):
-            raise ReportError(f"{path} is one of the results. Name another file with --output.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise ReportError(f"{path} can't be written: {error.strerror}.") from error
-    print(path)
+def _read(arguments: argparse.Namespace) -> list[Run]:
+    runs = [read_run(path) for path in arguments.results]
+    return runs if arguments.device is None else on_device(runs, arguments.device)
 
 
 def _chosen_plot(runs: Sequence[Run], arguments: argparse.Namespace) -> Plot:
@@ -93,13 +95,13 @@ def _chosen_plot(runs: Sequence[Run], arguments: argparse.Namespace) -> Plot:
 
 
 def _html(arguments: argparse.Namespace) -> int:
-    runs = [read_run(path) for path in arguments.results]
+    runs = _read(arguments)
     if arguments.baseline:
         runs = with_baseline(runs, *arguments.baseline)
     from .page import render_page  # here, so that `compare` needs no matplotlib
 
     output = arguments.output or arguments.results[-1].with_suffix(".html")
-    _save(output, render_page(runs).encode(), arguments.results)
+    save(output, render_page(runs).encode(), arguments.results)
     return 0
 
 
@@ -107,12 +109,16 @@ def _plot(arguments: argparse.Namespace) -> int:
     kind = arguments.output.suffix.lower().removeprefix(".")
     if kind not in ("png", "svg"):
         raise ReportError(f"{arguments.output} should end in .png or .svg.")
-    runs = [read_run(path) for path in arguments.results]
+    runs = _read(arguments)
     plot = _chosen_plot(runs, arguments)
+    cautions = (
+        words for run in runs for words in (run.shared_cards, run.partial) if words not in plot.note
+    )
+    plot.note = " ".join([*cautions, plot.note]).strip()
     from .figures import plot_image
 
     names = [fact(run, "tare_gpu_name") for run in runs]
     if len(set(names)) < len(runs) or not all(names):
         names = [run.source for run in runs]
-    _save(arguments.output, plot_image(plot, names, kind), arguments.results)
+    save(arguments.output, plot_image(plot, names, kind), arguments.results)
     return 0

@@ -18,7 +18,6 @@ from .chart import (
     panels_by_title,
 )
 from .layout import Layout, choose_layout
-from .machine import rated_bandwidth
 from .model import Estimate, ReportError, Run, Status
 from .text import counted, shorten
 
@@ -133,7 +132,7 @@ def _panels(
         power = min(4, max(0, int(math.log10(max(known) / 10) // 3)))
         look.quantity = (("", "k", "M", "G", "T")[power] + _RATES[quantity]).strip()
         values = [y.scaled(1000**-power) for y in values]
-        peak, *others = {rated_bandwidth(runs[run]) for run, _, _ in rows}
+        peak, *others = {row.card.rated_bandwidth for _, row, _ in rows}
         if quantity == "bytes" and not others and 0 < peak < 4 * max(known):
             look.level = Level(peak / 1000**power, "rated bandwidth")
     points = _points(rows, columns, layout, values)

@@ -1,5 +1,7 @@
 """The facts about where a run was made."""
 
+from collections.abc import Mapping
+
 from .model import Run
 from .text import binary, decimal
 
@@ -13,6 +15,8 @@ _COMPARED = {
     "tare_runtime_version": "CUDA runtime",
     "tare_cublas_version": "cuBLAS",
     "tare_cufft_version": "cuFFT",
+    "collectives_nccl_version": "NCCL",
+    "collectives_nodes": "Nodes",
     "tare_version": "tare",
 }
 FACTS = {
@@ -24,11 +28,19 @@ FACTS = {
     "date": "Date",
     "tare_command": "Command",
 }
+_MOST_LISTED = 4
 
 
 def fact(run: Run, key: str) -> str:
-    """Empty if the run doesn't have it."""
-    value = run.context.get(key)
+    """Empty if the run doesn't have it. Its cards and shards may have several values."""
+    contexts = run.card_contexts if key not in ("date", "tare_command") else ()
+    values = sorted({context_fact(context, key) for context in contexts or [run.context]} - {""})
+    more = f" and {len(values) - _MOST_LISTED:,} more" if len(values) > _MOST_LISTED else ""
+    return ", ".join(values[:_MOST_LISTED]) + more
+
+
+def context_fact(context: Mapping[str, object], key: str) -> str:
+    value = context.get(key)
     if not value:
         return ""
     if isinstance(value, int | float) and 0 < value < 1e30:
@@ -39,9 +51,9 @@ def fact(run: Run, key: str) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def rated_bandwidth(run: Run) -> float:
-    """In bytes a second; 0 if the run doesn't have it."""
-    value = run.context.get("tare_peak_bytes_per_second")
+def rated_bandwidth(context: Mapping[str, object]) -> float:
+    """In bytes a second; 0 if the context doesn't have it."""
+    value = context.get("tare_peak_bytes_per_second")
     return value if isinstance(value, int | float) and 1 < value < 1e30 else 0
 
 

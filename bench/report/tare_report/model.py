@@ -107,6 +107,42 @@ class Energy:
 
 
 @dataclass(frozen=True)
+class Card:
+    ordinal: int = 0
+    uuid: str = ""
+    host: str = ""
+    name: str = ""
+    compute_capability: str = ""
+    sm_count: str = ""
+    rated_bandwidth: float = 0  # in bytes a second; 0 if unknown
+
+    @property
+    def kind(self) -> str:
+        """Without memory and its clock: they vary with the driver, and with a fault."""
+        facts = (
+            self.compute_capability and f"compute {self.compute_capability}",
+            self.sm_count and f"{self.sm_count} SMs",
+        )
+        return ", ".join(filter(None, (self.name or "Unknown card", *facts)))
+
+
+@dataclass(frozen=True)
+class Shards:
+    """Which shards of a run a file holds."""
+
+    count: int = 1
+    held: tuple[int, ...] = (0,)  # rising
+
+    @property
+    def missing(self) -> str:
+        """Such as `shards 1, 4 to 7 of 8`, or empty."""
+        edges = zip((-1, *self.held), (*self.held, self.count), strict=True)
+        gaps = [f"{a + 1}" if b == a + 2 else f"{a + 1} to {b - 1}" for a, b in edges if b > a + 1]
+        noun = "shard" if self.count == len(self.held) + 1 else "shards"
+        return f"{noun} {', '.join(gaps)} of {self.count}" if gaps else ""
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     status: Status
@@ -125,6 +161,8 @@ class Row:
     explanation: Explanation | None = None
     energy: Energy | None = None
     counters: Mapping[str, float] = field(default_factory=dict)  # those that the suites write
+    card: Card = Card()  # the one that ran it
+    device: int | None = None  # its value on the axis that --tare_devices adds
 
     @property
     def warnings(self) -> tuple[Finding, ...]:
@@ -136,9 +174,10 @@ class Row:
 
     @cached_property
     def keys(self) -> Mapping[str, str]:
-        """The pairs of a name of the form `family/key:value/...`."""
+        """The pairs of a name of the form `family/key:value/...`, without that of --tare_devices."""
         parts = (part.partition(":") for part in self.name.split("/")[1:])
-        return {key: value for key, colon, value in parts if colon}
+        added = None if self.device is None else "device"
+        return {key: value for key, colon, value in parts if colon and key != added}
 
 
 @dataclass(frozen=True)
@@ -148,6 +187,9 @@ class Run:
     rows: Mapping[str, Row]
     outcome: str = "complete"
     culprit: str = ""
+    card_contexts: Sequence[Mapping[str, object]] = ()  # the context as each card of each shard had it
+    nodes: Sequence[tuple[Card, ...]] = ()  # the cards that --tare_devices ran on, for each node
+    shards: Shards = Shards()
 
     def only(self, names: Container[str]) -> "Run":
         return replace(self, rows={name: row for name, row in self.rows.items() if name in names})
@@ -159,3 +201,31 @@ class Run:
             return ""
         place = f" in {self.culprit}" if self.culprit else ""
         return f"{self.source} ended early ({self.outcome.replace('_', ' ')}){place}."
+
+    @property
+    def partial(self) -> str:
+        """Empty unless shards are missing."""
+        shards = self.shards
+        if not shards.missing:
+            return ""
+        if "tare_merged" in self.context:
+            return f"{self.source} is only a part of a run: it lacks {shards.missing}."
+        return (
+            f"{self.source} is only a part of a run: shard {shards.held[0]} of {shards.count}. "
+            "Join the shards with tare-report merge."
+        )
+
+    @property
+    def shared_cards(self) -> str:
+        """Empty unless ranks of the collectives suite shared a card."""
+        if all(each.get("collectives_shared_cards") != "true" for each in self.card_contexts):
+            return ""
+        return (
+            f"In {self.source} several ranks took turns on one card, "
+            "so its figures are no measurement of a collective."
+        )
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader has to know before any figure."""
+        return list(filter(None, (self.shared_cards, self.partial, self.early_end)))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
 
+from .card_table import render_cards
 from .chart import SPEED_UP, Panel, Plot, Point
 from .contents import page_plots
 from .figures import panel_images
@@ -15,13 +16,16 @@ from .model import Run, Status
 from .summary import summarise
 from .table import render_tables
 from .text import as_html, counted, printable, shorten
+from .twins import Standing, standings
 
 _LONGEST_OPEN_LIST = 5
 
 
 def render_page(runs: Sequence[Run]) -> str:
     cards = " and ".join(dict.fromkeys(fact(run, "tare_gpu_name") or "Unknown card" for run in runs))
+    twins = [standings(run) for run in runs]
     sections = {
+        **({"cards": ("Cards", render_cards(runs, twins))} if any(twins) else {}),
         **{name: (plot.title, _plot(plot, runs)) for name, plot in page_plots(runs).items()},
         "findings": ("Failures and findings", _attention(runs)),
         "rows": ("All rows", render_tables(runs)),
@@ -42,7 +46,7 @@ def render_page(runs: Sequence[Run]) -> str:
 <title>{as_html(cards)}: tare report</title>
 <style>{(assets / "page.css").read_text("utf-8")}</style></head>
 <body><header><h1>{as_html(cards)}</h1>
-{"".join(_tally(runs, index) + _summary(runs[index]) for index in range(len(runs)))}
+{"".join(_tally(runs, i) + _alerts(runs[i], twins[i]) + _summary(runs[i]) for i in range(len(runs)))}
 <nav>{links}</nav></header>
 <main>{body}</main>
 <footer class="quiet">Points are medians, and their bars 95% intervals, often smaller than the marker.
@@ -62,8 +66,14 @@ def _tally(runs: Sequence[Run], index: int) -> str:
     tally = ", ".join(parts)
     if findings or counts[Status.OK] < len(run.rows):
         tally = f'<a href="#findings">{tally}</a>'
-    early_end = f'<p class="failed">{as_html(run.early_end)}</p>' if run.early_end else ""
-    return f"<p>{run_tag(runs, index)}{as_code(run.source)}: {tally}</p>{early_end}"
+    return f"<p>{run_tag(runs, index)}{as_code(run.source)}: {tally}</p>"
+
+
+def _alerts(run: Run, cards: Sequence[Standing]) -> str:
+    slow = [card.sentence for card in cards if card.slow_in]
+    if len(slow) > _LONGEST_OPEN_LIST:
+        slow = [f"{len(slow):,} cards are slower than their twins. The table of cards names them."]
+    return "".join(f'<p class="alert">{as_html(words)}</p>' for words in (*run.cautions, *slow))
 
 
 def _summary(run: Run) -> str:

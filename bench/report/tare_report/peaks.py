@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from .machine import rated_bandwidth
-from .model import Row, Run
+from .model import Row
 from .suites import is_from_suite
 
 
@@ -12,13 +11,14 @@ class Share(NamedTuple):
     peak: str
 
 
-def share_of_peak(run: Run, row: Row) -> Share | None:
+def share_of_peak(row: Row) -> Share | None:
     """Only compute-bound rows have `ceiling_share`. A user's bytes may not be the device memory's."""
     if not (row.timing and is_from_suite(row)):
         return None
     if "ceiling_share" in row.counters:
         return Share(row.counters["ceiling_share"], "compute")
-    if row.family in ("launch", "tune") or row.keys.get("direction", "d2d") != "d2d" or row.phases:
+    is_on_device = row.family != "collectives" and row.keys.get("direction", "d2d") == "d2d"
+    if row.family in ("launch", "tune") or not is_on_device or row.phases:
         return None
-    rate, rated = row.timing.bytes_per_second, rated_bandwidth(run)
+    rate, rated = row.timing.bytes_per_second, row.card.rated_bandwidth
     return Share(rate / rated, "bandwidth") if rate and rated else None

@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from .chart import MOST_PANELS, Panel, Plot, Point, Roof, panels_by_title, timed_rows
+from .collectives import collectives
+from .devices import first_device
 from .fft_lengths import fft_lengths
-from .machine import rated_bandwidth
 from .model import Estimate, Row, Run, Timing
 from .replay import replay
 from .suites import (
@@ -146,7 +147,7 @@ def fft_kinds(runs: Runs) -> Plot:
 def _memory_roof(run: Run) -> tuple[float, str]:
     if copy := largest_copy(run):
         return copy.timing.bytes_per_second, ""
-    if rated := rated_bandwidth(run):
+    if rated := max((row.card.rated_bandwidth for row in run.rows.values()), default=0):
         return rated, "rated"
     return max((timing.bytes_per_second for _, _, timing in timed_rows([run])), default=0), _LOWER_BOUND
 
@@ -262,6 +263,7 @@ PLOTS: Mapping[str, Callable[[Runs], Plot]] = {
         vectors,
         transfers,
         launch,
+        collectives,
         phases,
         others,
     )
@@ -270,7 +272,10 @@ PLOTS: Mapping[str, Callable[[Runs], Plot]] = {
 
 def named_plot(name: str, runs: Runs) -> Plot:
     """Drawing is slow, so a plot has a limited number of panels."""
-    plot = PLOTS[name](runs)
+    # These two name whole rows. In the others, several cards' points would run together.
+    views = [(run, "") if name in ("phases", "others") else first_device(run) for run in runs]
+    plot = PLOTS[name]([run for run, _ in views])
+    plot.note = " ".join(filter(None, dict.fromkeys([plot.note, *(note for _, note in views)])))
     if len(plot.panels) > MOST_PANELS:
         plot.note = f"{plot.note} The first {MOST_PANELS} of {len(plot.panels):,} panels.".strip()
         del plot.panels[MOST_PANELS:]

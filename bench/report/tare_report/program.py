@@ -116,6 +116,8 @@ def programs(
             raise ReportError(f"{path} is not a program that can be run.{hint}")
     if any(argument.startswith("--benchmark_out") for argument in arguments):
         raise ReportError("ab sets --benchmark_out itself. Use --keep FOLDER for the result files.")
+    if any(argument.startswith("--tare_shard") for argument in arguments):
+        raise ReportError("ab narrows the rows, which would change the shard. Use --benchmark_filter.")
     if keep and any(re.fullmatch(r"(old|new)-\d+", file.stem) for file in keep.glob("*.json")):
         raise ReportError(f"{keep} has the results of another check. Empty it, or name another folder.")
     with ExitStack() as stack:

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from .document import load_document
+from .fields import LARGEST, Fields, is_number
 from .model import (
     Baseline,
     Energy,
@@ -20,13 +21,14 @@ from .model import (
     Status,
     Timing,
 )
+from .origins import Origins
 from .repetitions import fold, margin_of_median
 
-T = TypeVar("T")
-
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
-_LARGEST = 1e100  # keeps every product and ratio finite
-_COUNTERS = ("calls", "ceiling_share", "relative_error", "sustained_flops_per_second")
+_COUNTERS = (
+    *("calls", "ceiling_share", "relative_error", "sustained_flops_per_second"),
+    *("bus_bytes_per_second", "skew"),
+)
 _KERNEL_FIGURES = (
     *("count", "time", "registers", "local_bytes", "shared_bytes", "waves", "theoretical_occupancy"),
     *("achieved_occupancy", "dram_bytes", "l2_hit_rate", "sectors_per_load", "sectors_per_store"),
@@ -34,93 +36,39 @@ _KERNEL_FIGURES = (
 )
 
 
-class _Fields:
-    """A JSON object whose values are checked as they are taken. Null counts as absent."""
-
-    def __init__(self, value: object, where: str) -> None:
-        if not isinstance(value, dict):
-            raise ReportError(f"{where} should be an object, but is {value!r:.40}.")
-        self.values: dict[str, Any] = value
-        self.where = where
-
-    def has(self, key: str) -> bool:
-        return self.values.get(key) is not None
-
-    def wrong(self, key: str, wanted: str) -> ReportError:
-        found = f"{self.values[key]!r:.40}" if self.has(key) else "missing"
-        return ReportError(f"in {self.where}, {key} should be {wanted}, but is {found}.")
-
-    def _get(self, key: str, kind: type[T], wanted: str, default: T | None) -> T:
-        value = self.values[key] if self.has(key) else default
-        if not isinstance(value, kind):
-            raise self.wrong(key, wanted)
-        return value
-
-    def text(self, key: str, default: str | None = "") -> str:
-        return self._get(key, str, "text", default)
-
-    def flag(self, key: str, default: bool) -> bool:
-        return self._get(key, bool, "true or false", default)
-
-    def number(self, key: str, default: float | None = 0) -> float:
-        value: Any = self.values[key] if self.has(key) else default
-        if type(value) not in (int, float) or not 0 <= value < _LARGEST:
-            raise self.wrong(key, "a finite number, 0 or more")
-        return float(value) if value > 1 / _LARGEST else 0.0
-
-    def optional_number(self, key: str) -> float | None:
-        return self.number(key) if self.has(key) else None
-
-    def texts(self, key: str) -> tuple[str, ...]:
-        values: list[Any] = self._get(key, list, "a list of text", [])
-        if not all(isinstance(value, str) for value in values):
-            raise self.wrong(key, "a list of text")
-        return tuple(values)
-
-    def dimensions(self, key: str) -> tuple[int | None, ...]:
-        wanted = "three whole numbers, 0 or more"
-        values: list[Any] = self._get(key, list, wanted, [None] * 3)
-        if len(values) != 3 or not all(
-            v is None or (_is_number(v) and v == abs(int(v))) for v in values
-        ):
-            raise self.wrong(key, wanted)
-        return tuple(v and int(v) for v in values)
-
-    def child(self, key: str) -> "_Fields":
-        return _Fields(self.values[key] if self.has(key) else {}, f"{key} of {self.where}")
-
-    def objects(self, key: str) -> list["_Fields"]:
-        values: list[object] = self._get(key, list, "a list", [])
-        return [_Fields(v, f"entry {i} of {key} in {self.where}") for i, v in enumerate(values, 1)]
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < _LARGEST
-
-
 def read_run(path: Path) -> Run:
     try:
-        document = _Fields(load_document(path), "the file")
-        summary = _Fields(document.values.get("tare_summary", {}), "tare_summary")
-        entries = document.objects("benchmarks")
-        if "tare_format" not in document.values["context"]:
-            for entry in entries:
-                _add_name_and_status(entry)
-        run = Run(
-            source=str(path),
-            context=document.values["context"],
-            rows=_rows(entries),
-            outcome=summary.text("outcome", "complete"),
-            culprit=summary.text("culprit"),
-        )
+        run = run_of_document(load_document(path), str(path))
         if not run.rows:
-            raise ReportError(f"it has no rows. {run.early_end or 'Did the filter match any?'}")
+            why = run.early_end or run.partial or "Did the filter match any?"
+            raise ReportError(f"it has no rows. {why}")
     except ReportError as error:
         raise ReportError(f"{path}: {error}") from error
     return run
 
 
-def _add_name_and_status(entry: _Fields) -> None:
+def run_of_document(values: dict[str, Any], source: str) -> Run:
+    """It may have no rows."""
+    document = Fields(values, "the file")
+    summary = Fields(values.get("tare_summary", {}), "tare_summary")
+    entries = document.objects("benchmarks")
+    if "tare_format" not in values["context"]:
+        for entry in entries:
+            _add_name_and_status(entry)
+    origins = Origins(Fields(values["context"], "the context"))
+    return Run(
+        source=source,
+        context=values["context"],
+        rows=_rows(entries, origins),
+        outcome=summary.text("outcome", "complete"),
+        culprit=summary.text("culprit"),
+        card_contexts=origins.contexts,
+        nodes=origins.nodes,
+        shards=origins.shards,
+    )
+
+
+def _add_name_and_status(entry: Fields) -> None:
     """Gives a row of Google Benchmark's own output the keys that tare's adapter would have."""
     name = entry.text("run_name") or entry.text("name", None)
     status = "skipped" if entry.flag("skipped", False) else "ok"
@@ -132,8 +80,8 @@ def _add_name_and_status(entry: _Fields) -> None:
     }
 
 
-def _rows(entries: list[_Fields]) -> dict[str, Row]:
-    groups: dict[tuple[str, str], list[_Fields]] = {}
+def _rows(entries: list[Fields], origins: Origins) -> dict[str, Row]:
+    groups: dict[tuple[str, str], list[Fields]] = {}
     for entry in entries:
         if entry.has("big_o") or entry.text("aggregate_name") in ("BigO", "RMS"):
             continue
@@ -151,11 +99,12 @@ def _rows(entries: list[_Fields]) -> dict[str, Row]:
             uses[name] += 1
             unique = f"{name}/#{uses[name] + 1}"
         repetitions = [_row(unique, e) for e in group if e.text("run_type") != "aggregate"]
-        rows[unique] = fold(repetitions) if repetitions else _from_aggregates(unique, group)
+        row = fold(repetitions) if repetitions else _from_aggregates(unique, group)
+        rows[unique] = origins.placed(row, group[0])
     return rows
 
 
-def _from_aggregates(name: str, group: list[_Fields]) -> Row:
+def _from_aggregates(name: str, group: list[Fields]) -> Row:
     by_name = {entry.text("aggregate_name"): entry for entry in group}
     centre = by_name.get("median") or by_name.get("mean")
     if centre is None:
@@ -170,7 +119,7 @@ def _from_aggregates(name: str, group: list[_Fields]) -> Row:
     return replace(row, timing=replace(row.timing, time=time))
 
 
-def _row(name: str, entry: _Fields) -> Row:
+def _row(name: str, entry: Fields) -> Row:
     try:
         status = Status(entry.text("tare_status", None))
     except ValueError:
@@ -204,18 +153,18 @@ def _row(name: str, entry: _Fields) -> Row:
     )
 
 
-def _counters(entry: _Fields) -> dict[str, float]:
+def _counters(entry: Fields) -> dict[str, float]:
     """A user's counter may have one of these names and any value, so none is refused."""
     values = ((key, entry.values.get(key, -1)) for key in _COUNTERS)
-    return {key: entry.number(key) for key, value in values if _is_number(value) and value >= 0}
+    return {key: entry.number(key) for key, value in values if is_number(value) and value >= 0}
 
 
-def _axes(row: Row, entry: _Fields) -> dict[str, int | float | str]:
+def _axes(row: Row, entry: Fields) -> dict[str, int | float | str]:
     if not entry.has("tare_axes"):
         return {key: _number_or_text(value) for key, value in row.keys.items()}
     axes = entry.child("tare_axes")
     for key, value in axes.values.items():
-        if axes.has(key) and not (_is_number(value) or isinstance(value, str)):
+        if axes.has(key) and not (is_number(value) or isinstance(value, str)):
             raise axes.wrong(key, "text or a finite number")
     return {key: value for key, value in axes.values.items() if axes.has(key)}
 
@@ -224,23 +173,23 @@ def _number_or_text(text: str) -> int | float | str:
     if re.fullmatch(r"-?[0-9]{1,99}", text):
         return int(text)
     is_real = re.fullmatch(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text)
-    return float(text) if is_real and abs(float(text)) < _LARGEST else text
+    return float(text) if is_real and abs(float(text)) < LARGEST else text
 
 
-def _baseline(entry: _Fields) -> Baseline | None:
+def _baseline(entry: Fields) -> Baseline | None:
     if not (entry.has("tare_baseline") and entry.has("tare_ratio")):
         return None
     ratio = _estimate(entry, entry.number("tare_ratio"), "tare_ratio_")
     return Baseline(entry.text("tare_baseline"), ratio, entry.text("tare_verdict", "unsure"))
 
 
-def _explanation(row: _Fields) -> Explanation | None:
+def _explanation(row: Fields) -> Explanation | None:
     if not row.has("tare_explanation"):
         return None
     entry = row.child("tare_explanation")
     metrics = entry.child("metrics")
     for name, value in metrics.values.items():
-        if metrics.has(name) and not _is_number(value):
+        if metrics.has(name) and not is_number(value):
             raise metrics.wrong(name, "a finite number")
     return Explanation(
         limit=entry.text("limit", None),
@@ -254,7 +203,7 @@ def _explanation(row: _Fields) -> Explanation | None:
     )
 
 
-def _kernel(entry: _Fields) -> Kernel:
+def _kernel(entry: Fields) -> Kernel:
     return Kernel(
         name=entry.text("name", None),
         phase=entry.text("phase"),
@@ -264,7 +213,7 @@ def _kernel(entry: _Fields) -> Kernel:
     )
 
 
-def _energy(row: _Fields) -> Energy | None:
+def _energy(row: Fields) -> Energy | None:
     if not row.has("tare_energy"):
         return None
     entry = row.child("tare_energy")
@@ -281,19 +230,19 @@ def _energy(row: _Fields) -> Energy | None:
     )
 
 
-def _estimate(entry: _Fields, value: float, prefix: str) -> Estimate:
+def _estimate(entry: Fields, value: float, prefix: str) -> Estimate:
     low, high = (entry.number(prefix + end, value) for end in ("low", "high"))
     return Estimate(value, min(low, value), max(high, value))
 
 
-def _stock_time(entry: _Fields) -> float:
+def _stock_time(entry: Fields) -> float:
     unit = entry.text("time_unit")
     if unit not in _SECONDS:
         raise entry.wrong("time_unit", "ns, us, ms or s")
     return entry.number("real_time", None) * _SECONDS[unit]
 
 
-def _timing(entry: _Fields, prefix: str) -> Timing:
+def _timing(entry: Fields, prefix: str) -> Timing:
     is_stock = bool(prefix) and "tare_median" not in entry.values
     median = _stock_time(entry) if is_stock else entry.number(prefix + "median", None)
     return Timing(

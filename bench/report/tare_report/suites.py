@@ -22,6 +22,7 @@ _KEYS = {
     "convolution": "type n",
     "transfer": "direction memory bytes",
     "launch": "via kernels",
+    "collectives": "ranks op bytes",
     **dict.fromkeys(VECTOR_FAMILIES, "type op m n"),
 }
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from .machine import rated_bandwidth
+from .collectives import rank_words
+from .devices import first_device
 from .model import Run
 from .replay import account, costs
 from .suites import GEMM_FAMILIES, call_words, is_from_suite, largest_copy, size_of, suite_rows, type_of
@@ -22,7 +23,7 @@ def _memory(run: Run) -> str:
     copy = largest_copy(run)
     if not (copy and is_from_suite(copy.row)):
         return ""
-    rate, rated = copy.timing.bytes_per_second, rated_bandwidth(run)
+    rate, rated = copy.timing.bytes_per_second, copy.row.card.rated_bandwidth
     share = f", {percent(rate / rated)} of the rated {_bandwidth(rated)}" if rated else ""
     return f"{_bandwidth(rate)} in a copy of {binary(size_of(copy.row, 'bytes'))}{share}."
 
@@ -69,6 +70,21 @@ def _launch(run: Run) -> str:
     return times and f"{times}."
 
 
+def _collectives(run: Run) -> str:
+    best: dict[str, dict[str, float]] = {}
+    for _, row, _ in suite_rows([run], "collectives"):
+        if run.shared_cards:
+            return "No measurement of a collective: several ranks took turns on one card."
+        if rate := row.counters.get("bus_bytes_per_second"):
+            rates, op = best.setdefault(rank_words(row), {}), row.keys.get("op", "")
+            rates[op] = max(rates.get(op, 0), rate)
+    sentences = []
+    for ranks, rates in best.items():
+        figures = ", ".join(f"{op} {_bandwidth(rate)}" for op, rate in rates.items())
+        sentences.append(f"Best bus bandwidth of {ranks}: {figures}.")
+    return " ".join(sentences)
+
+
 def _replay(run: Run) -> str:
     sentences = account(run)
     for row, time, share in costs(run)[:1]:
@@ -87,16 +103,19 @@ def _gains(found: Sequence[Tuning], noun: str, deed: str) -> str:
 
 def summarise(run: Run) -> dict[str, str]:
     """Each line by its topic, as far as the run has rows for it."""
+    run, note = first_device(run)
     tuned = tunings(run)
     lines = {
         "Device memory": _memory(run),
         "Transfers": _transfers(run),
         "Best GEMM": _gemm(run),
         "Launch": _launch(run),
+        "Collectives": _collectives(run),
         "Replay": _replay(run),
         "GEMM tuning": _gains([t for t in tuned if not t.is_fft], "tuned row", "beat the default"),
         "FFT padding": _gains(
             [t for t in tuned if t.is_fft], "transform", "ran faster at a larger size"
         ),
     }
+    lines["Card"] = note if any(lines.values()) else ""
     return {topic: line for topic, line in lines.items() if line}

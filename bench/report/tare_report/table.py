@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from .baselines import speed_up
 from .details import render_details
+from .devices import by_device
 from .markup import as_code, run_tag, status_words
 from .model import Row, Run, Status, Timing
 from .peaks import Share, share_of_peak
@@ -23,6 +24,7 @@ def _rates(row: Row, timing: Timing) -> str:
     """`timing` is the row's, or that of one of its phases."""
     counters = row.counters if is_from_suite(row) else {}
     sustained = counters.get("sustained_flops_per_second", 0)
+    bus = counters.get("bus_bytes_per_second", 0)
     # Older files give a launch the few bytes of its kernel.
     bytes_matter = "ceiling_share" not in counters and not (
         row.family == "launch" and is_from_suite(row)
@@ -30,7 +32,8 @@ def _rates(row: Row, timing: Timing) -> str:
     amounts = [
         (timing.flops_per_second, "FLOP/s burst" if sustained else "FLOP/s"),
         (sustained, "FLOP/s sustained"),
-        (timing.bytes_per_second if bytes_matter else 0, "B/s"),
+        (timing.bytes_per_second if bytes_matter else 0, "B/s algorithm" if bus else "B/s"),
+        (bus, "B/s bus"),
         (timing.items_per_second, " items/s"),
     ]
     rates = [(rate, unit) for rate, unit in amounts if rate]
@@ -40,10 +43,12 @@ def _rates(row: Row, timing: Timing) -> str:
 def _figures(row: Row, timing: Timing, optional: Sequence[str]) -> str:
     time = timing.time
     method = [timing.mode, timing.load, timing.timer, "" if timing.gated else "ungated"]
+    skew = row.counters.get("skew") if is_from_suite(row) else None
     evidence = [
         counted(timing.samples, "sample") if timing.samples else "",
         counted(row.repetitions, "repetition") if row.repetitions > 1 else "",
         f"{timing.sm_clock / 1e6:.0f} MHz" if timing.sm_clock else "",
+        f"skew {duration(skew, 3)}" if skew else "",
     ]
     width = (time.high - time.low) / time.value if time.value else 0
     cells = [
@@ -121,10 +126,15 @@ def _table(runs: Sequence[Run], title: str, names: Sequence[str], unfolded: bool
     rows = [(i, run.rows[name]) for name in names for i, run in enumerate(runs) if name in run.rows]
     bases = {(i, row.baseline.name) for i, row in rows if row.baseline}
     optional: dict[str, list[str]] = {}
-    if any(shares := [share_of_peak(runs[i], row) for i, row in rows]):
+    if any(shares := [share_of_peak(row) for _, row in rows]):
         optional["Of rated peak"] = [_share(share) for share in shares]
     if any(row.family == "replay" for _, row in rows):
-        spent = {(i, cost.row.name): cost for i, run in enumerate(runs) for cost in costs(run)}
+        spent = {
+            (i, cost.row.name): cost
+            for i, run in enumerate(runs)
+            for own in by_device(run).values()
+            for cost in costs(own)
+        }
         if spent:
             optional["All calls"] = [_cost(spent.get((i, row.name))) for i, row in rows]
     if bases or any(row.rank for _, row in rows):

@@ -67,7 +67,7 @@ def _samples(runs: Sequence[Run], shared: frozenset[str]) -> dict[str, list[_Sam
 
 
 def _merge(runs: Sequence[Run], samples: Mapping[str, list[_Sample]]) -> Run:
-    worst = next((run for run in runs if run.early_end), runs[0])
+    worst = max(runs, key=lambda run: (bool(run.early_end), len(run.cautions)))
     return replace(
         worst,
         source=f"{worst.source} ({counted(len(runs), 'run')})",

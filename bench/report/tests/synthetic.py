@@ -106,6 +106,12 @@ def tuned(subject, times, ties=()):
     ]
 
 
+def collective(op, ranks, size):
+    seconds = 1e-5 + size / 1e11
+    counters = {"bus_bytes_per_second": size / seconds * 2 * (ranks - 1) / ranks, "skew": 2e-6}
+    return row(f"collectives/op:{op}/ranks:{ranks}/bytes:{size}", seconds, moved=size, extra=counters)
+
+
 def workloads():
     """A row for each plot that `suite` has none for."""
     return [
@@ -113,6 +119,7 @@ def workloads():
         row(LAYER.format("bf16", 1)),
         *tuned(SQUARE.format("bf16", 512), {"default": 2, "tuned": 1}),
         row("fft_length/type:fp32/n:1000", moved=1e8),
+        collective("all_reduce", 2, 1024),
     ]
 
 

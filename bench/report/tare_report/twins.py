@@ -1,0 +1,134 @@
+"""Finds a card that is slower than its twins: the cards of its kind in its node."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import geometric_mean, median
+from typing import NamedTuple
+
+from .allowance import ALLOWANCES, allowed, kind_of
+from .compare import Verdict, judge, mismatch
+from .model import Card, Row, Run, Timing
+from .origins import without_device
+from .text import counted
+
+ALL_ROWS = "all rows"
+# One row in a few hundred passes its allowance by chance, so one alone has to pass it by far.
+_LONE_ROW_ALLOWANCES = 3
+# Short rows hide a slowdown within their allowance, so not even half of a family need show it.
+_LEAST_SHARE_OF_ROWS = 1 / 3
+_MOST_NAMED = 3
+
+_Timed = tuple[Row, Timing]
+
+
+class _Reading(NamedTuple):
+    """One row on one card, against its twins."""
+
+    group: str
+    ratio: float
+    slower: bool
+    far_slower: bool
+    faster: bool
+
+
+class Slowdown(NamedTuple):
+    group: str
+    ratio: float  # the median of the slower rows'
+    slower: int
+    rows: int
+
+    @property
+    def words(self) -> str:
+        where = "" if self.group == ALL_ROWS else f" of {self.group}"
+        return f"{self.ratio:.2f}× the time in {self.slower:,} of {counted(self.rows, 'row')}{where}"
+
+
+@dataclass(frozen=True)
+class Standing:
+    card: Card
+    title: str  # names the host too, if the run has several
+    rows: int = 0  # that it and all its twins ran; 0 without twins
+    ratio: float = 1  # of its times to theirs: the geometric mean
+    slow_in: Sequence[Slowdown] = ()
+
+    @property
+    def sentence(self) -> str:
+        more = len(self.slow_in) - _MOST_NAMED
+        places = [each.words for each in self.slow_in[:_MOST_NAMED]] + [f"and {more:,} more"] * (
+            more > 0
+        )
+        return f"{self.title} ({self.card.uuid}) is slower than its twins: {'; '.join(places)}."
+
+
+def standings(run: Run) -> list[Standing]:
+    """Of every card that --tare_devices ran on, in each node that has several."""
+    timed: dict[Card, dict[str, _Timed]] = {}
+    for row in run.rows.values():
+        timing = row.timing
+        if timing and timing.time.value and row.device is not None and kind_of(row, timing) != "cpu":
+            timed.setdefault(row.card, {})[without_device(row.name, row.device)] = row, timing
+    found: dict[Card, Standing] = {}
+    for node in (node for node in run.nodes if len(node) > 1):
+        kinds: dict[str, dict[Card, Mapping[str, _Timed]]] = {}
+        for card in node:
+            if card in timed:  # one that failed in every row would leave its twins none in common
+                kinds.setdefault(card.kind, {})[card] = timed[card]
+        readings = {card: own for twins in kinds.values() for card, own in _readings(twins).items()}
+        for card in node:
+            title = f"Device {card.ordinal}" + f" of {card.host}" * (
+                len(run.nodes) > 1 and bool(card.host)
+            )
+            own = readings.get(card, [])
+            ratio = geometric_mean([each.ratio for each in own] or [1])
+            found[card] = Standing(card, title, len(own), ratio, list(_slowdowns(own)))
+    return list(found.values())
+
+
+def _readings(twins: Mapping[Card, Mapping[str, _Timed]]) -> dict[Card, list[_Reading]]:
+    if len(twins) < 2:
+        return {}
+    readings: dict[Card, list[_Reading]] = {card: [] for card in twins}
+    for name in next(iter(twins.values())):
+        if not all(name in rows for rows in twins.values()):
+            continue
+        ordered = sorted((rows[name] for rows in twins.values()), key=lambda each: each[1].time.value)
+        # The middle, so that one quick card accuses nobody and half of the cards can be slow.
+        (row, lower), (_, upper) = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
+        if any(mismatch(lower, timing) for _, timing in ordered):
+            continue
+        allowance, _ = allowed(row, lower, None, ALLOWANCES)
+        for card, rows in twins.items():
+            timing = rows[name][1]
+            slower, far_slower = (
+                judge(lower, timing, times * allowance, 0) is Verdict.REGRESSION
+                for times in (1, _LONE_ROW_ALLOWANCES)
+            )
+            faster = judge(upper, timing, allowance, 0) is Verdict.FASTER
+            ratio = timing.time.value / lower.time.value
+            readings[card].append(_Reading(_group(row), ratio, slower, far_slower, faster))
+    return readings
+
+
+def _group(row: Row) -> str:
+    """Copies are split by path, since a slow link slows only some of them."""
+    path = (f"{key}:{row.keys[key]}" for key in ("direction", "memory") if key in row.keys)
+    return "/".join((row.family, *path))
+
+
+def _slowdowns(readings: Sequence[_Reading]) -> Iterator[Slowdown]:
+    """Over all rows first, then the groups from the worst."""
+    groups: dict[str, list[_Reading]] = {}
+    for reading in readings:
+        groups.setdefault(reading.group, []).append(reading)
+    if len(groups) > 1 and (overall := _slowdown(ALL_ROWS, readings)):
+        yield overall
+    found = filter(None, (_slowdown(group, own) for group, own in groups.items()))
+    yield from sorted(found, key=lambda each: -each.ratio)
+
+
+def _slowdown(group: str, readings: Sequence[_Reading]) -> Slowdown | None:
+    slower = [each for each in readings if each.slower]
+    excess = len(slower) - sum(each.faster for each in readings)  # noise goes both ways
+    if excess < _LEAST_SHARE_OF_ROWS * len(readings) or (len(slower) == 1 and not slower[0].far_slower):
+        return None
+    return Slowdown(group, median(each.ratio for each in slower), len(slower), len(readings))
