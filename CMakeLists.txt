@@ -10,6 +10,17 @@ option(TARE_BUILD_BENCH "Build the benchmarks" OFF)
 
 find_package(CUDAToolkit 12.0 REQUIRED)
 find_package(Threads REQUIRED)
+if(TARE_BUILD_TESTS OR TARE_BUILD_BENCH)  # what needs these is left out without them
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  find_library(NCCL_LIBRARY nccl HINTS "${CUDAToolkit_LIBRARY_DIR}")
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
+    add_library(nccl INTERFACE IMPORTED)
+    target_include_directories(nccl INTERFACE "${NCCL_INCLUDE_DIR}")
+    target_link_libraries(nccl INTERFACE "${NCCL_LIBRARY}")
+  endif()
+endif()
 
 set(tare_include_dir "${PROJECT_SOURCE_DIR}/include")
 set(tare_is_installed FALSE)
@@ -24,7 +35,7 @@ if(TARE_INSTALL)
   write_basic_package_version_file(tare-config-version.cmake
     COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
   install(DIRECTORY include/tare TYPE INCLUDE)
-  install(FILES .cmake/targets.cmake .cmake/gbench.cmake .cmake/process-wide.list
+  install(FILES .cmake/targets.cmake .cmake/gbench.cmake .cmake/mpi.cmake .cmake/process-wide.list
     "${PROJECT_BINARY_DIR}/tare-config.cmake" "${PROJECT_BINARY_DIR}/tare-config-version.cmake"
     DESTINATION "${package_dir}")
   if(PROJECT_IS_TOP_LEVEL)

@@ -22,6 +22,7 @@ LAYERS = {
     "cupti": "cupti",
     "energy": "energy",
     "gbench": "axes gbench",
+    "mpi": "mpi mpi_group",
     "libraries": "cublas cufft",
 }
 ORDER = list(LAYERS)
@@ -34,6 +35,7 @@ OUTSIDE = {
     "fill": r"cuda_\w+\.h|vector_types\.h",
     "cupti": r"cupti\w*\.h|cuda_occupancy\.h|cxxabi\.h",
     "gbench": r"benchmark/benchmark\.h|unistd\.h",
+    "mpi": r"mpi\.h",
     "libraries": r"cublas_v2\.h|cufft(Xt)?\.h",
 }
 

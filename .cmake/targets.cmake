@@ -75,6 +75,7 @@ foreach(tare_library cublas cufft)
 endforeach()
 
 include("${CMAKE_CURRENT_LIST_DIR}/gbench.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/mpi.cmake")
 
 # Toolkits keep CUPTI in either of two places, and CMake 3.25 doesn't always find it.
 find_library(TARE_CUPTI_LIBRARY cupti

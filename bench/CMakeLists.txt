@@ -2,6 +2,16 @@ if(NOT TARGET suites)  # the tests may have added it
   add_subdirectory(suites)
 endif()
 
+if(TARGET nccl AND TARGET MPI::MPI_CXX)
+  if(NOT TARGET collectives)
+    add_subdirectory(collectives)
+  endif()
+else()
+  add_custom_target(collectives
+    COMMAND "${CMAKE_COMMAND}" -E echo "The collectives suite needs MPI and NCCL, and one was not found."
+    COMMAND "${CMAKE_COMMAND}" -E false VERBATIM)
+endif()
+
 add_library(spin STATIC timers/spin.cu)
 target_link_libraries(spin PUBLIC tare::tare)
 

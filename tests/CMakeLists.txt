@@ -67,14 +67,11 @@ add_dependencies(gpu_tests neighbour)
 add_libraries_for(gpu_tests tare::tare)
 set_target_properties(gpu_tests_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough
 
-find_library(NCCL_LIBRARY nccl HINTS "${CUDAToolkit_LIBRARY_DIR}")
-find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 set(gpu_files ${contracts} card debug_build energy kernels libraries surroundings)
-if(NCCL_LIBRARY AND NCCL_INCLUDE_DIR)
+if(TARGET nccl)
   target_sources(gpu_tests PRIVATE gpu/collectives.cpp)
-  target_include_directories(gpu_tests SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
-  target_link_libraries(gpu_tests PRIVATE "${NCCL_LIBRARY}")
-  list(APPEND gpu_files collectives)
+  target_link_libraries(gpu_tests PRIVATE nccl)
+list(APPEND gpu_files collectives)
 endif()
 
 set(simulated_files ${contracts} busy_bus energy_windows engine faults host_programs limits machines
@@ -138,6 +135,7 @@ foreach(mistake RUNTIME_STATUS CUBLAS_STATUS CUFFT_STATUS)
     PASS_REGULAR_EXPRESSION "wrap the call in TARE_CHECK")
 endforeach()
 
+add_subdirectory(mpi)
 add_subdirectory(suites)
 add_subdirectory(gbench)
 add_subdirectory(generated)

@@ -13,8 +13,6 @@ add_library(bindings INTERFACE)
 target_link_libraries(bindings INTERFACE nanobind-static)
 target_compile_options(bindings INTERFACE -Os -Wall -Wextra -Wshadow -Wconversion)
 target_compile_definitions(bindings INTERFACE TARE_COMPILED)
-# job.cpp counts a framework's idle cache as free memory.
-target_link_options(bindings INTERFACE -Wl,--wrap=cudaMemGetInfo)
 
 add_library(job OBJECT source/job.cpp source/operands.cpp)
 add_library(engine OBJECT source/engine.cpp source/results.cpp)

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <exception>
 #include <iostream>
+#include <map>
 #include <sstream>
 #include <string>
 #include <tare/gbench.hpp>
@@ -19,14 +20,44 @@ std::string& label() {
   return text;
 }
 
+const auto& flags() { return tare::detail::process_wide::program().given; }
+
+/// By card, of which there are several under --tare_devices.
+std::map<int, suites::summary>& summaries() {
+  static std::map<int, suites::summary> all;
+  return all;
+}
+
+/// Between rows, `the_summary` holds only what is expected of every card.
+void run_into_own_summary(const suites::row& row, benchmark::State& state) {
+  suites::summary& shared = suites::the_summary();
+  suites::summary& own = summaries().try_emplace(flags().device.value_or(0), shared).first->second;
+  std::swap(shared, own);
+  const tare::scope_guard put_back([&] { std::swap(shared, own); });
+  row.run(state);
+}
+
+std::string summaries_text() {
+  std::string text;
+  for (const auto& [device, each] : summaries()) {
+    const std::string lines = each.text();
+    if (flags().devices && !lines.empty()) text += "Device " + std::to_string(device) + ":\n";
+    text += lines;
+  }
+  const bool partial = flags().shard && flags().shard->count > 1 && !text.empty();
+  return partial ? "From this shard's rows alone:\n" + text : text;
+}
+
 /// A terminal is shown the row that is running, on a line that the next one replaces.
 void add_with_progress(const suites::row& row, std::size_t number, std::size_t count) {
   tare::gbench::add(row.name, [=](benchmark::State& state) {
     const bool terminal = isatty(STDERR_FILENO) != 0;
-    if (terminal) std::cerr << '[' << number << '/' << count << "] " << row.name.substr(0, 64);
+    std::string place = std::to_string(number) + '/' + std::to_string(count);
+    if (flags().devices) place += " on device " + std::to_string(flags().device.value_or(0));
+    if (terminal) std::cerr << ('[' + place + "] " + row.name).substr(0, 76);
     const tare::scope_guard erase([=] { std::fputs(terminal ? "\r\033[K" : "", stderr); });
     state.SetLabel(label() = row.label);
-    row.run(state);
+    run_into_own_summary(row, state);
   });
 }
 
@@ -42,7 +73,7 @@ int run_summary_first(const std::vector<char*>& arguments) {
   std::streambuf* const console = std::cout.rdbuf(tables.rdbuf());
   const int status = run(arguments);
   std::cout.rdbuf(console);
-  if (std::cout << suites::the_summary().text() << tables.str() << std::flush) return status;
+  if (std::cout << summaries_text() << tables.str() << std::flush) return status;
   std::cerr << "The standard output can't be written.\n";
   return status == 0 ? 1 : status;
 }

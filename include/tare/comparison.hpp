@@ -31,6 +31,12 @@ class comparison {
   /// The error that ended a candidate of a range, such as an illegal launch; otherwise empty.
   [[nodiscard]] const std::string& failure() const noexcept { return failure_; }
 
+ protected:
+  /// Its verdict stands only if both of the new sides are valid.
+  static comparison with_sides(const comparison& c, const result& before, const result& after) {
+    return {before, after, before.valid() && after.valid() ? c.judged_ : detail::judgement{}};
+  }
+
  private:
   friend std::string to_string(const comparison& c);
 

@@ -25,6 +25,7 @@ enum class pitfall {
   untraced,
   bad_input,
   light_load,
+  slow_rank,
 };
 
 /// Any number of pitfalls: `{pitfall::synchronizes, pitfall::host_bound}`.
@@ -68,9 +69,10 @@ struct finding {
 
 inline const char* to_string(pitfall value) noexcept {
   return detail::name_of(
-      value, {"no_work", "stray_work", "synchronizes", "host_bound", "leak", "above_peak",
-              "wrong_result", "throttled", "contended", "drift", "imprecise", "degraded", "uneven",
-              "less_work", "empty_kernel", "debug_build", "untraced", "bad_input", "light_load"});
+      value, {"no_work",     "stray_work",   "synchronizes", "host_bound", "leak",
+              "above_peak",  "wrong_result", "throttled",    "contended",  "drift",
+              "imprecise",   "degraded",     "uneven",       "less_work",  "empty_kernel",
+              "debug_build", "untraced",     "bad_input",    "light_load", "slow_rank"});
 }
 
 }  // namespace tare

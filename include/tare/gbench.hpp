@@ -26,6 +26,15 @@ result measure(benchmark::State& state, Body&& body, const options& given = {},
   return detail::gbench::measure_row(state, detail::erase(callable), given, data, File);
 }
 
+/// In place of `measure`, for another kind of measurement, such as `tare::mpi::measure`. `run`
+/// takes the options with the flags applied, and returns the row's result.
+template <class Run>
+result measure_with(benchmark::State& state, const Run& run, const options& given = {}) {
+  return detail::gbench::fill_row(state, given, [&](const options& settings) {
+    return detail::gbench::followed_up(run(settings), nullptr, settings, {}, 0);
+  });
+}
+
 /// In place of `measure`: samples the candidates in pairs, and gives each a row of its own, with
 /// the axis `variant`. None is dropped, so each is as precise as `measure` would make it.
 template <unsigned File = detail::this_file>

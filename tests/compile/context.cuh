@@ -2,6 +2,8 @@
 
 // What the fragments of code in the docs take for granted. .ci/docs compiles them after this.
 
+#include <nccl.h>
+
 #include <iostream>
 #include <tare/cublas.hpp>
 #include <tare/cufft.hpp>
@@ -9,6 +11,7 @@
 #include <tare/energy.hpp>
 #include <tare/fill.hpp>
 #include <tare/gbench.hpp>
+#include <tare/mpi.hpp>
 #include <tare/report.hpp>
 #include <tare/tare.hpp>
 

@@ -14,4 +14,4 @@ else()
 endif()
 
 add_executable(consumer "${SOURCE}")
-target_link_libraries(consumer PRIVATE tare::tare tare::cublas)
+target_link_libraries(consumer PRIVATE tare::tare tare::cublas ${LINK})

@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -201,8 +202,8 @@ std::vector<CUstream_st*> all_streams(device& on);
 /// Queues `run` on the stream, or adds it to the stream's capture.
 cudaError_t enqueue(CUstream_st& stream, const task& run, const operation_ptr& after = nullptr);
 cudaError_t launch_kernel(CUstream_st& stream, const task& run);
-/// Blocks the host until `last` has ended.
-void wait_for(const operation_ptr& last);
+/// Blocks the host until `last` has ended, and says whether it did within `patience`.
+bool wait_for(const operation_ptr& last, double patience = HUGE_VAL);
 cudaError_t drain(device& on);
 /// For calls that a capture forbids: breaks this thread's, and says whether there was one.
 bool breaks_capture(device& on);

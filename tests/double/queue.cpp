@@ -107,10 +107,11 @@ cudaError_t launch_kernel(CUstream_st& stream, const task& run_it) {
   return status;
 }
 
-void wait_for(const operation_ptr& last) {
+bool wait_for(const operation_ptr& last, double patience) {
   constexpr double wake_up = 3;
   finish(last);
-  if (last && last->end > now()) pass(last->end - now() + wake_up);
+  if (last && last->end > now()) pass(std::min(last->end - now() + wake_up, patience));
+  return !last || last->end <= now();
 }
 
 cudaError_t drain(device& on) {

@@ -50,6 +50,22 @@ cudaError_t cudaGetDriverEntryPoint(const char* symbol, void** funcPtr,
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return on_stream(stream, synchronize); }
 
+/// A long wait goes by in large steps, so that polling is quick.
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return on_stream(stream, [](CUstream_st& on) {
+    return sim::wait_for(on.tail, 1000) ? on.owner->sticky : cudaErrorNotReady;
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void* userData) {
+  return on_stream(stream, [&](CUstream_st& on) {
+    return sim::enqueue(on, [=](double) {
+      fn(userData);
+      return 20.0;
+    });
+  });
+}
+
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return on_stream(stream, [&](CUstream_st& on) {
     if (event->owner != on.owner) return cudaErrorInvalidResourceHandle;

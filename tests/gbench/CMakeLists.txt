@@ -32,6 +32,10 @@ set(check_sweeps "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_s
 add_test(NAME gbench.simulated.Sweeps COMMAND ${check_sweeps} $<TARGET_FILE:gbench_simulated>)
 add_gpu_test(gbench.gpu.sweeps ${check_sweeps} $<TARGET_FILE:gbench_gpu> Rows)
 
+set(check_clusters "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_clusters.py" ${PROJECT_VERSION})
+add_test(NAME gbench.simulated.Clusters COMMAND ${check_clusters} $<TARGET_FILE:gbench_simulated>)
+add_gpu_test(gbench.gpu.clusters ${check_clusters} $<TARGET_FILE:gbench_gpu> AnyCard)
+
 add_test(NAME gbench.example_lists_its_rows COMMAND google_benchmark --benchmark_list_tests)
 set_tests_properties(gbench.example_lists_its_rows PROPERTIES
   ENVIRONMENT CUDA_VISIBLE_DEVICES= PASS_REGULAR_EXPRESSION "saxpy/1048576")

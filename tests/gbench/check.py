@@ -36,11 +36,12 @@ def read_csv(text):
     return list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
 
 
-def launch(*flags, **environment):
+def launch(*flags, errors="strict", **environment):
     return subprocess.run(
         [PROGRAM, *flags],
         capture_output=True,
         encoding="utf-8",
+        errors=errors,
         timeout=60,
         env={**os.environ, **environment},
         check=False,
@@ -304,7 +305,7 @@ class Flags(Case):
     def test_accepted_pitfalls_add_to_the_codes_and_leave_the_label(self):
         row = Run("accepting", "--tare_accept=drift,bad_input", "--tare_accept=uneven")["accepting"]
         self.assertEqual(row["label"].split("; ")[-2:], ["0 samples, stopped on finding", "throttled"])
-        self.assertRegex(launch("--tare_accept=drift,drif").stderr, 'stray_work, .*light_load, not "')
+        self.assertRegex(launch("--tare_accept=drift,drif").stderr, 'stray_work, .*slow_rank, not "')
 
     def test_the_stock_warm_up_adds_no_calls(self):
         for run in (
@@ -353,7 +354,9 @@ class Flags(Case):
             --benchmark_out_format=xml --benchmark_time_unit=h --benchmark_repetitions=0
             --tare_accept --tare_accept=drift, --tare_accept=unknown --tare_accept=no_work
             --tare_accept=drift,wrong_result --benchmark_min_warmup_time=-1
-            --benchmark_color= --benchmark_nothing=1 stray"""
+            --tare_devices --tare_devices=0, --tare_devices=-1 --tare_devices=all,0 --tare_devices=1,0,1
+            --tare_shard=1 --tare_shard=2/2 --tare_shard=-1/2 --tare_shard=0/0 --tare_shard=/2
+            --tare_shard=0/2/3 --benchmark_color= --benchmark_nothing=1 stray"""
         for flag in bad.split():
             with self.subTest(flag):
                 done = launch(flag, SIMULATED_GPUS="0")

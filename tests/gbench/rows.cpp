@@ -172,6 +172,11 @@ void add_sound_rows() {
     given.device = 0;
     measure(state, spinning(10), given);
   });
+  add("fails_on_first_card", [](State& state) {
+    if (device() > 0) return quick(state);
+    throw std::runtime_error("on card 0");
+  });
+  add("own_axis", quick)->ArgName("device")->Arg(0);
   add("stock_rate", [](State& state) {
     quick(state);
     state.SetBytesProcessed(state.iterations() * 5000);

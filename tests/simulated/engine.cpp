@@ -36,9 +36,8 @@ GPU_TEST("the loop samples any number of bodies, each as often as the others") {
   for (auto& each : bodies) erased.push_back(detail::erase(each));
   detail::session shared({}, 0);
   detail::precision_rule rule(shared.settings);
-  detail::alone team;
   const std::vector<tare::result> all =
-      detail::sampling_loop(shared, {erased.data(), erased.size()}, {&rule, team}).run();
+      detail::sampling_loop(shared, {erased.data(), erased.size()}, {&rule}).run();
   REQUIRE(all.size() == 5);
   for (std::size_t i = 0; i < all.size(); ++i) {
     CHECK(us(all[i].median()) == spin_of(10 * static_cast<double>(i + 1)));

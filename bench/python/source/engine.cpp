@@ -14,21 +14,16 @@ tare::result measure(nb::handle described, nb::handle callable) {
   job given(described);
   const nb::gil_scoped_release unlocked;
   const detail::probe_set probes(given.operands, given.options, false);
-  tare::result measured = detail::run(given.body(callable), given.options, 0, probes.get());
-  given.judge_launch_cost(measured);
-  return measured;
+  return detail::run(given.body(callable), given.options, 0, probes.get());
 }
 
 tare::comparison compare(nb::handle described, nb::handle baseline, nb::handle candidate) {
   job given(described);
   const nb::gil_scoped_release unlocked;
   const detail::probe_set probes(given.operands, given.options, true);
-  tare::comparison compared = detail::run(given.body(baseline), {given.body(candidate)},
-                                          given.options, 0, false, probes.get())
-                                  .front();
-  given.judge_launch_cost(compared.baseline());
-  given.judge_launch_cost(compared.candidate());
-  return compared;
+  return detail::run(given.body(baseline), {given.body(candidate)}, given.options, 0, false,
+                     probes.get())
+      .front();
 }
 
 tare::ranking rank(nb::handle described,
@@ -38,9 +33,7 @@ tare::ranking rank(nb::handle described,
   std::vector<detail::body> all;
   for (const auto& [name, callable] : named) all.emplace_back(given.body(callable)).name = &name;
   const detail::probe_set probes(given.operands, given.options, true);
-  tare::ranking ranked(detail::run_race(all, given.options, 0, false, probes.get()));
-  for (const tare::ranking::entry& each : ranked.entries()) given.judge_launch_cost(each.result());
-  return ranked;
+  return tare::ranking(detail::run_race(all, given.options, 0, false, probes.get()));
 }
 
 tare::energy measure_energy(nb::handle described, nb::handle callable) {

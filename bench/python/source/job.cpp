@@ -1,19 +1,16 @@
 #include "job.hpp"
 
-#include <tare/detail/base/validation.hpp>
-
 namespace binding {
 namespace {
 
-/// That of the job that this thread is running.
-thread_local nb::handle current_idle_bytes;
+using tare::detail::process_wide::current_framework;
 
 template <class Enum>
-Enum named(const std::string& name, const char* option, Enum last) {
+Enum named(const std::string& name, const char* option) {
   std::string known;
-  for (int i = 0; i <= static_cast<int>(last); ++i) {
-    if (name == to_string(static_cast<Enum>(i))) return static_cast<Enum>(i);
-    known += (i > 0 ? ", " : "") + std::string(to_string(static_cast<Enum>(i)));
+  for (int i = 0; to_string(Enum{i}) != std::string_view("unknown"); ++i) {
+    if (name == to_string(Enum{i})) return Enum{i};
+    known += (i > 0 ? ", " : "") + std::string(to_string(Enum{i}));
   }
   throw std::invalid_argument(option + (" can't be \"" + name + "\". The choices are: ") + known +
                               '.');
@@ -68,12 +65,11 @@ tare::options options_of(nb::handle dictionary) {
   given.take("accept", accept, "a list of pitfalls' names");
   given.take("gate", made.gate, "True or False");
   given.require_all_taken();
-  made.mode = named(mode, "mode", tare::mode::graph);
-  made.load = named(load, "load", tare::load::sustained);
+  made.mode = named<tare::mode>(mode, "mode");
+  made.load = named<tare::load>(load, "load");
   made.max_time = tare::duration(max_time);
   made.stream = reinterpret_cast<cudaStream_t>(stream);
-  for (const std::string& name : accept)
-    made.accept |= named(name, "accept", tare::pitfall::light_load);
+  for (const std::string& name : accept) made.accept |= named<tare::pitfall>(name, "accept");
   return made;
 }
 
@@ -87,17 +83,14 @@ void call(nb::handle callable) {
 
 job::job(nb::handle described)
     : options(options_of(described.attr("options"))),
+      described_(described),
       setup_(described.attr("setup")),
-      idle_bytes_(described.attr("idle_bytes")),
       rotates_(nb::cast<bool>(described.attr("rotates"))) {
   for (const nb::handle each : described.attr("operands")) operands.add(operand_of(each, arrays_));
-  excuses_host_ = !tare::detail::repeats_calls(options.mode) && options.load == tare::load::burst &&
-                  !options.accept.has(tare::pitfall::host_bound);
-  if (excuses_host_) options.accept |= tare::pitfall::host_bound;
-  outer_idle_bytes_ = std::exchange(current_idle_bytes, idle_bytes_);
+  outer_ = std::exchange(current_framework, static_cast<framework*>(this));
 }
 
-job::~job() { current_idle_bytes = outer_idle_bytes_; }
+job::~job() { current_framework = outer_; }
 
 tare::detail::body job::body(nb::handle callable) {
   const auto timed = [this, callable](cudaStream_t) {
@@ -112,35 +105,30 @@ tare::detail::body job::body(nb::handle callable) {
                           : tare::detail::erase(bodies_.add([&] { return prepared; }));
 }
 
-void job::judge_launch_cost(const tare::result& measured) const {
-  // A module's or an autotuned kernel's call takes some tens of µs, and more after a rest.
-  constexpr tare::duration ordinary = std::chrono::microseconds(250);
-  if (!excuses_host_ || !measured.has(tare::pitfall::host_bound)) return;
-  // In place, since comparisons and rankings can't be given other results.
-  auto& findings = const_cast<std::vector<tare::finding>&>(measured.findings());
-  const auto is_about_host = [](const tare::finding& each) {
-    return each.pitfall == tare::pitfall::host_bound;
-  };
-  // One that names samples is about a few slow calls, and not about the usual one.
-  const auto is_ordinary = [&](const tare::finding& each) {
-    return is_about_host(each) && each.samples.empty() && measured.enqueue_time() < ordinary;
-  };
-  findings.erase(std::remove_if(findings.begin(), findings.end(), is_ordinary), findings.end());
-  for (tare::finding& each : findings) each.accepted = each.accepted && !is_about_host(each);
+/// The engine asks after each sample, so Ctrl-C is also noticed here while a graph is replayed.
+std::size_t job::idle_bytes() {
+  const nb::gil_scoped_acquire gil;
+  return nb::cast<std::size_t>(described_.attr("idle_bytes")());
+}
+
+/// A module's or an autotuned kernel's call takes some tens of µs, and more after a rest.
+double job::ordinary_call() const noexcept {
+  return options.load == tare::load::burst ? 250e-6 : 0;
+}
+
+bool job::begin_capture(cudaStream_t /*stream*/) {
+  const nb::gil_scoped_acquire gil;
+  return nb::cast<bool>(described_.attr("begin_capture")());
+}
+
+/// PyTorch has to end a capture too, and if that fails, its allocator and its random numbers stay
+/// broken for good. So it gets one that can't fail, with a node to spare it a warning.
+void job::after_capture(cudaStream_t stream) {
+  TARE_CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  TARE_CHECK(cudaLaunchHostFunc(
+      stream, [](void*) {}, nullptr));
+  const nb::gil_scoped_acquire gil;
+  described_.attr("end_capture")();
 }
 
 }  // namespace binding
-
-// The linker sends the engine's look at the card's memory here. What a framework's allocator holds
-// idle counts as free, so that a leak shows even while a warm cache serves it. The engine looks
-// after each sample, so Ctrl-C is also noticed here while a graph is replayed.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" cudaError_t __real_cudaMemGetInfo(std::size_t* free, std::size_t* total);
-extern "C" cudaError_t __wrap_cudaMemGetInfo(std::size_t* free, std::size_t* total) {
-  const cudaError_t status = __real_cudaMemGetInfo(free, total);
-  if (status != cudaSuccess || !binding::current_idle_bytes) return status;
-  const nanobind::gil_scoped_acquire gil;
-  *free = std::min(*total, *free + nanobind::cast<std::size_t>(binding::current_idle_bytes()));
-  return status;
-}
-// NOLINTEND(bugprone-reserved-identifier)

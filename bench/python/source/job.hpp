@@ -14,7 +14,7 @@ namespace binding {
 namespace nb = nanobind;
 
 /// A measurement, as a `tare._job.Job` describes it. Only making and destroying it need the GIL.
-class job {
+class job final : tare::detail::framework {
  public:
   explicit job(nb::handle described);
   job(const job&) = delete;
@@ -24,19 +24,19 @@ class job {
   /// The engine's form of a body, with the set-up. It lives as long as the job.
   [[nodiscard]] tare::detail::body body(nb::handle callable);
 
-  /// Every call from Python costs the host more than a short kernel costs the GPU. So `options`
-  /// accept `host_bound`, and this takes that back where a call costs more than is ordinary.
-  void judge_launch_cost(const tare::result& measured) const;
-
   tare::options options;
   tare::operands operands;
 
  private:
+  std::size_t idle_bytes() override;
+  [[nodiscard]] double ordinary_call() const noexcept override;
+  bool begin_capture(cudaStream_t stream) override;
+  void after_capture(cudaStream_t stream) override;
+
+  nb::handle described_;
   nb::object setup_;
-  nb::object idle_bytes_;
-  nb::handle outer_idle_bytes_;
+  framework* outer_ = nullptr;
   bool rotates_;
-  bool excuses_host_ = false;
   std::vector<nb::ndarray<nb::ro>> arrays_;
   tare::detail::kept_values bodies_;
 };

@@ -12,6 +12,7 @@ LEGACY_STREAM = 1  # cudaStreamLegacy, which the frameworks call 0
 class Torch:
     def __init__(self, torch: Any) -> None:
         self._cuda = torch.cuda
+        self._graphs: list[Any] = []
 
     def on_device(self, device: int) -> AbstractContextManager[object]:
         return self._cuda.device(device)  # type: ignore[no-any-return]
@@ -34,6 +35,23 @@ class Torch:
 
     def release_idle(self) -> None:
         self._cuda.empty_cache()
+
+    def begin_capture(self) -> None:
+        """As `torch.cuda.graph` does, but without its wait for the GPU, which is behind the gate.
+        The graphs never run at once, so they share their memory."""
+        graph = self._cuda.CUDAGraph()
+        pool = self._graphs[0].pool() if self._graphs else None
+        graph.capture_begin(pool=pool, capture_error_mode="thread_local")
+        self._graphs.append(graph)
+
+    def end_capture(self) -> None:
+        self._graphs[-1].capture_end()
+
+    def release_graphs(self) -> None:
+        """Nothing else could use their memory."""
+        if self._graphs:
+            self._graphs.clear()
+            self.release_idle()
 
 
 @dataclass(frozen=True)

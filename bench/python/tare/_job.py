@@ -41,7 +41,7 @@ _side_stream = functools.cache(_engine.lasting_stream)
 
 
 class Job:
-    """source/job.cpp reads `options`, `setup`, `operands`, `rotates` and `idle_bytes`."""
+    """All of its public names but `run` are for source/job.cpp."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.options = dict(given)
@@ -66,11 +66,21 @@ class Job:
                 "An output can't be among the inputs, since calls would write to its copies."
             )
         self._frameworks: list[_frameworks.Torch | _frameworks.CuPy] = []
+        self._torch: _frameworks.Torch | None = None
 
     def idle_bytes(self) -> int:
         """The engine asks after each sample."""
         leave_if_exiting()
         return sum(each.idle_bytes() for each in self._frameworks)
+
+    def begin_capture(self) -> bool:
+        if self._torch:
+            self._torch.begin_capture()
+        return self._torch is not None
+
+    def end_capture(self) -> None:
+        if self._torch:
+            self._torch.end_capture()
 
     def run(self, bodies: Sequence[Body], engine: Callable[..., Measured]) -> Measured:
         """Calls `engine` with this job and the bodies, which then take no arguments."""
@@ -81,6 +91,9 @@ class Job:
         with turn_on(device), ExitStack() as current:
             for each in self._frameworks:
                 current.enter_context(each.on_device(device))
+                if isinstance(each, _frameworks.Torch):
+                    self._torch = each
+                    current.callback(each.release_graphs)
             arguments: Iterator[list[Any]] = itertools.repeat(self._inputs)
             if self.rotates:  # on the stream that may still be writing the inputs
                 arguments = rotation(self._inputs, _engine.l2_bytes(device), self._whole("batch_size"))

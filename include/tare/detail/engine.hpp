@@ -30,17 +30,19 @@
 
 namespace tare::detail {
 
-// `file` has the `file_flags` of the user's code.
+// `file` has the `file_flags` of the user's code. `others` take the place of the team that the
+// options ask for.
 
 TARE_DETAIL_ENTRY result run(const body& code, const options& given, unsigned file,
-                             span<probe* const> probes = {});
+                             span<probe* const> probes = {}, team* others = nullptr);
 
 /// One comparison for each candidate. With `apart`, a candidate's CUDA error or misuse ends that
 /// candidate alone. The probes start and stop for each candidate.
 TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
                                               const std::vector<body>& candidates,
                                               const options& given, unsigned file, bool apart,
-                                              span<probe* const> probes = {});
+                                              span<probe* const> probes = {},
+                                              team* others = nullptr);
 
 /// The best first. Each body has a name. With `all_precise`, losers are measured as well as any.
 TARE_DETAIL_ENTRY std::vector<placing> run_race(const std::vector<body>& candidates,
@@ -79,34 +81,33 @@ inline void validate(const body& code, const options& given) {
   validate(given);
 }
 
-/// Neither has any state.
-inline team& team_for(const options& given) noexcept {
-  static alone by_itself;
-  static lockstep in_step;
-  return given.lockstep ? static_cast<team&>(in_step) : by_itself;
+inline team& team_for(const options& given, team* others = nullptr) noexcept {
+  static lockstep in_step;  // it has no state
+  if (others != nullptr) return *others;
+  return given.lockstep ? in_step : alone();
 }
 
 TARE_DETAIL_ENTRY result run(const body& code, const options& given, unsigned file,
-                             span<probe* const> probes) {
+                             span<probe* const> probes, team* others) {
   validate(code, given);
-  session shared(given, file);
-  precision_rule rule(given);
-  return sampling_loop(shared, {&code, 1}, {&rule, team_for(given), probes}).run().front();
+  session shared(given, file, team_for(given, others));
+  precision_rule rule(given, shared.team);
+  return sampling_loop(shared, {&code, 1}, {&rule, probes}).run().front();
 }
 
 TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
                                               const std::vector<body>& candidates,
                                               const options& given, unsigned file, bool apart,
-                                              span<probe* const> probes) {
+                                              span<probe* const> probes, team* others) {
   validate(baseline, given);
   for (const body& candidate : candidates) validate(candidate, given);
-  session shared(given, file);
+  session shared(given, file, team_for(given, others));
   std::vector<comparison> all(candidates.size());
   evidence first;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    verdict_rule rule(given, all.size());
+    verdict_rule rule(given, all.size(), shared.team);
     const std::array both{baseline, candidates[i]};
-    sampling_loop pair(shared, {both.data(), both.size()}, {&rule, team_for(given), probes});
+    sampling_loop pair(shared, {both.data(), both.size()}, {&rule, probes});
     if (i > 0) pair.first_evidence().earlier = &first;
     const scope_guard keep([&] {
       if (i == 0) first.phases.swap(pair.first_evidence().phases);
@@ -145,11 +146,10 @@ TARE_DETAIL_ENTRY std::vector<placing> run_race(const std::vector<body>& candida
                                                 const options& given, unsigned file,
                                                 bool all_precise, span<probe* const> probes) {
   validate(candidates, given);
-  session shared(given, file);
+  session shared(given, file, team_for(given));
   race_rule rule(given, candidates.size(), all_precise);
-  const std::vector<result> results = sampling_loop(shared, {candidates.data(), candidates.size()},
-                                                    {&rule, team_for(given), probes})
-                                          .run();
+  const std::vector<result> results =
+      sampling_loop(shared, {candidates.data(), candidates.size()}, {&rule, probes}).run();
   const std::vector<std::size_t> order = rule.table().order();
   std::vector<placing> placed(order.size());
   for (std::size_t i = 0; i < order.size(); ++i) {
@@ -165,7 +165,7 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
   class stepped_loop final : public stepwise {
    public:
     stepped_loop(const body& only, const options& settings, unsigned flags)
-        : session_(settings, flags), loop_(session_, {&only, 1}, {nullptr, team_for(settings)}) {}
+        : session_(settings, flags, team_for(settings)), loop_(session_, {&only, 1}, {nullptr}) {}
     void step() override { loop_.step(); }
     result finish() override { return loop_.finish(stop_reason::count).front(); }
 

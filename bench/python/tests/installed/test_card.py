@@ -105,6 +105,41 @@ def test_a_graph_has_cold_inputs_if_they_are_given():
     assert cold.median > 1.15 * hot.median
 
 
+def test_a_graph_may_draw_random_numbers_and_allocate():
+    x = random(1 << 22)
+
+    def body():
+        return torch.nn.functional.dropout(x + 1)
+
+    batch = tare.measure(body, mode="batch", accept="host_bound")
+    reserved = torch.cuda.memory_reserved()
+    for _ in range(5):
+        graph = tare.measure(body, mode="graph")
+    assert alarms(graph) == []
+    assert 0.7 * batch.median < graph.median < 1.1 * batch.median
+    assert torch.cuda.memory_reserved() <= reserved
+
+
+def test_a_capture_that_fails_leaves_torch_usable():
+    x = random(1 << 20)
+    with pytest.raises(RuntimeError, match="captur"):
+        tare.measure(lambda: torch.nn.functional.dropout(x).sum().item(), mode="graph")
+    assert 0.4 < torch.rand(1000, device="cuda").mean().item() < 0.6
+    assert tare.measure(lambda: torch.nn.functional.dropout(x), mode="graph").valid
+
+
+def test_work_that_escapes_a_graph_is_refused():
+    x, y, other = random(1 << 22), random(1 << 22), torch.cuda.Stream()
+
+    def body():
+        x.neg_()
+        with torch.cuda.stream(other):
+            y.neg_()
+
+    with pytest.raises(tare.Error, match="escapes the capture"):
+        tare.measure(body, mode="graph")
+
+
 def test_a_graph_holds_a_cupy_kernel():
     x = cupy.ones(1 << 20)
     assert tare.measure(lambda: cupy.negative(x, out=x), mode="graph").median > 1e-6

@@ -9,4 +9,4 @@ nanobind_add_module(simulated NB_SUPPRESS_WARNINGS simulated.cpp ${double} "${te
 target_include_directories(simulated PRIVATE "${tests}" ../../library/include)
 target_compile_options(simulated PRIVATE -O0)
 target_link_libraries(simulated PRIVATE CUDA::toolkit ${CMAKE_DL_LIBS}
-  -Wl,--wrap=cudaMemGetInfo,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort,--wrap=dlopen,--wrap=dlsym)
+  -Wl,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort,--wrap=dlopen,--wrap=dlsym)

@@ -26,6 +26,15 @@ NB_MODULE(simulated, made) {
   made.def("read", [](std::uintptr_t stream, std::uintptr_t data, std::size_t bytes) {
     workload::read(stream_at(stream), reinterpret_cast<void*>(data), bytes);
   });
+  made.def("begin_capture", [](std::uintptr_t stream) {
+    TARE_CHECK(cudaStreamBeginCapture(stream_at(stream), cudaStreamCaptureModeThreadLocal));
+  });
+  made.def("end_capture", [](std::uintptr_t stream) {
+    cudaGraph_t graph = nullptr;
+    TARE_CHECK(cudaStreamEndCapture(stream_at(stream), &graph));
+    TARE_CHECK(cudaGraphDestroy(graph));
+  });
+  made.def("synchronize", [] { TARE_CHECK(cudaDeviceSynchronize()); });
   made.def("busy_host", sim::pass);
   made.def("allocate", allocate);
   made.def("free",

@@ -43,6 +43,23 @@ class Tensor:
         return self
 
 
+class Graph:
+    def __init__(self, torch):
+        self.torch = torch
+
+    def pool(self):
+        return 1
+
+    def capture_begin(self, pool, capture_error_mode):
+        self.torch.spin(1)  # sets the seed
+        simulated.begin_capture(self.torch.cuda_stream)
+        self.torch.capturing = True
+
+    def capture_end(self):
+        simulated.end_capture(self.torch.cuda_stream)
+        self.torch.capturing = False
+
+
 class Torch:
     """Both `torch` and `torch.cuda`, with a caching allocator."""
 
@@ -51,6 +68,10 @@ class Torch:
         self.cuda_stream = 0
         self.idle = []
         self.allocated = 0
+        self.capturing = False
+
+    def CUDAGraph(self):
+        return Graph(self)
 
     def take(self, nbytes):
         cached = next((block for block in self.idle if block[0] == nbytes), None)

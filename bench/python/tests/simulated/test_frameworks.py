@@ -33,6 +33,20 @@ def test_graphs_share_one_stream(torch):
     assert simulated.streams() == before
 
 
+def test_torch_knows_of_a_capture_and_is_not_left_in_a_broken_one(torch):
+    known = []
+    r = tare.measure(lambda: (torch.spin(500), known.append(torch.capturing)), mode="graph")
+    assert (r.findings, known[-1], torch.capturing) == ([], True, False)
+    with raises(tare.Error, match="capturing"):
+        tare.measure(lambda: (torch.spin(5), simulated.synchronize()), mode="graph")
+    assert not torch.capturing
+
+
+def test_work_that_escapes_a_capture_by_torch_is_refused(torch):
+    with raises(tare.Error, match="escapes the capture"):
+        tare.measure(lambda: (torch.spin(50), simulated.spin(0, 5)), mode="graph")
+
+
 def test_a_leak_shows_through_a_warm_cache(torch):
     kept = [torch.empty(MIB) for _ in range(400)]
     kept.clear()

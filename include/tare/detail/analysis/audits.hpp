@@ -145,10 +145,11 @@ inline remark ungated(const audited& a) {
 
 /// The most that a call may cost the host. Any launch costs the host more than a tiny kernel costs
 /// the GPU, which is no news in one call.
-inline double host_limit(const audited& a) {
+inline double host_limit(const audited& a, double of_framework = 0) {
   const result_figures& r = a.figures;
   const double ordinary = std::max(30e-6, 10 * a.machine.overhead.launch);
-  return repeats_calls(r.how.mode) ? 1.1 * r.median : std::max(3 * r.median, r.median + ordinary);
+  if (repeats_calls(r.how.mode)) return 1.1 * r.median;
+  return std::max({3 * r.median, r.median + ordinary, of_framework});
 }
 
 inline remark host_is_slow_at_times(const audited& a) {
@@ -171,7 +172,7 @@ inline remark host_is_slow_at_times(const audited& a) {
 
 inline remark slow_host(const audited& a) {
   const result_figures& r = a.figures;
-  const double limit = host_limit(a);
+  const double limit = host_limit(a, a.machine.ordinary_call);
   // A busy host only adds to a call's cost, so the quicker calls are held against the limit.
   if (!r.how.gated || r.enqueue <= limit || (a.gross.size() < 3 && r.enqueue < 10 * limit) ||
       distribution(a.phase.column(&sample::host)).quantile(0.1) <= limit * a.calls())

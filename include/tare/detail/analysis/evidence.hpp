@@ -171,6 +171,10 @@ struct conditions {
   clock_reading after_sampling;
   bool can_time_all_streams = true;
   bool launches_block = false;
+  /// The body is one rank's part of a collective.
+  bool among_others = false;
+  /// What a call may cost the host and be no news, if a framework makes it.
+  double ordinary_call = 0;
   bool debug_build = false;
   bool profiling = false;
   bool has_nvtx = false;

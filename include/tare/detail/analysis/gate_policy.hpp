@@ -17,8 +17,8 @@ class gate_policy {
   /// several time-outs in one iteration, which are no accident, and of which there may be hundreds.
   [[nodiscard]] double timeout(bool hurried) const noexcept {
     if (!gated_) return 0;
-    return (hurried ? 0.3e-3 : 10e-3) +
-           std::max(usual_ + std::min(usual_, 0.1 + usual_ / 10), 1.5 * slowest_);
+    return (hurried ? 0.3e-3 : 10e-3) + std::max(usual_ + std::min(usual_, 0.1 + usual_ / 10),
+                                                 1.5 * std::max(slowest_, latest_member_));
   }
   [[nodiscard]] bool gated() const noexcept { return gated_; }
 
@@ -33,9 +33,11 @@ class gate_policy {
   }
 
   /// A time-out may be a late module load or a preempted thread, so it takes two in a row, or
-  /// three. A long call gets one, since each costs several times its length.
-  void timed_out(double host) noexcept {
+  /// three. A long call gets one, since each costs several times its length. `among_others`, one
+  /// that was plainly late is waited for from then on, as it would else spoil samples for all.
+  void timed_out(double host, bool among_others) noexcept {
     const bool slow_anyway = host > 2 * timeout(false);
+    if (slow_anyway && among_others) latest_member_ = host;
     const bool again = timeouts_ > 0 && passes_ == 0;
     if (!slow_anyway && (++timeouts_ == 3 || again || usual_ > long_call)) gated_ = false;
     slowest_ = std::max(slowest_, host);
@@ -49,6 +51,7 @@ class gate_policy {
 
   double usual_ = 0;
   double slowest_ = 0;
+  double latest_member_ = 0;
   long long passes_ = 0;
   int timeouts_ = 0;
   bool gated_ = true;

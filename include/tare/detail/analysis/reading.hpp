@@ -16,7 +16,9 @@ struct reading {
   double host_tail = 0;
   /// What the host spent inside the work's callable.
   double host = 0;
-  /// The same, from before the start event was queued until after the stop event was.
+  /// The most that any member of the team did.
+  double slowest_host = 0;
+  /// This member's, from before the start event was queued until after the stop event was.
   double queueing = 0;
   /// The SM clock right afterwards, in hertz; 0 if it couldn't be read.
   double clock = 0;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <tare/detail/analysis/team.hpp>
 #include <tare/detail/analysis/unevenness.hpp>
 #include <tare/detail/base/validation.hpp>
-#include <tare/detail/base/views.hpp>
 
 namespace tare::detail {
 
@@ -73,7 +73,8 @@ class stopping_rule {
 /// A rule that a count, the time cap or a finding ends, or else a goal of its own.
 class goal_rule : public stopping_rule {
  public:
-  explicit goal_rule(const options& given) noexcept : wanted_(given.samples.value_or(0)) {}
+  explicit goal_rule(const options& given, team& others = alone()) noexcept
+      : others_(others), wanted_(given.samples.value_or(0)) {}
 
   std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
                                          function_ref<conditions()> machine) final {
@@ -95,6 +96,8 @@ class goal_rule : public stopping_rule {
  protected:
   ~goal_rule() = default;
 
+  [[nodiscard]] team& others() const noexcept { return others_; }
+
   /// After the `last` look, sampling ends whatever this says.
   virtual std::optional<stop_reason> look(span<const evidence> bodies,
                                           function_ref<conditions()> machine, const progress& now,
@@ -103,6 +106,7 @@ class goal_rule : public stopping_rule {
  private:
   static constexpr std::size_t first_look = 10;
 
+  team& others_;
   std::int64_t wanted_;
   std::size_t samples_before_ = 0;
   std::size_t next_look_ = first_look;
@@ -122,14 +126,18 @@ inline bool is_in_doubt(span<const evidence> bodies) {
   return false;
 }
 
-/// Whether every phase of every body has reached `options::precision`.
-inline bool is_precise(span<const evidence> bodies, const conditions& machine) {
+/// Whether every phase of every body has reached `options::precision`, in the samples that count:
+/// the slowest member's.
+inline bool is_precise(span<const evidence> bodies, const conditions& machine,
+                       team& others = alone()) {
   for (const evidence& body : bodies) {
     for (const phase_evidence& phase : body.phases) {
       const precision_goal goal{machine.settings.precision, phase.resolution(machine.overhead.tick),
                                 !phase.gated};
-      const std::size_t count = phase.samples.size();
-      if (count > 0 && !goal.met_by(distribution(phase.gross()), count)) return false;
+      std::vector<double> gross = phase.gross();
+      others.pool({gross.data(), gross.size()});
+      if (others.anyone(!gross.empty() && !goal.met_by(distribution(gross), gross.size())))
+        return false;
     }
   }
   return true;
@@ -144,7 +152,9 @@ class precision_rule final : public goal_rule {
   std::optional<stop_reason> look(span<const evidence> bodies, function_ref<conditions()> machine,
                                   const progress& now, bool /*last*/) override {
     if (!first_) first_ = machine();
-    if (now.too_early || !is_precise(bodies, *first_) || is_in_doubt(bodies)) return std::nullopt;
+    if (now.too_early || !is_precise(bodies, *first_, others()) ||
+        others().anyone(is_in_doubt(bodies)))
+      return std::nullopt;
     return stop_reason::precision;
   }
 

@@ -29,6 +29,7 @@ inline void estimate(result_data& r, const std::vector<double>& net, double erro
   r.median = all.smooth_median(error) / calls;
   r.mean = all.mean() / calls;
   r.interval = {std::max(0.0, low - error) / calls, (high + error) / calls};
+  r.sample_error = error;
   r.spread = all.interquartile_range() / calls;
   r.samples = std::vector<duration>(net.size());
   for (std::size_t i = 0; i < net.size(); ++i) r.samples[i] = duration(net[i] / calls);

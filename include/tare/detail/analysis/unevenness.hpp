@@ -38,12 +38,14 @@ inline bool is_regular(const phase_evidence& phase, const std::vector<std::size_
 /// Declared amounts of work that differ by more than this share may explain times that do.
 inline constexpr double like_work = 0.1;
 
-/// What a gated phase's timed-out calls would add to its mean, as a share of the median.
+/// What a gated phase's timed-out calls would add to its mean, as a share of the median. Their
+/// readings hold the host's time as well, so the usual amount of that is taken off.
 inline double share_left_out(const phase_evidence& phase) {
   if (!phase.gated || phase.timed_out.empty() || phase.samples.empty()) return 0;
   const double median = distribution(phase.gross()).median();
+  const double host = distribution(phase.column(&sample::host)).median();
   double extra = 0;
-  for (const double each : phase.timed_out) extra += std::max(0.0, each - median);
+  for (const double each : phase.timed_out) extra += std::max(0.0, each - median - host);
   return extra / static_cast<double>(phase.samples.size()) / median;
 }
 

@@ -151,8 +151,8 @@ inline bool decide(const result& before, const result& after, const std::vector<
 class verdict_rule final : public goal_rule {
  public:
   /// The risk of a false verdict is shared among all `candidates` for this baseline.
-  verdict_rule(const options& given, std::size_t candidates) noexcept
-      : goal_rule(given), candidates_(candidates) {}
+  verdict_rule(const options& given, std::size_t candidates, team& others = alone()) noexcept
+      : goal_rule(given, others), candidates_(candidates) {}
 
   /// At the latest look.
   [[nodiscard]] const judgement& judged() const noexcept { return judged_; }
@@ -167,10 +167,13 @@ class verdict_rule final : public goal_rule {
                                   bool last) override {
     const conditions machine = machine_now();
     constexpr std::size_t enough_for_each_side = 60;
-    const bool too_few = now.samples < enough_for_each_side && !is_precise(bodies, machine);
-    if (!last && (too_few || is_in_doubt(bodies))) return std::nullopt;
-    const result before = summarize(bodies.data[0], machine, stop_reason::precision);
-    const result after = summarize(bodies.data[1], machine, stop_reason::precision);
+    const bool too_few =
+        now.samples < enough_for_each_side && !is_precise(bodies, machine, others());
+    if (!last && (too_few || others().anyone(is_in_doubt(bodies)))) return std::nullopt;
+    const result before =
+        others().slowest(summarize(bodies.data[0], machine, stop_reason::precision));
+    const result after =
+        others().slowest(summarize(bodies.data[1], machine, stop_reason::precision));
     judged_ = {};
     if (!before.valid() || !after.valid()) return stop_reason::finding;
     if (!decide(before, after, ratios_of(before, after), risk_of_look(++looks_, candidates_),

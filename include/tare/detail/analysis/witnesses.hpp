@@ -94,7 +94,7 @@ inline remark single_calls_differ(const audited& a) {
 inline remark first_call_did_more(const audited& a) {
   const result_figures& r = a.figures;
   // A rank's first call waits for the others', and another process may have had part of it.
-  if (a.machine.settings.lockstep || a.machine.after_sampling.interrupted() ||
+  if (a.machine.among_others || a.machine.after_sampling.interrupted() ||
       a.phase.amounts_differ(a.phase.first_amount, like_work) || r.sm_clock == 0)
     return {};
   const std::size_t half = a.gross.size() / 2;

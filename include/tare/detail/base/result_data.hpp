@@ -40,6 +40,8 @@ struct result_figures {
   double mean = 0;
   std::optional<double> write_back;
   bounds<double> interval;
+  /// What the overhead's error adds to that, for a whole sample.
+  double sample_error = 0;
   double spread = 0;
   double gross = 0;
   double enqueue = 0;

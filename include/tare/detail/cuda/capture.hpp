@@ -2,6 +2,7 @@
 
 #include <tare/check.hpp>
 #include <tare/detail/base/views.hpp>
+#include <tare/detail/cuda/framework.hpp>
 #include <tare/detail/cuda/handle.hpp>
 
 namespace tare::detail {
@@ -35,7 +36,11 @@ inline const char* capture_fault(cudaError_t status) noexcept {
 
 /// Records what `work` enqueues on `stream`. Whatever happens, the stream is usable afterwards.
 inline graph capture(cudaStream_t stream, stream_work work) {
-  TARE_CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  framework* host = process_wide::current_framework;
+  if (host == nullptr || !host->begin_capture(stream)) {
+    host = nullptr;
+    TARE_CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  }
   graph captured;
   // Returns the first thing that went wrong, of `seen`, the runtime's last error and the ending.
   const auto end = [&](cudaError_t seen) {
@@ -44,6 +49,7 @@ inline graph capture(cudaStream_t stream, stream_work work) {
     const cudaError_t ending = cudaStreamEndCapture(stream, &raw);
     discard(ending);
     if (raw != nullptr) captured = graph(raw);
+    if (host != nullptr) host->after_capture(stream);
     if (seen != cudaSuccess) return seen;
     return left != cudaSuccess ? left : ending;
   };
@@ -52,7 +58,6 @@ inline graph capture(cudaStream_t stream, stream_work work) {
   std::string reported;
   try {
     work(stream);
-    status = end(cudaSuccess);
   } catch (const error& failure) {
     const bool runtime = failure.library() == "CUDA runtime";
     status = end(runtime ? static_cast<cudaError_t>(failure.code()) : cudaSuccess);
@@ -62,6 +67,7 @@ inline graph capture(cudaStream_t stream, stream_work work) {
     end(cudaSuccess);
     throw;
   }
+  if (status == cudaSuccess) status = end(cudaSuccess);
   if (const char* cause = capture_fault(status)) {
     const std::string advice = format("The body can't be captured into a graph. %s", cause);
     fail(describe(status), {reported.empty() ? "capturing the body" : reported.c_str(), "", 0,

@@ -43,13 +43,19 @@ class context_scope {
   context_scope(const context_scope&) = delete;
   context_scope& operator=(const context_scope&) = delete;
   ~context_scope() {
-    api_.cuCtxSetCurrent_(process_wide::context_is_gone && before_ == context_ ? nullptr : before_);
+    const bool was_reset = std::exchange(process_wide::context_is_gone, abandoned_) && !abandoned_;
+    api_.cuCtxSetCurrent_(was_reset && before_ == context_ ? nullptr : before_);
     if (retained_) api_.cuDevicePrimaryCtxRelease_(*retained_);
-    process_wide::context_is_gone = false;
   }
 
   /// Once the runtime has used the context, and so has set it up again after any earlier reset.
-  void note_identity() { TARE_CHECK(api_.cuCtxGetId_(context_, &id_)); }
+  void note_identity() {
+    TARE_CHECK(api_.cuCtxGetId_(context_, &id_));
+    process_wide::context_is_gone = false;
+  }
+
+  /// For a GPU that may never finish. This thread frees no handle until it next finds it idle.
+  void abandon() noexcept { process_wide::context_is_gone = abandoned_ = true; }
 
   /// After user code, which may have reset the device. If so, no handle is freed until this dies.
   bool is_gone() const noexcept {
@@ -117,6 +123,7 @@ class context_scope {
   unsigned long long id_ = 0;
   std::optional<int> retained_;
   int device_ = 0;
+  bool abandoned_ = false;
 };
 
 }  // namespace tare::detail

@@ -4,6 +4,7 @@
 #include <tare/detail/analysis/ceilings.hpp>
 #include <tare/detail/base/host_memory.hpp>
 #include <tare/detail/base/misuse.hpp>
+#include <tare/detail/cuda/framework.hpp>
 #include <tare/memory_snapshot.hpp>
 
 namespace tare::detail {
@@ -84,6 +85,8 @@ inline memory_snapshot snapshot_device() {
   // An integrated GPU's figure leaves out the page cache, so a body that writes files would leak.
   if (device_attribute(cudaDevAttrIntegrated) != 0)
     free = std::min<std::size_t>(total, host_available_bytes().value_or(free));
+  if (framework* host = process_wide::current_framework)
+    free = std::min(total, free + host->idle_bytes());
   memory_snapshot now{total, total - free, free};
   if (cudaMemPool_t pool = current_pool()) {
     TARE_CHECK(

@@ -9,7 +9,7 @@ namespace tare::detail {
 
 namespace process_wide {
 /// Set while this thread leaves a measurement whose context was reset. Its resources are gone, and
-/// the driver would crash on their handles.
+/// the driver would crash on their handles. Also set by `context_scope::abandon`.
 TARE_DETAIL_PROCESS_WIDE inline thread_local bool context_is_gone = false;
 }  // namespace process_wide
 

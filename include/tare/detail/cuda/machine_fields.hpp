@@ -47,6 +47,12 @@ inline void add_card(fields& context, int device) {
   context.number("tare_peak_bytes_per_second", rated_bandwidth(device));
 }
 
+inline void add_cards(fields& context, const std::vector<int>& devices) {
+  std::vector<fields> cards;
+  for (const int device : devices) add_card(cards.emplace_back(), device);
+  context.objects("tare_devices", cards);
+}
+
 inline void add_software(fields& context) {
   int version = 0;
   const auto dotted = [&] { return format("%d.%d", version / 1000, version % 1000 / 10); };

@@ -20,8 +20,18 @@ inline constexpr const char* flag_help =
   --tare_metrics=NAME[,NAME]        the same, and count these too, by Nsight Compute's names
   --tare_energy                     give joules a call and watts, in about 3 s a row
   --tare_device=N                   the CUDA device to run on
+  --tare_devices=all|N[,N]          run the rows on each of these devices in turn
+  --tare_shard=I/N                  run only share I of the rows, from 0 to N-1
   --tare_samples_out=FILE           write every sample to a CSV file
 )";
+
+/// The axis that --tare_devices adds to every row.
+inline constexpr const char* device_axis = "device";
+
+struct shard {
+  int index = 0;
+  int count = 1;
+};
 
 struct flags {
   std::optional<tare::mode> mode;
@@ -29,7 +39,11 @@ struct flags {
   std::optional<double> precision;
   std::optional<double> max_time;
   std::optional<std::int64_t> samples;
+  /// Under --tare_devices, the one whose turn it is.
   std::optional<int> device;
+  /// Empty for all, until they have been counted.
+  std::optional<std::vector<int>> devices;
+  std::optional<gbench::shard> shard;
   pitfall_set accept;
   axis_lists axes;
   std::optional<coordinate> baseline;
@@ -42,6 +56,7 @@ struct flags {
   std::string format = "console";
   std::string out;
   std::string out_format = "json";
+  bool lists = false;
   bool dry_run = false;
   bool warms_up = false;
   /// What is left for Google Benchmark.
@@ -69,13 +84,32 @@ class flag {
   }
 
   [[nodiscard]] int whole_number(int least) const {
-    int number = 0;
-    const char* end = value_.data() + value_.size();
-    const auto read = std::from_chars(value_.data(), end, number);
-    if (read.ec != std::errc{} || read.ptr != end || number < least) {
+    const int number = count_in(value_);
+    if (number < least)
       refuse(format("a whole number from %d to %d", least, std::numeric_limits<int>::max()));
-    }
     return number;
+  }
+
+  /// None for "all".
+  [[nodiscard]] std::vector<int> ordinals() const {
+    std::vector<int> all;
+    if (value_ == "all") return all;
+    for (const std::string& item : split(value_, ',')) {
+      const int ordinal = count_in(item);
+      if (ordinal < 0) refuse("all, or ordinals with commas between them, such as 0,2");
+      if (std::count(all.begin(), all.end(), ordinal) > 0)
+        misuse("%s names device %d twice.", name_.c_str(), ordinal);
+      all.push_back(ordinal);
+    }
+    return all;
+  }
+
+  [[nodiscard]] shard share() const {
+    const char* form = "I/N with I from 0 to N-1, such as 0/4";
+    const coordinate parts = pair('/', form);
+    const shard read{count_in(parts.axis), count_in(parts.value)};
+    if (read.index < 0 || read.index >= read.count) refuse(form);
+    return read;
   }
 
   [[nodiscard]] double number() const { return number_in(value_); }
@@ -122,6 +156,14 @@ class flag {
   }
 
  private:
+  /// Negative unless the whole text is an `int` from 0.
+  static int count_in(const std::string& text) noexcept {
+    int number = 0;
+    const char* end = text.data() + text.size();
+    const auto read = std::from_chars(text.data(), end, number);
+    return read.ec == std::errc{} && read.ptr == end ? number : -1;
+  }
+
   std::string name_;
   std::string value_;
 };
@@ -159,6 +201,10 @@ inline void read_own_flag(const flag& given, flags& all) {
     all.explain = true;
   } else if (name == "--tare_device") {
     all.device = given.whole_number(0);
+  } else if (name == "--tare_devices") {
+    all.devices = given.ordinals();
+  } else if (name == "--tare_shard") {
+    all.shard = given.share();
   } else if (name == "--tare_samples_out") {
     if (given.value().empty()) given.refuse("a file's name");
     all.samples_out = given.value();
@@ -183,6 +229,8 @@ inline void read_stock_flag(const flag& given, flags& all) {
   } else if (name == "--benchmark_min_warmup_time") {
     if (!(given.number() >= 0)) given.refuse("a number of seconds, 0 or more");
     all.warms_up = given.number() > 0;
+  } else if (name == "--benchmark_list_tests") {
+    all.lists = given.is_on();
   } else if (name == "--benchmark_dry_run") {
     all.dry_run = given.is_on();
   } else if (name == "--benchmark_color" && given.value().empty()) {
@@ -198,8 +246,8 @@ inline flags read_flags(const std::vector<std::string>& arguments) {
   if (all.help) return all;
 
   // Google Benchmark takes its defaults from the environment.
-  for (const std::string name :
-       {"format", "out_format", "out", "time_unit", "repetitions", "min_warmup_time", "dry_run"}) {
+  for (const std::string name : {"format", "out_format", "out", "time_unit", "repetitions",
+                                 "min_warmup_time", "dry_run", "list_tests"}) {
     std::string variable = "BENCHMARK_" + name;
     for (char& letter : variable) letter = static_cast<char>(std::toupper(letter));
     if (const char* value = std::getenv(variable.c_str())) {
@@ -214,7 +262,13 @@ inline flags read_flags(const std::vector<std::string>& arguments) {
       all.rest.push_back(argument);
     }
   }
+  if (all.device && all.devices) misuse("give --tare_device or --tare_devices, not both.");
   return all;
+}
+
+/// What --tare_devices adds to the name of a row that runs now, or nothing.
+inline std::string device_part(const flags& given) {
+  return given.devices && given.device ? format("%s:%d", device_axis, *given.device) : "";
 }
 
 /// The code's options, under the flags. What in the code would undo a flag gives way too.

@@ -75,7 +75,7 @@ inline result followed_up(const result& timed, const body* code, const options& 
   if (!(asked.explain || asked.energy) || asked.dry_run || !timed.valid()) return timed;
   const std::shared_ptr<result_data> row = result_access::copy(timed);
   const char* reason = timed.has(pitfall::leak) ? "more calls could fill the card" : nullptr;
-  if (code == nullptr) reason = "time_iteration calls its body only once an iteration";
+  if (code == nullptr) reason = "time_iteration and measure_with can't call the body again";
   if (asked.explain) {
     const result further = follow_up(*row, "explanation", reason, pitfall::degraded,
                                      [&] { return program.explain(*code, given, operands, file); });

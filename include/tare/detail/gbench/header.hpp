@@ -2,9 +2,8 @@
 
 // What a run says of itself before its first row.
 
-#include <benchmark/benchmark.h>
-
 #include <tare/detail/cuda/machine_fields.hpp>
+#include <tare/detail/gbench/program_state.hpp>
 #include <tare/detail/output/sink.hpp>
 
 namespace tare::detail::gbench {
@@ -44,16 +43,24 @@ inline void add_host(fields& context, const benchmark::BenchmarkReporter::Contex
   context.number("json_schema_version", 1);
 }
 
-/// For the current device.
+/// For the current device, or for those of --tare_devices.
 inline run_header header_of(const benchmark::BenchmarkReporter::Context& host,
-                            const std::string& command) {
+                            const std::string& command, const program_state& program) {
+  const flags& given = program.given;
   run_header header;
   add_host(header.context, host);
-  add_machine(header.context, current_device());
+  add_machine(header.context, given.devices ? given.devices->front() : current_device());
+  if (given.devices) add_cards(header.context, *given.devices);
+  if (given.shard) {
+    header.context.number("tare_shard", given.shard->index);
+    header.context.number("tare_shards", given.shard->count);
+    header.context.text("tare_shard_set", program.shard_set);
+  }
   header.context.text("tare_command", command);
   if (const auto* custom = benchmark::internal::GetGlobalContext()) header.notes = *custom;
   const std::size_t hidden = std::string_view("/iterations:1/manual_time").size();
   header.name_width = std::max(host.name_field_width, hidden) - hidden;
+  if (given.devices) header.name_width += device_part(given).size() + 1;
   return header;
 }
 

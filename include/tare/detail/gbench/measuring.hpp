@@ -52,20 +52,29 @@ inline double enter_result(record& entry, const result& r) {
   return r.valid() ? r.median().count() : 0;
 }
 
-inline result measure_row(benchmark::State& state, body code, const options& given,
-                          const operand_list& operands, unsigned file) {
+using measurement = function_ref<result(const options&)>;
+
+/// `measure` gets the options with the flags applied.
+inline result fill_row(benchmark::State& state, const options& given, measurement measure) {
   open_row* row = live_row(state);
   if (row == nullptr) return {};
   require_untimed(*row, state, "measure");
   const options settings = overridden(given, process_wide::program().given);
   row->entry.device = settings.device;
-  const body relayed = relay(&code);
-  result r = run(relayed, settings, file, probe_set(operands, settings, false).get());
-  r = followed_up(r, &relayed, settings, operands, file);
+  result r = measure(settings);
   const double seconds = enter_result(row->entry, r);
   // Now and not later, since users go on to multiply by state.iterations().
   while (state.KeepRunning()) state.SetIterationTime(seconds);
   return r;
+}
+
+inline result measure_row(benchmark::State& state, body code, const options& given,
+                          const operand_list& operands, unsigned file) {
+  const body relayed = relay(&code);
+  return fill_row(state, given, [&](const options& settings) {
+    const result r = run(relayed, settings, file, probe_set(operands, settings, false).get());
+    return followed_up(r, &relayed, settings, operands, file);
+  });
 }
 
 inline void measure_step(benchmark::State& state, const body& code, const options& given,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/gbench/devices.hpp>
 #include <tare/detail/gbench/follow_ups.hpp>
 #include <tare/detail/gbench/header.hpp>
 #include <tare/detail/gbench/progress_line.hpp>
@@ -23,10 +24,17 @@ class outputs {
   }
 
   /// The first use of the GPU and of the files, so that a listing or a mistake costs neither.
+  /// Does nothing once the run has begun.
   void begin(const benchmark::BenchmarkReporter::Context& host) {
+    if (display_) return;
+    for (const int device : program_.given.devices.value_or(std::vector<int>())) {
+      if (device == program_.given.device) continue;
+      TARE_CHECK(cudaSetDevice(device));
+      try_follow_ups(program_);
+    }
     program_.device = select_device(program_.given.device);
     try_follow_ups(program_);
-    const run_header header = header_of(host, command_);
+    const run_header header = header_of(host, command_, program_);
     samples_.open(true);
     if (samples_.is(results_)) misuse("--tare_samples_out and --benchmark_out name the same file.");
     results_.open();
@@ -45,12 +53,18 @@ class outputs {
   /// The two may be given different runs, if only one of them is to have just the aggregates.
   void report(const std::vector<run_report>& batch, bool to_file) {
     const std::vector<const row_call*> repetitions = repetitions_of(batch, program_);
+    const flags& given = program_.given;
+    sink& out = *(to_file ? file_ : display_);
     progress_.clear();
     for (const run_report& run : batch) {
       std::vector<reported_row> rows = rows_of(run, repetitions, program_);
       if (baselines_) baselines_->judge(rows);
       for (const reported_row& each : rows) {
-        (to_file ? file_ : display_)->row(each.row);
+        if (given.devices) {
+          out.row(with_device_shown(each.row, to_file ? given.out_format : given.format));
+        } else {
+          out.row(each.row);
+        }
         if (!to_file) take_note(each);
       }
     }
@@ -92,7 +106,7 @@ class outputs {
   }
 
  private:
-  using instance_key = std::tuple<std::int64_t, std::int64_t, std::size_t>;
+  using instance_key = std::tuple<std::int64_t, std::int64_t, std::size_t, std::optional<int>>;
 
   static std::unique_ptr<sink> make_sink(const std::string& kind, std::ostream& out,
                                          bool can_rewind) {
@@ -107,7 +121,8 @@ class outputs {
     // Only now is the name known as Google Benchmark writes it, with the arguments' names.
     if (row.culprit) program_.latest = row.name;
     const auto [place, is_new] = statuses_.emplace(
-        instance_key{row.family_index, row.instance_index, reported.variant}, row.status);
+        instance_key{row.family_index, row.instance_index, reported.variant, program_.device},
+        row.status);
     if (!is_new) --counts_.of(place->second);
     ++counts_.of(place->second = std::max(place->second, row.status));
 

@@ -5,8 +5,8 @@
 #include <exception>
 #include <tare/detail/gbench/interruption.hpp>
 #include <tare/detail/gbench/outputs.hpp>
+#include <tare/detail/gbench/shard.hpp>
 #include <tare/detail/gbench/sweep_flags.hpp>
-#include <tare/scope_guard.hpp>
 
 namespace tare::detail::gbench {
 
@@ -73,8 +73,14 @@ inline int run_rows(program_state& program, const std::string& command) {
 
   std::size_t selected = 0;
   const bool ran = succeeds([&] {
-    selected =
-        benchmark::RunSpecifiedBenchmarks(&display, program.given.out.empty() ? nullptr : &file);
+    on_each_device(program, [&] {
+      if (!program.shard_is_empty) {
+        selected = benchmark::RunSpecifiedBenchmarks(&display,
+                                                     program.given.out.empty() ? nullptr : &file);
+      } else if (!program.given.lists) {
+        all.begin({});
+      }
+    });
   });
   const int signal = interruption::signal();
   if (program.ending == ending::none && signal != 0) program.ending = ending::interrupted;
@@ -83,9 +89,20 @@ inline int run_rows(program_state& program, const std::string& command) {
 
   if (signal != 0) return exit_signal + signal;
   if (!written || program.ending != ending::none || all.summary().failed > 0) return exit_failure;
-  const bool any_ran = !program.records.empty();
-  if (!succeeds([&] { require_known_axes(program, any_ran); })) return exit_usage;
-  return selected == 0 ? exit_usage : 0;
+  // A variant that a flag names may be in another shard.
+  const bool all_ran = !program.records.empty() && program.given.shard.value_or(shard{}).count == 1;
+  if (!succeeds([&] { require_known_axes(program, all_ran); })) return exit_usage;
+  return selected == 0 && !program.shard_is_empty ? exit_usage : 0;
+}
+
+/// What --tare_devices and --tare_shard make of the rows that the filter selects.
+inline void divide_rows(program_state& program) {
+  if (!program.given.devices && !program.given.shard) return;
+  const auto selected = names_matching(benchmark::GetBenchmarkFilter(), program.given);
+  require_no_device_axis(program, selected);
+  select_shard(program, selected);
+  // Google Benchmark is to say once that nothing matches, and that needs no GPU.
+  program.given.lists = program.given.lists || selected.empty();
 }
 
 inline int run_program(int argc, char** argv, std::string_view help) {
@@ -107,6 +124,11 @@ inline int run_program(int argc, char** argv, std::string_view help) {
   if (!succeeds([&] { apply_sweep_flags(program); })) return exit_usage;
   if (!succeeds([&] { initialize(name.data(), program.given); })) return exit_usage;
   const scope_guard shut_down(benchmark::Shutdown);
+  if (!succeeds([&] { divide_rows(program); })) return exit_usage;
+  if (!succeeds([&] { find_devices(program.given); })) return exit_failure;
+  // Only now is it known which cards a baseline can be on.
+  if (program.given.devices && !succeeds([&] { require_known_axes(program, false); }))
+    return exit_usage;
   return run_rows(program, command);
 }
 

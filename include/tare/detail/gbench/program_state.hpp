@@ -61,6 +61,11 @@ struct program_state {
   std::string early_error;
   /// By the name that was registered.
   std::map<std::string, coordinates> places;
+  /// Google Benchmark owns them, and a program may clear its registry.
+  std::multimap<std::string, std::weak_ptr<registration>> registrations;
+  /// Under --tare_shard: a digest of the rows of all shards, and whether this one has none.
+  std::string shard_set;
+  bool shard_is_empty = false;
   /// The longest value, by family and axis.
   std::map<std::pair<std::string, std::string>, std::size_t> widths;
   /// Of all that rows have ranked so far.

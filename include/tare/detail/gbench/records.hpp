@@ -61,13 +61,12 @@ inline void copy_times(record& row, const run_report& run) {
                        : name_of(run.complexity, {"", "(1)", "N", "N^2", "N^3", "lgN", "NlgN"});
 }
 
-/// All that Google Benchmark itself knows of a run.
-inline void copy_run(record& row, const run_report& run) {
-  benchmark::BenchmarkName name = run.run_name;
+/// All that Google Benchmark itself knows of a run, under this full name.
+inline void copy_run(record& row, const run_report& run, benchmark::BenchmarkName name) {
+  row.run_name = name.str();
   name.iterations.clear();
   if (name.time_type == "manual_time") name.time_type.clear();
   row.name = name.str();
-  row.run_name = run.run_name.str();
   row.label = run.report_label;
   row.family_index = run.family_index;
   row.instance_index = run.per_family_instance_index;
@@ -95,8 +94,11 @@ inline coordinates place_of(const benchmark::BenchmarkName& name, const program_
 inline row_call record_of(const run_report& run, const std::vector<const row_call*>& repetitions,
                           const program_state& program) {
   row_call row;
-  copy_run(row, run);
-  row.place = place_of(run.run_name, program);
+  benchmark::BenchmarkName name = run.run_name;
+  if (program.given.devices)
+    (name.args += name.args.empty() ? "" : "/") += device_part(program.given);
+  copy_run(row, run, name);
+  row.place = place_of(name, program);
   row.quiet_counters = program.quiet_counters;
   std::optional<double> number = take_counter(row, record_counter);
   row.timed_by_tare = take_counter(row, instance_counter).has_value();
@@ -119,6 +121,7 @@ inline row_call record_of(const run_report& run, const std::vector<const row_cal
     row.culprit = call.culprit;
     row.variants = call.variants;
   }
+  if (program.given.devices) row.device = program.given.device;
 
   // The CPU time that Google Benchmark took is that of an empty loop.
   const bool fitted =

@@ -33,12 +33,13 @@ struct family {
     for (int i = 0; i < argument_count(*registered); ++i) {
       append(row, "/%lld", static_cast<long long>(state.range(static_cast<std::size_t>(i))));
     }
+    const flags& given = process_wide::program().given;
+    if (given.devices) (row += '/') += device_part(given);
     const auto [place, is_new] = instances.emplace(row, process_wide::program().instances.size());
     if (is_new) process_wide::program().instances.emplace_back();
     // The library's warm-up raises the count until the reported times add up to its minimum, which
     // takes many times as long, and tare warms up by itself. An error ends it, and is not reported.
     // Its first call has the usual count, so only the flag gives that one away.
-    const flags& given = process_wide::program().given;
     if (iterations == 0) iterations = state.max_iterations;
     if (state.max_iterations > iterations || (is_new && given.warms_up && !given.dry_run))
       return state.SkipWithError("tare: this call was taken for Google Benchmark's warm-up.");
@@ -65,6 +66,7 @@ inline registration* register_family(const std::string& name, row_function funct
   const auto shared = std::make_shared<family>(family{name, std::move(function)});
   shared->registered = benchmark::RegisterBenchmark(
       name.c_str(), [shared](benchmark::State& state) { shared->run(state); });
+  program.registrations.emplace(name, std::shared_ptr<registration>(shared, shared->registered));
   return shared->registered->UseManualTime()->Iterations(1);
 }
 #endif

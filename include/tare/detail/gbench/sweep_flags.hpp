@@ -51,6 +51,10 @@ inline void require_known_axes(const program_state& program, bool rows_have_run)
     coded[variant_axis].insert(name);
     swept[variant_axis].insert(name);
   }
+  if (const auto& devices = program.given.devices) {
+    std::set<std::string>& values = swept[device_axis];
+    for (const int device : *devices) values.insert(std::to_string(device));
+  }
   for (const auto& [name, values] : program.given.axes)
     require_known("--tare_axis", name, values, coded, rows_have_run);
   if (const auto& baseline = program.given.baseline)

@@ -77,6 +77,7 @@ inline std::vector<reported_row> rows_of(const run_report& run,
     row_call& row = rows[i].row;
     rows[i].variant = i;
     name_variant(row, variants[i].name, width);
+    row.benchmark = run.run_name.str();  // the filter sees no device in it
     row.counters.clear();
     row.repeated.clear();
     for (const row_call* each : repetitions) {

@@ -69,7 +69,7 @@ class operand_probe final : public probe {
   void stop() noexcept override {
     if (!inputs_) return;
     try {
-      put_back();
+      if (!process_wide::context_is_gone) put_back();
     } catch (...) {
       // There is work left only while another exception is on its way, and that says more.
     }

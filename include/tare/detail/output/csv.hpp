@@ -14,12 +14,10 @@ class csv_sink final : public sink {
   void begin(const run_header& header) override {
     for (const char* column : row_columns) out_ << column << ',';
     out_ << "counters";
-    for (const char* column : context_columns) {
-      out_ << ',' << column;
-      (context_cells_ += ',') += header.context.csv_cell(column);
-    }
+    for (const char* column : context_columns) out_ << ',' << column;
     for (const char* column : last_columns) out_ << ',' << column;
     out_ << '\n';
+    context_ = header.context;
   }
 
   void row(const record& row) override {
@@ -27,12 +25,25 @@ class csv_sink final : public sink {
     for (const char* column : row_columns) out_ << all.csv_cell(column) << ',';
     fields counters;
     add_counters(counters, row);
-    out_ << csv_text(counters.json()) << context_cells_;
+    out_ << csv_text(counters.json());
+    const fields& card = card_of(all);
+    for (const char* column : context_columns)
+      out_ << ',' << (card.find(column) != nullptr ? card : context_).csv_cell(column);
     for (const char* column : last_columns) out_ << ',' << all.csv_cell(column);
     out_ << '\n';
   }
 
  private:
+  /// The row's own, in a run on several.
+  [[nodiscard]] const fields& card_of(const fields& row) const {
+    if (const auto* cards = context_.find("tare_devices")) {
+      for (const fields& card : cards->items) {
+        if (card.csv_cell("tare_device") == row.csv_cell("tare_device")) return card;
+      }
+    }
+    return context_;
+  }
+
   // clang-format off
   static constexpr std::array row_columns{
       "name", "iterations", "real_time", "cpu_time", "time_unit", "bytes_per_second",
@@ -54,7 +65,7 @@ class csv_sink final : public sink {
   // clang-format on
 
   std::ostream& out_;
-  std::string context_cells_;
+  fields context_;
 };
 
 inline constexpr const char* samples_header = "name,repetition,phase,index,seconds\n";

@@ -13,6 +13,8 @@ class fields {
     /// JSON already, unless it is text.
     std::string value;
     fields::kind kind;
+    /// For a list of objects.
+    std::vector<fields> items{};
   };
 
   void text(std::string_view key, std::string_view value) { add(key, value, kind::text); }
@@ -29,6 +31,13 @@ class fields {
     std::string joined;
     for (const std::string& value : values) (joined += joined.empty() ? "" : ", ") += value;
     add(key, "[" + joined + "]", kind::nested);
+  }
+  void objects(std::string_view key, const std::vector<fields>& items) {
+    std::vector<std::string> values;
+    values.reserve(items.size());
+    for (const fields& each : items) values.push_back(each.json());
+    list(key, values);
+    all_.back().items = items;
   }
 
   [[nodiscard]] const field* find(std::string_view key) const noexcept {

@@ -29,19 +29,27 @@ class table_sink final : public sink {
   void begin(const run_header& header) override {
     name_width_ = std::clamp<std::size_t>(header.name_width, 24, 50);
     std::string text;
-    const auto add = [&](const char* before, const char* key) {
-      if (const auto* found = header.context.find(key)) (text += before) += found->value;
+    const auto add_from = [&](const fields& from, const char* before, const char* key) {
+      if (const auto* found = from.find(key)) (text += before) += found->value;
     };
-    add("Device ", "tare_device");
-    add(": ", "tare_gpu_name");
-    add(", ", "tare_gpu_uuid");
-    out_ << lines_of(0, std::exchange(text, {}));
+    const auto* cards = header.context.find("tare_devices");
+    for (const fields& card : cards != nullptr ? cards->items : std::vector{header.context}) {
+      add_from(card, "Device ", "tare_device");
+      add_from(card, ": ", "tare_gpu_name");
+      add_from(card, ", ", "tare_gpu_uuid");
+      out_ << lines_of(0, std::exchange(text, {}));
+    }
+    const auto add = [&](const char* before, const char* key) {
+      add_from(header.context, before, key);
+    };
     add("tare ", "tare_version");
     add(", CUDA runtime ", "tare_runtime_version");
     add(", driver for CUDA ", "tare_driver_version");
     add(", release ", "tare_driver_release");
     add(", cuBLAS ", "tare_cublas_version");
     add(", cuFFT ", "tare_cufft_version");
+    add(", shard ", "tare_shard");
+    add("/", "tare_shards");
     out_ << lines_of(0, text);
     for (const auto& [key, value] : header.notes)
       out_ << lines_of(0, (text = key).append(": ") + value);

@@ -23,7 +23,7 @@ class batch {
     if (!graph_is_empty_) launch(graph_, stream);
   }
 
-  /// What the warm-up has shown of one call.
+  /// What the warm-up has shown of one call. It is the same for all members that can talk.
   struct single_call {
     /// Ungated, so it covers host and GPU alike.
     double length;
@@ -38,9 +38,10 @@ class batch {
     phase_evidence seen;
     seen.gated = true;
     const double end = host_now() + std::min(shared.settings.max_time.count() / 8, 0.25);
-    if (host_now() + fewest_for_interval * single.length > end) return seen;
+    team& others = shared.team;
+    if (others.anyone(host_now() + fewest_for_interval * single.length > end)) return seen;
     std::size_t wanted = 1;
-    while (seen.samples.size() < wanted && host_now() < end &&
+    while (others.anyone(seen.samples.size() < wanted && host_now() < end) &&
            static_cast<double>(seen.samples.size() + 1) < single.affordable) {
       const reading read = time_call(single, shared);
       if (!read.gated) break;
@@ -52,9 +53,10 @@ class batch {
   }
 
   /// Goes from single calls to those of `mode::batch` or `mode::graph`.
-  void prepare(const single_call& single, session& shared, team& others) {
+  void prepare(const single_call& single, session& shared) {
     constexpr std::int64_t fixed_size = 16;
     const options& settings = shared.settings;
+    team& others = shared.team;
     if (settings.batch_size) {
       calls_ = *settings.batch_size;
       const double seconds = static_cast<double>(calls_) * single.length;
@@ -70,9 +72,8 @@ class batch {
     if (settings.mode != mode::graph) return;
     const body_capture capture(shared.timer);
     const auto work = [this](cudaStream_t stream) { call_body(stream, in_graph_); };
-    const graph captured =
-        settings.gate ? capture.checked(work, calls_, single.host, !others.follows_readings())
-                      : capture.unchecked(work);
+    const graph captured = settings.gate ? capture.checked(work, calls_, single.host, others)
+                                         : capture.unchecked(work);
     graph_is_empty_ = node_count(captured) == 0;
     graph_ = instantiate(captured, shared.timer.stream());
   }
@@ -107,7 +108,7 @@ class batch {
   reading time_call(const single_call& single, session& shared) {
     kept_values kept;
     return shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept); },
-                             {10e-3 + 3 * single.host}, "the timed call");
+                             {10e-3 + 3 * single.host}, "the timed call", shared.team);
   }
 
   body body_;

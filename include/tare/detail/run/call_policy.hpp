@@ -43,18 +43,18 @@ struct call_policy {
   }
 
   void learn_from_warm_up(const reading& read) noexcept {
-    gate.expect(read.host);
+    gate.expect(read.slowest_host);
     undisturbed = read.stream;
   }
 
-  void learn(const reading& read, purpose aim, session& shared, const team& others) {
-    if (read.timed_out) gate.timed_out(read.host);
+  void learn(const reading& read, purpose aim, session& shared) {
+    if (read.timed_out) gate.timed_out(read.slowest_host, shared.team.has_others());
     if (read.gated) gate.passed();
     if (read.exact_tail && (aim == purpose::check || strays.all_streams())) {
       strays.observe(read, shared.overhead.early(),
                      [&] { return shared.overhead.events_run_late(); });
     }
-    if (strays.was_mistaken() && others.follows_readings()) strays.take_back();
+    if (strays.was_mistaken() && shared.team.follows_readings()) strays.take_back();
     if (aim != purpose::check && !strays.all_streams()) undisturbed = read.stream;
     // One reading may be a tick off, so close ones are averaged.
     if (read.gated && aim == purpose::sample) {

@@ -47,7 +47,7 @@ class chunk_builder {
     const auto count = static_cast<double>(runs);
     const double began = host_now();
     const graph captured =
-        checked ? capture_.checked(work, runs, host_each_, false) : capture_.unchecked(work);
+        checked ? capture_.checked(work, runs, host_each_, alone()) : capture_.unchecked(work);
     host_each_ = (host_now() - began) / count;
     const std::size_t nodes = node_count(captured);
     total_nodes_ += nodes;

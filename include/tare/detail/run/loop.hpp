@@ -81,6 +81,11 @@ class sampling_loop {
     return !session_.settings.samples && session_.settings.max_time > std::chrono::hours(24);
   }
 
+  /// For every member of the team.
+  [[nodiscard]] bool is_before(double time) const {
+    return !session_.team.anyone(host_now() >= time);
+  }
+
   [[nodiscard]] span<const evidence> all_evidence() const noexcept {
     return {evidence_.data(), evidence_.size()};
   }
@@ -107,7 +112,7 @@ class sampling_loop {
       if (each.operands.bytes > 0) session_.find_ceilings();
     }
     if (session_.settings.load != load::sustained || session_.load) return;
-    session_.load = load_until_settled([this] {
+    session_.load = load_until_settled(session_.team, [this] {
       double clock = -1;
       bool stopped = false;
       for_each_trial([&](trial& each) {
@@ -121,7 +126,7 @@ class sampling_loop {
   /// One stage.
   stop_reason sample_rounds() {
     const options& given = session_.settings;
-    const double earliest = host_now() + (given.load == load::sustained ? clock_swing : 0);
+    const double earliest = host_now() + clock_swing;
     const time_allowance allowed = plan_.rule->allowance();
     deadline_ = HUGE_VAL;
     for (std::size_t round = 0;; ++round) {
@@ -132,9 +137,9 @@ class sampling_loop {
         if (plan_.rule->effort_for(each.place()) != effort::none) take_turn(each);
       });
       progress now = progress_so_far();
-      now.too_early = host_now() < earliest;
+      now.too_early = given.load == load::sustained && is_before(earliest);
       // When one body has started over, the others' earlier samples have no partners.
-      if (plan_.team.follows_readings() && !now.must_stop && !session_.profiling &&
+      if (session_.team.follows_readings() && !now.must_stop && !session_.profiling &&
           !plan_.rule->races()) {
         for (trial& each : trials_) each.keep_latest(now.samples);
       }
@@ -146,7 +151,7 @@ class sampling_loop {
   }
 
   [[nodiscard]] progress progress_so_far() const {
-    progress now{SIZE_MAX, false, host_now() >= deadline_};
+    progress now{SIZE_MAX, false, !is_before(deadline_)};
     for (const trial& each : trials_) {
       if (plan_.rule->effort_for(each.place()) == effort::none) continue;
       const bool stopped = evidence_[each.place()].stopped;
@@ -173,7 +178,7 @@ class sampling_loop {
       for (bool more = true; more;) {
         const double began = host_now();
         step(body);
-        more = host_now() < std::max(deadline_, began + long_call) && !body.must_stop() &&
+        more = is_before(std::max(deadline_, began + long_call)) && !body.must_stop() &&
                body.check_due();
       }
       if (!beside_others || body.samples() > before) return;
@@ -200,10 +205,12 @@ class sampling_loop {
       const double end =
           std::min(deadline_, host_now() + std::min(session_.settings.max_time.count(), longest));
       if (plan_.rule->effort_for(each.place()) == effort::none) return;
-      while (each.leak_in_doubt() && host_now() < end) each.call(purpose::untimed);
+      while (each.leak_in_doubt() && is_before(end)) each.call(purpose::untimed);
     });
     const auto wants_late_call = [](const probe* each) { return each->wants_late_call(); };
-    if (std::any_of(plan_.probes.begin(), plan_.probes.end(), wants_late_call)) inspect(true);
+    if (session_.team.anyone(
+            std::any_of(plan_.probes.begin(), plan_.probes.end(), wants_late_call)))
+      inspect(true);
   }
 
   std::vector<result> look_further(std::vector<result> results) {

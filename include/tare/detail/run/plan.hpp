@@ -1,11 +1,7 @@
 #pragma once
 
 #include <tare/detail/analysis/reading.hpp>
-#include <tare/detail/base/views.hpp>
-
-namespace tare {
-class result;
-}
+#include <tare/detail/analysis/team.hpp>
 
 namespace tare::detail {
 
@@ -54,43 +50,10 @@ class probe {
   ~probe() = default;
 };
 
-/// Those who must make the same calls, as the ranks of a collective must. Every choice that depends
-/// on a reading and changes the number of calls goes through the team.
-///
-/// `mine` is what this member's readings call for, and `fixed` is a choice that needs no reading.
-class team {
- public:
-  /// For a step that all take if one needs it.
-  virtual bool any(bool mine, bool fixed = false) = 0;
-  /// For a size that must suit all.
-  virtual std::int64_t least(std::int64_t mine, std::int64_t fixed) = 0;
-  /// Whether `mine` has any say, and so is worth calls of the body to find out.
-  [[nodiscard]] virtual bool follows_readings() const noexcept = 0;
-
- protected:
-  ~team() = default;
-};
-
-class alone final : public team {
- public:
-  bool any(bool mine, bool /*fixed*/) override { return mine; }
-  std::int64_t least(std::int64_t mine, std::int64_t /*fixed*/) override { return mine; }
-  [[nodiscard]] bool follows_readings() const noexcept override { return true; }
-};
-
-/// `options::lockstep`: members that can't talk agree by never following a reading.
-class lockstep final : public team {
- public:
-  bool any(bool /*mine*/, bool fixed) override { return fixed; }
-  std::int64_t least(std::int64_t /*mine*/, std::int64_t fixed) override { return fixed; }
-  [[nodiscard]] bool follows_readings() const noexcept override { return false; }
-};
-
 /// What sets one kind of measurement apart from another.
 struct plan {
   /// Null where the user's own loop makes the calls, a step at a time.
   stopping_rule* rule;
-  detail::team& team;
   span<probe* const> probes{};
 };
 

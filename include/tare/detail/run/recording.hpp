@@ -10,6 +10,12 @@ inline work sum_of(const work& a, const work& b) noexcept {
   return {a.bytes + b.bytes, a.flops + b.flops, a.items + b.items};
 }
 
+/// NCCL has a stream of its own wait for each collective, which takes some microseconds and is no
+/// work.
+inline void excuse_followers(reading& read, const overhead_figures& known) noexcept {
+  if (read.tail < known.tail + bus_noise) read.tail = std::min(read.tail, known.tail);
+}
+
 /// For every call. `iteration` counts from the phase's first.
 inline void note_early(phase_evidence& phase, std::int64_t iteration, const reading& read,
                        const work& amount) {

@@ -11,8 +11,9 @@ namespace tare::detail {
 /// The set-up that all bodies of a measurement share.
 struct session {
   /// `given` has been validated. `file` has the `file_flags` of the user's code.
-  session(const options& given, unsigned file)
+  session(const options& given, unsigned file, team& members = alone())
       : settings(given),
+        team(members),
         debug_build((file & device_debug) != 0),
         timer(given.stream ? explicit_stream(*given.stream, (file & per_thread_streams) != 0)
                            : nullptr,
@@ -20,7 +21,8 @@ struct session {
         cooldown(given.load == tare::load::burst && !profiling
                      ? std::optional<detail::cooldown>(timer)
                      : std::nullopt),
-        overhead(timer, !profiling) {
+        overhead(timer, !profiling),
+        launches_block(team.anyone(overhead.launches_block())) {
     if (given.bytes > 0 || given.flops > 0) find_ceilings();
     if (given.mode == mode::cold && !profiling) timer.prepare_l2_flush();
     memory.change();  // that buffer is none of a body's
@@ -43,7 +45,7 @@ struct session {
 
   /// Whether a body's calls can go behind the gate.
   [[nodiscard]] bool can_gate() const noexcept {
-    return settings.gate && !profiling && !overhead.launches_block();
+    return settings.gate && !profiling && !launches_block;
   }
 
   [[nodiscard]] conditions conditions_now() const {
@@ -57,7 +59,10 @@ struct session {
     now.busy = busy / (host_now() - began);
     now.load = load.value_or(clock_trend{});
     now.can_time_all_streams = timer.can_time_all_streams();
-    now.launches_block = overhead.launches_block();
+    now.launches_block = launches_block;
+    now.among_others = team.has_others();
+    if (const framework* host = process_wide::current_framework)
+      now.ordinary_call = host->ordinary_call();
     now.debug_build = debug_build;
     now.profiling = profiling;
     now.has_nvtx = profiling && profile_range::available();
@@ -65,11 +70,13 @@ struct session {
   }
 
   const options settings;
+  detail::team& team;
   const bool debug_build;
   const bool profiling = detail::profiling();
   event_timer timer;
   std::optional<detail::cooldown> cooldown;
   detail::overhead overhead;
+  const bool launches_block;
   memory_meter memory;
   pool_hold pool;
   ceilings card;

@@ -50,10 +50,10 @@ class trial final : iteration_services {
         aim == purpose::observed ? body_.enqueue(body_.object, on, kept) : batch_.enqueue(on, kept);
       });
     }
-    session_.timer.drain("the body's untimed code");
+    session_.timer.drain("the body's untimed code", session_.team);
     scratch_.take_back();
     if (aim != purpose::profile && aim != purpose::observed) leak_.observe(quick_);
-    evidence_.stopped_for_leak = plan_.team.follows_readings() && leak_.must_stop();
+    evidence_.stopped_for_leak = session_.team.follows_readings() && leak_.must_stop();
     memory_.after();
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
     keep_or_drop();
@@ -83,7 +83,7 @@ class trial final : iteration_services {
     for (const phase_calls& phase : phases_) {
       for (const call_policy& each : phase.calls) due = due || each.strays.check_due(quick_);
     }
-    return plan_.team.any(
+    return session_.team.any(
         due && session_.timer.can_time_all_streams() && checks_in_a_row_ < most_in_a_row,
         index_ + 1 >= warm_ups && index_ + 1 < warm_ups + fixed_checks);
   }
@@ -91,14 +91,14 @@ class trial final : iteration_services {
   /// Going on would be pointless, or would fill the card.
   [[nodiscard]] bool must_stop() const {
     if (!evidence_.failure.empty()) return true;
-    return plan_.team.any(evidence_.is_wrong() || empty_in_a_row_ >= 100 || leak_.must_stop());
+    return session_.team.any(evidence_.is_wrong() || empty_in_a_row_ >= 100 || leak_.must_stop());
   }
 
   /// Once sampling is over: whether one more call would help to tell a leak from a cache that
   /// fills.
   [[nodiscard]] bool leak_in_doubt() {
-    return plan_.team.follows_readings() && !must_stop() &&
-           plan_.team.any(leak_.wants_more(!session_.settings.samples));
+    return session_.team.follows_readings() && !must_stop() &&
+           session_.team.any(leak_.wants_more(!session_.settings.samples));
   }
 
   /// Drops all but the latest `count` samples.
@@ -148,7 +148,7 @@ class trial final : iteration_services {
     if (std::exchange(now_.in_timed_call, true))
       misuse("iteration::time can't be called inside a timed call.");
     const scope_guard leave([this] { now_.in_timed_call = false; });
-    session_.timer.drain("the body's untimed code");
+    session_.timer.drain("the body's untimed code", session_.team);
     validate(amount, "work");
     if (amount.bytes > 0 || amount.flops > 0) session_.find_ceilings();
     phase_calls& calls = enter_phase(name, on_host);
@@ -163,7 +163,8 @@ class trial final : iteration_services {
     const reading read = on_host ? time_on_host(timed) : time_on_gpu(calls, policy, timed);
     calls.has_more_to_teach = calls.has_more_to_teach || on_host;
     note_early(phase, index_ - calls.first_iteration, read, amount);
-    if (read.timed_out) phase.timed_out.push_back(read.stream);
+    // Less any wait for a later rank, which is that rank's to report.
+    if (read.timed_out) phase.timed_out.push_back(read.stream - (read.slowest_host - read.host));
     if (!quick_) memory_.during(index_);
     if (is_sampling())
       add_to_sample(phase, index_, read, amount, policy, session_.overhead.early());
@@ -205,11 +206,12 @@ class trial final : iteration_services {
   /// Whatever the host work enqueues is waited for, and counted.
   reading time_on_host(stream_work timed) {
     reading read;
+    session_.team.meet();
     const double began = host_now();
     timed(stream());
     read.host = host_now() - began;
-    session_.timer.drain("the timed call");
-    read.stream = host_now() - began;
+    const double for_others = session_.timer.drain("the timed call", session_.team);
+    read.stream = host_now() - began - for_others;
     return read;
   }
 
@@ -224,12 +226,13 @@ class trial final : iteration_services {
     if (how.linger > 0 && (quick_ || !session_.can_gate() || ++now_.lingers > most_lingers))
       how.linger = 0;
     for (probe* each : plan_.probes) each->before_call();
-    reading read = session_.timer.time(timed, how, "the timed call");
+    reading read = session_.timer.time(timed, how, "the timed call", session_.team);
     for (probe* each : plan_.probes) each->after_call(calls.phase.name, index_, read);
+    if (session_.team.has_others()) excuse_followers(read, session_.overhead.early());
     if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
     if (session_.settings.mode == mode::cold && aim == purpose::sample && is_sampling() &&
-        !quick_ && !read.timed_out && !session_.overhead.launches_block() &&
+        !quick_ && !read.timed_out && !session_.launches_block &&
         lacks_write_back(calls.phase, index_))
       read.write_back = session_.timer.time_write_back();
 
@@ -238,7 +241,7 @@ class trial final : iteration_services {
       // A long call that is quick on the host has nothing more to teach, and costs much to repeat.
       const bool enough =
           read.stream > 10e-3 + 10 * read.host && !repeats_calls(session_.settings.mode);
-      calls.has_more_to_teach = plan_.team.any(!enough, true) || calls.has_more_to_teach;
+      calls.has_more_to_teach = session_.team.any(!enough, true) || calls.has_more_to_teach;
     } else {
       learn(calls, policy, read);
     }
@@ -258,7 +261,7 @@ class trial final : iteration_services {
   /// If the way to time the call changes, sampling starts over, so that the two ways don't mix.
   void learn(phase_calls& calls, call_policy& policy, const reading& read) {
     const call_policy before = policy;
-    policy.learn(read, now_.aim, session_, plan_.team);
+    policy.learn(read, now_.aim, session_);
     phase_evidence& phase = calls.phase;
     if (before.strays.trusts_host() && !policy.strays.trusts_host()) {
       for (sample& each : phase.samples) each.stray -= std::exchange(each.stray_by_host, 0);
@@ -275,7 +278,7 @@ class trial final : iteration_services {
 
   /// Keeps or drops the iteration in all phases alike, so that they can be summed.
   void keep_or_drop() {
-    const bool counts = is_sampling() && !plan_.team.any(now_.timeouts > 0 || !now_.timed_any);
+    const bool counts = is_sampling() && !session_.team.any(now_.timeouts > 0 || !now_.timed_any);
     for (phase_calls& each : phases_) {
       each.end_iteration(index_, now_.aim);
       std::vector<sample>& samples = each.phase.samples;
@@ -287,7 +290,7 @@ class trial final : iteration_services {
     if (!counts && now_.timeouts > 0) ++evidence_.dropped;
     timed_out_in_a_row_ =
         now_.timeouts > 0 ? timed_out_in_a_row_ + 1 : (counts ? 0 : timed_out_in_a_row_);
-    if (plan_.team.any(now_.starts_over)) keep_latest(0);
+    if (session_.team.any(now_.starts_over)) keep_latest(0);
   }
 
   /// What a batch allocates lives until its end, so it may take only a little of the free memory.
@@ -295,10 +298,11 @@ class trial final : iteration_services {
     call_policy& policy = phases_.front().calls.front();
     const double affordable =
         static_cast<double>(leak_.free()) / 64 / static_cast<double>(memory_.bytes_a_call() + 1);
-    const batch::single_call single{policy.undisturbed, policy.gate.expected(), affordable};
-    if (plan_.rule != nullptr && plan_.team.follows_readings() && session_.can_gate())
+    const batch::single_call single{session_.team.most(policy.undisturbed), policy.gate.expected(),
+                                    -session_.team.most(-affordable)};
+    if (plan_.rule != nullptr && session_.team.follows_readings() && session_.can_gate())
       evidence_.single_calls = batch_.time_single_calls(single, session_);
-    batch_.prepare(single, session_, plan_.team);
+    batch_.prepare(single, session_);
     policy.gate.expect(static_cast<double>(batch_.calls()) * policy.gate.expected());
     evidence_.calls_per_sample = batch_.calls();
     evidence_.flushes_l2 = batch_.rotates();

@@ -19,10 +19,11 @@ class body_capture {
   /// seconds.
   ///
   /// A doubt is settled by a second capture, since the first may load code, or set a library up on
-  /// a stream of its own. Where the calls are `counted`, the gate waits out a stall of the host
+  /// a stream of its own. Where the calls are counted, the gate waits out a stall of the host
   /// instead. Traffic on the PCIe bus can look like a little work, so that gets more captures.
   [[nodiscard]] graph checked(stream_work work, std::int64_t calls, double host,
-                              bool counted) const {
+                              team& others) const {
+    const bool counted = !others.follows_readings();
     // A capture can itself delay the last event by some microseconds. Work that escapes does so in
     // every call, and the least of it takes over half a microsecond.
     const double noise = std::clamp(0.5e-6 * static_cast<double>(calls), 1.5e-6, bus_noise);
@@ -34,18 +35,23 @@ class body_capture {
     for (std::size_t attempts = 2; idle.size() < attempts;) {
       timer_.drain(who);
       graph latest;
-      const reading during = timer_.time([&](cudaStream_t) { latest = unchecked(work); }, how, who);
-      const reading after = timer_.time([](cudaStream_t) {}, how, who);
+      const reading during =
+          timer_.time([&](cudaStream_t) { latest = unchecked(work); }, how, who, others);
+      const reading after = timer_.time([](cudaStream_t) {}, how, who, others);
       if (!after.gated) return latest;  // launches block, and nothing can be told
-      idle.push_back(after.all_streams);
-      if (during.gated && during.all_streams < quickest) {
-        quickest = during.all_streams;
+      idle.push_back(others.most(after.all_streams));
+      // A framework may prepare a capture with kernels of its own.
+      const double prepared =
+          process_wide::current_framework != nullptr ? during.stream - after.stream : 0;
+      const double took = others.most(during.all_streams - prepared);
+      if (during.gated && took < quickest) {
+        quickest = took;
         captured = std::move(latest);
       }
       const double excess = quickest - distribution(idle).quantile(0);
       if (excess < noise) return captured;
       if (excess < 10 * bus_noise) attempts = 8;
-      how.timeout += 2 * during.host;
+      how.timeout += 2 * during.slowest_host;
     }
     const double excess = quickest - distribution(idle).quantile(0.75);
     if (excess < noise) return captured;  // the bus delays idle readings as much

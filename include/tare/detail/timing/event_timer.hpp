@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/analysis/team.hpp>
 #include <tare/detail/base/host_clock.hpp>
 #include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/cuda/context.hpp>
@@ -78,15 +79,26 @@ class event_timer {
     throw_if_failed(who, cudaGetLastError());
   }
 
-  /// The same, and waits for its work.
-  void drain(const char* who) const {
-    take_back(who);
+  /// The same, and waits for its work. Returns the seconds that went on the `others`' work.
+  double drain(const char* who, team& others = alone()) {
+    std::optional<double> own_end;
+    with(others, [&] {
+      take_back(who);
+      others.await([&] {
+        if (!own_end && has_finished()) own_end = host_now();
+        return own_end.has_value();
+      });
+    });
+    const double waited = own_end ? host_now() - *own_end : 0;
     throw_if_failed(who,
                     wait_for_device("the GPU to finish what the body enqueued, on any stream"));
+    return waited;
   }
 
-  /// Times `work` on an idle device, and leaves the device idle.
-  reading time(stream_work work, const call_settings& how, const char* who) {
+  /// Times `work` on an idle device, and leaves the device idle. The `others` do so together: no
+  /// gate opens until all have queued their work, and if one times out, all have.
+  reading time(stream_work work, const call_settings& how, const char* who,
+               team& others = alone()) {
     if (lingers_ungated(how) && !late_done_) {
       late_start_.emplace();
       scope_.in_whole([this] { late_done_.emplace(); });
@@ -98,8 +110,16 @@ class event_timer {
     if (how.flushes_l2) throw_if_failed("tare's L2 flush", cudaStreamSynchronize(stream_));
     reading read;
     try {
-      const auto shut = gate_.close(stream_, how.timeout);
-      enqueue(work, how, who, read);
+      with(others, [&] {
+        others.meet();
+        {
+          const auto shut = gate_.close(stream_, how.timeout);
+          enqueue(work, how, who, read);
+          others.meet();
+        }
+        if (how.timeout > 0) others.note_opening();
+        others.await([this] { return has_finished(); });
+      });
     } catch (...) {
       // The caller's clean-up may free what this work uses.
       if (!process_wide::context_is_gone)
@@ -128,7 +148,8 @@ class event_timer {
       }
     }
     if (!how.only_events) read.clock = clock_.read().clock;
-    read.timed_out = how.timeout > 0 && gate_.timed_out();
+    read.timed_out = how.timeout > 0 && others.anyone(gate_.timed_out());
+    read.slowest_host = others.most(read.host);
     read.gated = how.timeout > 0 && !read.timed_out;
     read.exact_tail = read.gated || (how.timeout == 0 && how.only_checks);
     return read;
@@ -153,6 +174,25 @@ class event_timer {
   }
 
  private:
+  /// If a `step` of the team's throws, the GPU may be left with half of a collective. Then nothing
+  /// may wait for it, as freeing anything would.
+  void with(team& others, function_ref<void()> step) {
+    try {
+      step();
+    } catch (...) {
+      if (!others.leave([this] { return process_wide::context_is_gone || has_finished(); }))
+        scope_.abandon();
+      throw;
+    }
+  }
+
+  /// An error counts too, and the next wait reports it.
+  [[nodiscard]] bool has_finished() const noexcept {
+    const cudaError_t status = cudaStreamQuery(stream_);
+    if (status == cudaErrorNotReady) discard(status);
+    return status != cudaErrorNotReady;
+  }
+
   [[nodiscard]] cudaError_t wait_for_device(const char* what) const {
     cudaError_t status = cudaSuccess;
     turn_.waits_for(what);

@@ -91,21 +91,21 @@ inline constexpr double clock_swing = 0.25;
 
 /// Sustained load: runs `work` until the clock is steady, or for some seconds. `work` returns the
 /// clock, or a negative number to give up, and then there is no trend.
-inline std::optional<clock_trend> load_until_settled(function_ref<double()> work) {
+inline std::optional<clock_trend> load_until_settled(team& others, function_ref<double()> work) {
   constexpr double longest = 4;
   const double began = host_now();
   clock_trend trend;
   do {
     double sum = 0;
     double readings = 0;
-    for (const double end = host_now() + clock_swing; host_now() < end;) {
+    for (const double end = host_now() + clock_swing; others.anyone(host_now() < end);) {
       const double clock = work();
       if (clock < 0) return std::nullopt;
       sum += clock;
       readings += clock > 0 ? 1 : 0;
     }
     trend = {trend.latest, sum / std::max(readings, 1.0)};
-  } while (!trend.steady() && host_now() < began + longest);
+  } while (others.anyone(!trend.steady() && host_now() < began + longest));
   return trend;
 }
 

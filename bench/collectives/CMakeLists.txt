@@ -1,0 +1,2 @@
+add_executable(collectives main.cpp rows.cpp world.cpp)
+target_link_libraries(collectives PRIVATE tare::gbench tare::mpi nccl)
