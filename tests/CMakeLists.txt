@@ -71,7 +71,7 @@ set(gpu_files ${contracts} card debug_build energy kernels libraries surrounding
 if(TARGET nccl)
   target_sources(gpu_tests PRIVATE gpu/collectives.cpp)
   target_link_libraries(gpu_tests PRIVATE nccl)
-list(APPEND gpu_files collectives)
+  list(APPEND gpu_files collectives)
 endif()
 
 set(simulated_files ${contracts} busy_bus energy_windows engine faults host_programs limits machines
