@@ -10,12 +10,13 @@ LEGACY_STREAM = 1  # cudaStreamLegacy, which the frameworks call 0
 
 
 class Torch:
-    def __init__(self, torch: Any) -> None:
+    def __init__(self, torch: Any, device: int) -> None:
         self._cuda = torch.cuda
+        self._device = device
         self._graphs: list[Any] = []
 
-    def on_device(self, device: int) -> AbstractContextManager[object]:
-        return self._cuda.device(device)  # type: ignore[no-any-return]
+    def on_device(self) -> AbstractContextManager[object]:
+        return self._cuda.device(self._device)  # type: ignore[no-any-return]
 
     def current_stream(self) -> int:
         return int(self._cuda.current_stream().cuda_stream)
@@ -28,7 +29,7 @@ class Torch:
         # The other backend uses the device's own pool, which the engine reads itself.
         if self._cuda.get_allocator_backend() != "native":
             return 0
-        stats = self._cuda.memory_stats_as_nested_dict()
+        stats = self._cuda.memory_stats_as_nested_dict(self._device)
         return int(
             stats["reserved_bytes"]["all"]["current"] - stats["allocated_bytes"]["all"]["current"]
         )
@@ -63,12 +64,13 @@ class _Stream:
 
 
 class CuPy:
-    def __init__(self, cupy: Any) -> None:
+    def __init__(self, cupy: Any, device: int) -> None:
         self._cuda = cupy.cuda
+        self._device = device
         self._pool = cupy.get_default_memory_pool()
 
-    def on_device(self, device: int) -> AbstractContextManager[object]:
-        return self._cuda.Device(device)  # type: ignore[no-any-return]
+    def on_device(self) -> AbstractContextManager[object]:
+        return self._cuda.Device(self._device)  # type: ignore[no-any-return]
 
     def current_stream(self) -> int:
         return int(self._cuda.get_current_stream().ptr)
@@ -91,12 +93,12 @@ class CuPy:
         self._pool.free_all_blocks()
 
 
-def in_use() -> list[Torch | CuPy]:
+def in_use(device: int) -> list[Torch | CuPy]:
     found: list[Torch | CuPy] = []
     if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
-        found.append(Torch(torch))
+        found.append(Torch(torch, device))
     if cupy := sys.modules.get("cupy"):
-        found.append(CuPy(cupy))
+        found.append(CuPy(cupy, device))
     return found
 
 

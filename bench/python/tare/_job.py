@@ -87,10 +87,10 @@ class Job:
         for body in bodies:
             _require_callable(body, "A body", "x @ w")
         device = _engine.usable_device(self._whole("device"))
-        self._frameworks = _frameworks.in_use()
+        self._frameworks = _frameworks.in_use(device)
         with turn_on(device), ExitStack() as current:
             for each in self._frameworks:
-                current.enter_context(each.on_device(device))
+                current.enter_context(each.on_device())
                 if isinstance(each, _frameworks.Torch):
                     self._torch = each
                     current.callback(each.release_graphs)

@@ -115,7 +115,7 @@ class Torch:
     def get_allocator_backend(self):
         return "native"
 
-    def memory_stats_as_nested_dict(self):
+    def memory_stats_as_nested_dict(self, device):
         reserved = self.allocated + sum(size for size, _ in self.idle)
         return {
             "reserved_bytes": {"all": {"current": reserved}},

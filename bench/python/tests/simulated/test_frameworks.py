@@ -37,7 +37,7 @@ def test_torch_knows_of_a_capture_and_is_not_left_in_a_broken_one(torch):
     known = []
     r = tare.measure(lambda: (torch.spin(500), known.append(torch.capturing)), mode="graph")
     assert (r.findings, known[-1], torch.capturing) == ([], True, False)
-    with raises(tare.Error, match="capturing"):
+    with raises(tare.Error, match="cudaDeviceSynchronize"):
         tare.measure(lambda: (torch.spin(5), simulated.synchronize()), mode="graph")
     assert not torch.capturing
 

@@ -42,8 +42,8 @@ class overhead {
   void keep_up() {
     constexpr std::uint64_t plenty = 64;
     ++samples_;
-    if (samples_ <= plenty || samples_ % 16 == 0) take_kernel();
-    if (samples_ <= plenty && samples_ % 8 == 0) take_empty();
+    if (samples_ % (samples_ <= plenty ? 2 : 16) == 0) take_kernel();
+    if (samples_ <= plenty && samples_ % 16 == 0) take_empty();
   }
 
   /// Keeps only the latest readings, so that the last of many bodies costs no more than the first.
