@@ -65,7 +65,7 @@ def problems(shards: Sequence[Shard]) -> Iterator[Problem]:
     if counts:
         yield Problem(f"The number of shards differs: {counts}.")
     if row_sets:
-        yield Problem(f"The set of rows differs, as after another build or filter: {row_sets}.")
+        yield Problem(f"The set of rows differs, as after another build, filter or flag: {row_sets}.")
     if not (counts or row_sets):  # or else the indices mean different things
         files = _files_by(shards, lambda shard: str(shard.index))
         for index, names in files.items():

@@ -1,7 +1,8 @@
 """Finds a card that is slower than its twins: the cards of its kind in its node."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import exp, lgamma, log
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
@@ -16,6 +17,10 @@ ALL_ROWS = "all rows"
 _LONE_ROW_ALLOWANCES = 3
 # Short rows hide a slowdown within their allowance, so not even half of a family need show it.
 _LEAST_SHARE_OF_ROWS = 1 / 3
+# Rows that are slower by far count from this share on, if there are several.
+_LEAST_SHARE_FAR_SLOWER = 1 / 10
+# Of naming some card for a family that is only as noisy as the other cards' rows.
+_RISK = 0.01
 _MOST_NAMED = 3
 
 _Timed = tuple[Row, Timing]
@@ -79,8 +84,11 @@ def standings(run: Run) -> list[Standing]:
                 len(run.nodes) > 1 and bool(card.host)
             )
             own = readings.get(card, [])
+            others = [each for twin in node if twin != card for each in readings.get(twin, [])]
             ratio = geometric_mean([each.ratio for each in own] or [1])
-            found[card] = Standing(card, title, len(own), ratio, list(_slowdowns(own)))
+            found[card] = Standing(
+                card, title, len(own), ratio, list(_slowdowns(own, others, len(node)))
+            )
     return list(found.values())
 
 
@@ -115,20 +123,49 @@ def _group(row: Row) -> str:
     return "/".join((row.family, *path))
 
 
-def _slowdowns(readings: Sequence[_Reading]) -> Iterator[Slowdown]:
-    """Over all rows first, then the groups from the worst."""
+def _slowdowns(
+    readings: Sequence[_Reading], others: Sequence[_Reading], cards: int
+) -> Iterator[Slowdown]:
+    """Over all rows first, then the groups from the worst. `others` are the other cards' readings."""
     groups: dict[str, list[_Reading]] = {}
     for reading in readings:
         groups.setdefault(reading.group, []).append(reading)
-    if len(groups) > 1 and (overall := _slowdown(ALL_ROWS, readings)):
+    noise = sum(each.slower and not each.far_slower for each in others) / max(len(others), 1)
+
+    def is_chance(count: int, rows: int) -> bool:
+        return _chance_of(count, rows, noise) * cards * len(groups) > _RISK
+
+    if len(groups) > 1 and (overall := _slowdown(ALL_ROWS, readings, is_chance)):
         yield overall
-    found = filter(None, (_slowdown(group, own) for group, own in groups.items()))
+    found = filter(None, (_slowdown(group, own, is_chance) for group, own in groups.items()))
     yield from sorted(found, key=lambda each: -each.ratio)
 
 
-def _slowdown(group: str, readings: Sequence[_Reading]) -> Slowdown | None:
+def _chance_of(count: int, rows: int, rate: float) -> float:
+    """That at least so many of the rows are slower, if each is so at that rate."""
+    if rate in (0, 1):
+        return rate
+    return sum(
+        exp(
+            lgamma(rows + 1)
+            - lgamma(k + 1)
+            - lgamma(rows - k + 1)
+            + k * log(rate)
+            + (rows - k) * log(1 - rate)
+        )
+        for k in range(count, rows + 1)
+    )
+
+
+def _slowdown(
+    group: str, readings: Sequence[_Reading], is_chance: Callable[[int, int], bool]
+) -> Slowdown | None:
     slower = [each for each in readings if each.slower]
-    excess = len(slower) - sum(each.faster for each in readings)  # noise goes both ways
-    if excess < _LEAST_SHARE_OF_ROWS * len(readings) or (len(slower) == 1 and not slower[0].far_slower):
+    far = sum(each.far_slower for each in slower)
+    faster = sum(each.faster for each in readings)  # noise goes both ways
+    many = len(slower) - faster >= _LEAST_SHARE_OF_ROWS * len(readings)
+    widely = many and (far > 0 or (len(slower) > 1 and not is_chance(len(slower), len(readings))))
+    deeply = far > 1 and far - faster >= _LEAST_SHARE_FAR_SLOWER * len(readings)
+    if not (widely or deeply):
         return None
     return Slowdown(group, median(each.ratio for each in slower), len(slower), len(readings))

@@ -1,4 +1,5 @@
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -52,6 +53,16 @@ def test_among_noisy_suites_only_the_slow_card_shows(tmp_path):
     assert list(slow(tmp_path, cards)) == [2]
 
 
+def test_small_families_of_noisy_rows_name_no_card(tmp_path):
+    noise = Random(1)
+    for _ in range(10):
+        names = [f"f{each}/n:{n}" for each in range(10) for n in range(3)]
+        assert (
+            slow(tmp_path, [[row(name, noise.gauss(1, 0.02)) for name in names] for _ in range(4)])
+            == {}
+        )
+
+
 def test_cards_that_are_slow_only_in_pinned_uploads_show_even_if_half_are(tmp_path):
     def far(rows):
         path = "h2d/memory:pinned"
@@ -70,7 +81,9 @@ def test_cards_that_are_slow_only_in_pinned_uploads_show_even_if_half_are(tmp_pa
         pytest.param([family(1, 1), family(1.1, 1.1, width=0.2)], {}, id="within the intervals"),
         pytest.param([family(1), family(1.06)], {}, id="one row by a little"),
         pytest.param([family(1), family(1.1)], {1: ["a"]}, id="one row by far"),
-        pytest.param([family(*[1] * 7), family(2, 2, *[1] * 5)], {}, id="few of many rows"),
+        pytest.param([family(*[1] * 7), family(1.06, 1.06, *[1] * 5)], {}, id="few of many rows"),
+        pytest.param([family(*[1] * 7), family(2, 2, *[1] * 5)], {1: ["a"]}, id="few by far"),
+        pytest.param([family(*[1] * 7), family(2, *[1] * 6)], {}, id="one of many by far"),
         pytest.param([family(1, 1, 2, 2), family(2, 2, 1, 1)], {}, id="both ways"),
         pytest.param([family(1, 1), family(2, 2), family(2, 2)], {}, id="one quick card"),
         pytest.param([family(1, 1), family(2, 2, mode="hot")], {}, id="another mode"),
