@@ -15,9 +15,9 @@ class result : public tare::result {
   /// `own` is this rank's.
   result(detail::mpi::ranks& all, const tare::result& own)
       : ranks_(all.results(own)), skew_(all.skew()) {
-    const auto data = detail::mpi::slowest_of(ranks_, skew_.count());
+    const auto data = detail::mpi::slowest_of(ranks_, skew_.count(), all.settings());
     data->device = detail::result_access::data(own).device;
-    tare::result::operator=(tare::result(data));
+    static_cast<::tare::result&>(*this) = ::tare::result(data);
   }
 
   /// Each rank's own, in the ranks' order.
@@ -55,9 +55,9 @@ result measure(const group& all, Body&& body, const options& given = {},
                const operands& data = {}) {
   detail::borrowed<Body> callable = body;
   const detail::body code = detail::erase(callable);
-  detail::mpi::ranks team(all);
+  detail::mpi::ranks team(all, given);
   result made;
-  team.run({&code, 1}, given, [&] {
+  team.run({&code, 1}, [&] {
     const detail::probe_set probes(data, given, false);
     made = {team, detail::run(code, given, File, probes.get(), &team)};
   });
@@ -71,9 +71,9 @@ comparison compare(const group& all, Baseline&& baseline, Candidate&& candidate,
   detail::borrowed<Baseline> before = baseline;
   detail::borrowed<Candidate> after = candidate;
   const std::array both{detail::erase(before), detail::erase(after)};
-  detail::mpi::ranks team(all);
+  detail::mpi::ranks team(all, given);
   comparison made;
-  team.run({both.data(), both.size()}, given, [&] {
+  team.run({both.data(), both.size()}, [&] {
     const detail::probe_set probes(data, given, true);
     const tare::comparison own =
         detail::run(both[0], {both[1]}, given, File, false, probes.get(), &team).front();

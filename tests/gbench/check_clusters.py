@@ -131,6 +131,20 @@ class Shards(Case):
             Run("last", "--tare_shard=1/3").context["tare_shard_set"], "3440dd7e897738f3"
         )
 
+    def test_a_flag_that_changes_the_rows_changes_the_digest(self):
+        flags = (
+            "--tare_samples=9",
+            ALL,
+            "--tare_baseline=type:int64",
+            "--tare_mode=hot",
+            "--tare_load=burst",
+        )
+        digests = [
+            Run("product/.*n:8", "--tare_shard=8/9", *flag).context["tare_shard_set"]
+            for flag in ((), *zip(flags))
+        ]
+        self.assertEqual((digests[0], len(set(digests))), (digests[1], len(flags)))
+
     def test_an_empty_share_lists_nothing_but_a_filter_must_match(self):
         self.assertEqual(listed("--benchmark_filter=^last", "--tare_shard=1/2000000000"), [])
         self.assertEqual(launch("--benchmark_filter=nothing_like_it", "--tare_shard=0/2").returncode, 2)

@@ -53,6 +53,7 @@ RANKS_TEST("a wrong output on one rank leaves none with a time", "[.ranks]") {
   CHECK_FALSE(r.valid());
   CHECK(finding_of(r, tare::pitfall::wrong_result).evidence ==
         containing{"on rank " + std::to_string(last) + ", "});
+  CHECK_FALSE(r.has(tare::pitfall::no_work));
 }
 
 RANKS_TEST("options that differ are refused on all ranks", "[.ranks]") {

@@ -14,6 +14,8 @@ struct tie {
   double stagger = 1;
   bool own_hosts = false;
   long all_reduces = 0;
+  /// By how much this rank's clock is ahead.
+  double offset = 0;
 } clocks;
 
 /// It ends on all ranks so long after it has begun on the last.
@@ -41,7 +43,7 @@ constexpr double for_ever = 1e15;
 int MPI_Iallreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
                    MPI_Comm comm, MPI_Request* request) {
   sim::pass(0);  // notices a gate that has just opened
-  clocks.last_arrival = sim::now();
+  clocks.last_arrival = sim::now() - clocks.offset;
   ++clocks.all_reduces;
   PMPI_Iallreduce(MPI_IN_PLACE, &clocks.last_arrival, 1, MPI_DOUBLE, MPI_MAX, comm,
                   &clocks.request);
@@ -52,7 +54,8 @@ int MPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {
   if (clocks.request != MPI_REQUEST_NULL) {
     PMPI_Test(&clocks.request, flag, status);
     if (*flag == 0) return MPI_SUCCESS;
-    sim::pass(clocks.last_arrival - sim::now() + 2 + clocks.stagger * world::get().rank);
+    sim::pass(clocks.last_arrival + clocks.offset - sim::now() + 2 +
+              clocks.stagger * world::get().rank);
   }
   return PMPI_Test(request, flag, status);
 }
@@ -81,6 +84,48 @@ RANKS_TEST("a rank that is late on the host doesn't move a collective's time", "
   CHECK(us(r.skew()) < 0.1);
   CHECK(pitfalls(r) == "host_bound");
   CHECK(r.findings().at(0).evidence == containing{"on rank 2, "});
+}
+
+RANKS_TEST("a rank that gets later and later keeps its gate", "[.ranks]") {
+  const auto [first, later] = GENERATE(std::pair(12, 40), std::pair(15, 50), std::pair(20, 45));
+  int calls = 0;
+  const auto body = [&, first = first, later = later](cudaStream_t s) {
+    if (++calls >= 8 && rank == last) sleep_us(1000 * (calls == 8 ? first : later));
+    collective(s, 100);
+  };
+  const tare::mpi::result r = tare::mpi::measure(MPI_COMM_WORLD, body, with_samples(20));
+  CHECK(r.method().gated);
+  CHECK(us(r.mean()) == spin_of(100));
+}
+
+RANKS_TEST("hosts of one name need not share a clock", "[.ranks]") {
+  const tare::scope_guard restore([] { clocks = {}; });
+  clocks.offset = 1e6 * rank;
+  sim::pass(clocks.offset);
+  const tare::mpi::result r = tare::mpi::measure(MPI_COMM_WORLD, spinning(rank == 1 ? 150 : 100));
+  CHECK(us(r.skew()) < 10);
+  CHECK(pitfalls(r) == "slow_rank");
+}
+
+RANKS_TEST("the slowest rank's samples are audited, and no other's precision", "[.ranks]") {
+  int calls = 0;
+  const auto slow_in = [&](int period, double microseconds) {
+    const auto body = [&](cudaStream_t s) {
+      workload::spin(s, ++calls % period == rank ? microseconds : 100);
+    };
+    return tare::mpi::measure(MPI_COMM_WORLD, body, with_samples(200));
+  };
+  const tare::mpi::result two_levels = slow_in(8, 106);
+  CHECK(pitfalls(two_levels.ranks().at(0)) == "");
+  CHECK(pitfalls(two_levels) == "imprecise");
+  const tare::mpi::result rare = slow_in(16, 150);
+  CHECK(pitfalls(rare.ranks().at(0)) == "");
+  CHECK(pitfalls(rare) == "uneven");
+
+  const auto noisy = [&](cudaStream_t s) { workload::spin(s, rank == 1 ? 20 + ++calls % 9 : 100); };
+  const tare::mpi::result r = tare::mpi::measure(MPI_COMM_WORLD, noisy, with_samples(20));
+  CHECK(pitfalls(r.ranks().at(1)) == "imprecise");
+  CHECK(pitfalls(r) == "");
 }
 
 RANKS_TEST("across hosts the skew is a bound, and a wide one is a finding", "[.ranks]") {
@@ -166,8 +211,8 @@ RANKS_TEST("a fault on some ranks is a finding on all", "[.ranks]") {
     if (own == "synchronizes") TARE_CHECK(cudaStreamSynchronize(s));
   };
   const tare::mpi::result r = tare::mpi::measure(MPI_COMM_WORLD, body);
-  CHECK(to_string(r) ==
-        containing{fault + (fault == "synchronizes" ? ": on " : ": on ranks 1 and 3.")});
+  CHECK(to_string(r) == containing{fault + ": on ranks 1 and 3."});
+  if (fault == "synchronizes") CHECK(pitfalls(r) == fault);
   CHECK(is_the_same_on_all(static_cast<double>(r.findings().size())));
 }
 
@@ -244,6 +289,24 @@ RANKS_TEST("nothing waits for half of a collective", "[.ranks]") {
   sim::reset();
   CHECK(tare::mpi::measure(MPI_COMM_WORLD, spinning(10), with_samples(1)).valid());
   CHECK(sim::state().live == 0);
+}
+
+RANKS_TEST("nor for one on another stream, once a rank has failed", "[.ranks]") {
+  tare::mpi::group all = MPI_COMM_WORLD;
+  all.patience = tare::duration(1);
+  cudaStream_t side = nullptr;
+  TARE_CHECK(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking));
+  const double began = sim::now();
+  int calls = 0;
+  const auto body = [&](cudaStream_t s) {
+    if (++calls == 6 && rank == 0) throw std::runtime_error("a bug");
+    workload::spin(calls == 6 ? side : s, calls == 6 ? for_ever : 10);
+  };
+  CHECK((failure_of(all, body, with_samples(10)).what() == containing{"still busy"}) ==
+        (rank != 0));
+  CHECK(sim::now() - began < for_ever / 2);
+  sim::reset();
+  CHECK(tare::mpi::measure(MPI_COMM_WORLD, spinning(10), with_samples(1)).valid());
 }
 
 RANKS_TEST("a rank that never comes is an error after the stated time", "[.absent_rank]") {

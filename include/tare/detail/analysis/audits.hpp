@@ -121,6 +121,7 @@ inline remark ungated(const audited& a) {
     return found("Unset CUDA_LAUNCH_BLOCKING. Under a profiler or sanitizer, set TARE_PROFILE=1.",
                  "every launch waits for its kernel, so nothing can be gated. %s.", effect);
   }
+  if (a.machine.among_others && !a.phase.held_the_gate) return {};
   remark seen = found(
       "Look for a synchronization, cudaFree, a copy of pageable memory, a result returned to the "
       "host, or more than about 1,000 launches in one sample. For the time in which the GPU is "
@@ -242,6 +243,8 @@ enum audit_scope : unsigned {
   gpu_phase = 4,
   host_phase = 8,
   sum_of_phases = 16,
+  /// Each phase's samples again, once each has become the slowest rank's.
+  slowest_samples = 32,
 };
 
 struct audit {
@@ -273,7 +276,7 @@ inline constexpr std::array audits{
     audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_bandwidth},
     audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_arithmetic},
     audit{pitfall::less_work, gpu_phase, first_call_did_more},
-    audit{pitfall::uneven, gpu_phase | host_phase, mean_is_elsewhere},
+    audit{pitfall::uneven, gpu_phase | host_phase | slowest_samples, mean_is_elsewhere},
     audit{pitfall::uneven, sum_of_phases, phase_runs_seldom},
     audit{pitfall::uneven, gpu_phase, calls_left_out},
     audit{pitfall::uneven, gpu_phase, graph_has_slow_call},
@@ -281,8 +284,8 @@ inline constexpr std::array audits{
     audit{pitfall::untraced, gpu_phase, missing_from_trace},
     audit{pitfall::empty_kernel, gpu_phase | sum_of_phases, idle_winner},
     audit{pitfall::throttled, gpu_phase, low_clock},
-    audit{pitfall::drift, gpu_phase | host_phase, moving_median},
-    audit{pitfall::imprecise, gpu_phase | host_phase, wide_interval},
+    audit{pitfall::drift, gpu_phase | host_phase | slowest_samples, moving_median},
+    audit{pitfall::imprecise, gpu_phase | host_phase | slowest_samples, wide_interval},
 };
 
 }  // namespace tare::detail

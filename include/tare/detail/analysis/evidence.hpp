@@ -46,6 +46,8 @@ struct phase_evidence {
   std::int64_t last_iteration = -1;
   /// What each call read that outlasted the gate's time-out, and so is in no sample.
   std::vector<double> timed_out;
+  /// This member's call was the cause of a time-out, and not only another's.
+  bool held_the_gate = false;
   std::vector<sample> samples;
 
   [[nodiscard]] std::vector<double> column(double sample::*field) const {

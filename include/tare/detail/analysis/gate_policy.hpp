@@ -34,9 +34,11 @@ class gate_policy {
 
   /// A time-out may be a late module load or a preempted thread, so it takes two in a row, or
   /// three. A long call gets one, since each costs several times its length. `among_others`, one
-  /// that was plainly late is waited for from then on, as it would else spoil samples for all.
+  /// that was late is waited for from then on, as it would else spoil samples for all. A body
+  /// that waits for the GPU returns soon after the time-out, so any other there is taken as late.
   void timed_out(double host, bool among_others) noexcept {
-    const bool slow_anyway = host > 2 * timeout(false);
+    const bool slow_anyway =
+        host > (among_others ? 1.1 * timeout(false) + usual_ : 2 * timeout(false));
     if (slow_anyway && among_others) latest_member_ = host;
     const bool again = timeouts_ > 0 && passes_ == 0;
     if (!slow_anyway && (++timeouts_ == 3 || again || usual_ > long_call)) gated_ = false;

@@ -155,6 +155,7 @@ class summary {
     estimate(r, net, made.error);
     r.gross = r.median + distribution(overheads).median() / calls;
     r.write_back = write_back_of(phase);
+    r.amounts_differ = phase.amounts_differ(phase.samples.front().amount, like_work);
     const work own = amount_of(phase, net, r.median);
     set_amount(r, own.bytes > 0 || own.flops > 0 || own.items > 0 ? own : given);
     made.net = std::move(net);

@@ -49,6 +49,8 @@ struct result_figures {
   double sm_clock = 0;
   double peak_bandwidth = 0;
   work amount;
+  /// The body has said that some calls do more than others.
+  bool amounts_differ = false;
   method how;
   stop_reason stop = stop_reason::finding;
   std::int64_t dropped = 0;

@@ -13,9 +13,13 @@ inline std::uint64_t stable_hash(const std::string& text) noexcept {
   return hash;
 }
 
-inline std::string digest_of(const std::set<std::string>& names) {
+/// The shards of one run have these rows in common, and the flags that say what a row is.
+inline std::string digest_of(const std::set<std::string>& names, const flags& given) {
   std::string all;
   for (const std::string& name : names) (all += name) += '\0';
+  if (given.baseline) all += given.baseline->axis + ':' + given.baseline->value;
+  append(all, "/%s/%s/%s", given.mode ? to_string(*given.mode) : "",
+         given.load ? to_string(*given.load) : "", given.devices ? "devices" : "");
   return format("%016llx", static_cast<unsigned long long>(stable_hash(all)));
 }
 
@@ -66,7 +70,7 @@ inline std::set<std::string> share_of(const std::set<std::string>& names,
 /// Narrows Google Benchmark's filter from the `selected` rows to this shard's.
 inline void select_shard(program_state& program, const std::set<std::string>& selected) {
   if (!program.given.shard || selected.empty()) return;
-  program.shard_set = digest_of(selected);
+  program.shard_set = digest_of(selected, program.given);
   const std::set<std::string> share = share_of(selected, program);
   program.shard_is_empty = share.empty();
   if (share.empty()) return;

@@ -28,8 +28,10 @@ inline void require_known(const char* flag_name, const std::string& axis_name,
   if (found == known.end()) {
     std::set<std::string> names;
     for (const auto& each : known) names.insert(each.first);
-    misuse("%s: there is no axis \"%s\". The axes are: %s. A row that ranks has variant too.",
-           flag_name, axis_name.c_str(), listed(names).c_str());
+    misuse(
+        "%s: there is no axis \"%s\". The axes are: %s. Axes come from sweeps; tare::gbench::rank "
+        "adds variant, and --tare_devices adds device.",
+        flag_name, axis_name.c_str(), listed(names).c_str());
   }
   for (const std::string& value : values) {
     if (found->second.empty() || found->second.count(value) != 0) continue;

@@ -16,23 +16,24 @@ namespace tare::detail::mpi {
 /// rank that has failed, or is out of step, can join whichever comes next and say so there.
 class ranks final : public team {
  public:
-  explicit ranks(const tare::mpi::group& all)
-      : group_(all), channel_(all.communicator, all.patience.count()) {
+  ranks(const tare::mpi::group& all, const options& given)
+      : group_(all), settings_(given), channel_(all.communicator, all.patience.count()) {
     if (!(all.patience.count() > 0))
       misuse("group.patience must be above 0 seconds, not %g.", all.patience.count());
   }
 
   /// Runs `measurement` on all ranks. If it throws on any, all throw a `rank_error`.
-  void run(span<const body> bodies, const options& given, function_ref<void()> measurement) {
+  void run(span<const body> bodies, function_ref<void()> measurement) {
     try {
       talk([&] { channel_.open(); });
-      for (const std::string& term : terms_of(bodies, given)) step(term, {});
-      require_room(given);
+      for (const std::string& term : terms_of(bodies, settings_)) step(term, {});
+      require_room();
       std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
       int length = 0;
       check(MPI_Get_processor_name(name.data(), &length), "MPI_Get_processor_name");
       hosts_ = gather(name.data());
-      share_a_clock_ = std::equal(hosts_.begin() + 1, hosts_.end(), hosts_.begin());
+      share_a_clock_ =
+          std::equal(hosts_.begin() + 1, hosts_.end(), hosts_.begin()) && clocks_agree();
       measurement();
     } catch (...) {
       leave([] { return true; });
@@ -41,6 +42,8 @@ class ranks final : public team {
       throw tare::mpi::rank_error(told);
     }
   }
+
+  [[nodiscard]] const options& settings() const noexcept { return settings_; }
 
   /// Each rank's, in order.
   std::vector<result> results(const result& mine) {
@@ -64,7 +67,9 @@ class ranks final : public team {
     talk([&] { channel_.raise(values); });
   }
 
-  result slowest(const result& mine) override { return result(slowest_of(results(mine), 0)); }
+  result slowest(const result& mine) override {
+    return result(slowest_of(results(mine), 0, settings_));
+  }
 
   /// Ranks come out of an all-reduce microseconds apart. On one host, they can go on at a set time.
   void meet() override {
@@ -184,10 +189,17 @@ class ranks final : public team {
     return all;
   }
 
+  /// Containers on different nodes may have one name. On one clock, no rank leaves a step before
+  /// the last has come to it.
+  bool clocks_agree() {
+    const double last_arrival = most(host_now());
+    return !anyone(host_now() < last_arrival);
+  }
+
   /// Each rank gets the samples of all.
-  void require_room(const options& given) const {
+  void require_room() const {
     constexpr double most = 1e8;
-    if (static_cast<double>(given.samples.value_or(0)) * channel_.size() > most)
+    if (static_cast<double>(settings_.samples.value_or(0)) * channel_.size() > most)
       misuse("options.samples times the number of ranks must be at most 100 million.");
   }
 
@@ -223,6 +235,7 @@ class ranks final : public team {
   }
 
   const tare::mpi::group& group_;
+  const options& settings_;
   channel channel_;
   std::vector<std::string> hosts_;
   bool share_a_clock_ = false;

@@ -5,6 +5,7 @@
 #include <map>
 #include <tare/detail/analysis/summary.hpp>
 #include <tare/detail/base/placing.hpp>
+#include <tare/detail/run/profiling.hpp>
 #include <tuple>
 
 namespace tare::detail::mpi {
@@ -21,13 +22,19 @@ inline std::string ranks_text(const std::vector<std::size_t>& some, std::size_t 
                                            : format(" and %zu more", some.size() - listed));
 }
 
-/// A finding that several ranks have stands once, with the evidence of the first.
+/// A finding that several ranks have stands once, with the evidence of the first. A rank's own
+/// precision is no concern of the others, nor that a wrong result elsewhere left it no samples.
 inline std::vector<finding> findings_of(const std::vector<result>& ranks) {
+  const bool is_wrong = std::any_of(ranks.begin(), ranks.end(), [](const result& rank) {
+    return rank.has(pitfall::wrong_result);
+  });
   std::vector<finding> all;
   std::vector<std::vector<std::size_t>> holders;
   std::map<std::tuple<pitfall, std::string, std::string>, std::size_t> places;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     for (const finding& seen : ranks[rank].findings()) {
+      if (seen.pitfall == pitfall::imprecise || (is_wrong && seen.pitfall == pitfall::no_work))
+        continue;
       const auto [place, is_new] =
           places.emplace(std::tuple(seen.pitfall, seen.phase, seen.remedy), all.size());
       if (is_new) {
@@ -71,6 +78,7 @@ inline std::shared_ptr<result_data> slowest_part(const std::vector<result>& rank
     raise(made->amount.bytes, own.amount.bytes);
     raise(made->amount.flops, own.amount.flops);
     raise(made->amount.items, own.amount.items);
+    raise(made->amounts_differ, own.amounts_differ);
     if (own.disqualified_by) made->disqualified_by = own.disqualified_by;
   }
   made->findings = findings_of(ranks);
@@ -82,6 +90,36 @@ inline std::shared_ptr<result_data> slowest_part(const std::vector<result>& rank
   return made;
 }
 
+/// Each rank may be even and precise by itself, while the slowest one's samples are neither.
+inline void audit_slowest_samples(result_data& of_all, const options& given) {
+  if (of_all.samples.empty() || profiling()) return;
+  const auto has = [&](pitfall kind) {
+    return std::any_of(of_all.findings.begin(), of_all.findings.end(),
+                       [&](const finding& seen) { return seen.pitfall == kind; });
+  };
+  conditions machine;
+  machine.settings = given;
+  machine.overhead.tick = of_all.tick;
+  evidence body;
+  body.calls_per_sample = of_all.how.calls_per_sample;
+  phase_evidence phase;
+  phase.gated = of_all.how.gated;
+  phase.all_streams = has(pitfall::stray_work);
+  for (const duration net : of_all.samples) {
+    phase.samples.push_back({static_cast<std::int64_t>(phase.samples.size()),
+                             (net.count() + of_all.gross - of_all.median) *
+                                 static_cast<double>(body.calls_per_sample)});
+  }
+  result_data said;
+  said.name = of_all.name;
+  run_audits(slowest_samples,
+             {machine, body, phase, phase.gross(), distribution(nullptr, 0), of_all}, said);
+  for (const finding& seen : said.findings) {
+    const bool explained = seen.pitfall == pitfall::uneven && of_all.amounts_differ;
+    if (!explained && !has(seen.pitfall)) of_all.findings.push_back(seen);
+  }
+}
+
 /// Adds a finding to `of_all` for the ranks that are slower than the middle one in nine samples of
 /// ten. One whose gate opens early waits longer for the others, so the `skew` doesn't count.
 inline void name_slow_ranks(result_data& of_all, const std::vector<result>& ranks, double skew) {
@@ -89,7 +127,8 @@ inline void name_slow_ranks(result_data& of_all, const std::vector<result>& rank
   const std::size_t count = of_all.samples.size();
   if (count < fewest_for_interval) return;
   const double noise =
-      (skew + 2 * of_all.sample_error + 1e-6) / static_cast<double>(of_all.how.calls_per_sample);
+      (skew + 2 * of_all.sample_error + (of_all.how.gated ? 1e-6 : 2 * host_latency)) /
+      static_cast<double>(of_all.how.calls_per_sample);
   std::vector<std::size_t> behind(ranks.size());
   std::vector<double> middles(count);
   std::vector<double> times(ranks.size());
@@ -129,17 +168,23 @@ inline void note_wide_skew(result_data& of_all, double skew) {
 }
 
 /// Each sample is the slowest rank's. All ranks have timed the same phases in the same iterations.
-inline std::shared_ptr<result_data> slowest_of(const std::vector<result>& ranks, double skew) {
+inline std::shared_ptr<result_data> slowest_of(const std::vector<result>& ranks, double skew,
+                                               const options& given) {
+  const auto audit = [&](result_data& of_all, const std::vector<result>& each) {
+    name_slow_ranks(of_all, each, skew);
+    audit_slowest_samples(of_all, given);
+  };
   const std::shared_ptr<result_data> whole = slowest_part(ranks);
   for (std::size_t i = 0; i < whole->phases.size(); ++i) {
     const std::vector<result> phases = phase_of_each(ranks, i);
     const std::shared_ptr<result_data> phase = slowest_part(phases);
-    const std::size_t before = phase->findings.size();
-    name_slow_ranks(*phase, phases, skew);
-    if (phase->findings.size() > before) whole->findings.push_back(phase->findings.back());
+    const auto before = static_cast<std::ptrdiff_t>(phase->findings.size());
+    audit(*phase, phases);
+    whole->findings.insert(whole->findings.end(), phase->findings.begin() + before,
+                           phase->findings.end());
     whole->phases[i] = result(phase);
   }
-  if (whole->phases.empty()) name_slow_ranks(*whole, ranks, skew);
+  if (whole->phases.empty()) audit(*whole, ranks);
   note_wide_skew(*whole, skew);
   return whole;
 }

@@ -28,6 +28,12 @@ inline void note_early(phase_evidence& phase, std::int64_t iteration, const read
       std::max(0.0, read.stream - read.queueing) * read.clock;
 }
 
+/// Any wait for a later rank is that rank's to report.
+inline void note_time_out(phase_evidence& phase, const reading& read) {
+  phase.timed_out.push_back(read.stream - (read.slowest_host - read.host));
+  phase.held_the_gate = phase.held_the_gate || 2 * read.host >= read.slowest_host;
+}
+
 /// Adds a call to the sample of its `iteration`.
 inline void add_to_sample(phase_evidence& phase, std::int64_t iteration, const reading& read,
                           const work& amount, call_policy& policy, const overhead_figures& known) {

@@ -163,8 +163,7 @@ class trial final : iteration_services {
     const reading read = on_host ? time_on_host(timed) : time_on_gpu(calls, policy, timed);
     calls.has_more_to_teach = calls.has_more_to_teach || on_host;
     note_early(phase, index_ - calls.first_iteration, read, amount);
-    // Less any wait for a later rank, which is that rank's to report.
-    if (read.timed_out) phase.timed_out.push_back(read.stream - (read.slowest_host - read.host));
+    if (read.timed_out) note_time_out(phase, read);
     if (!quick_) memory_.during(index_);
     if (is_sampling())
       add_to_sample(phase, index_, read, amount, policy, session_.overhead.early());

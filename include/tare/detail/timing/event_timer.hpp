@@ -180,10 +180,18 @@ class event_timer {
     try {
       step();
     } catch (...) {
+      if (others.has_others() && !process_wide::context_is_gone) join_other_streams();
       if (!others.leave([this] { return process_wide::context_is_gone || has_finished(); }))
         scope_.abandon();
       throw;
     }
+  }
+
+  /// So that `has_finished` covers them. It is for a call that has failed already.
+  void join_other_streams() const noexcept {
+    if (!can_time_all_streams()) return;
+    scope_.api().cuCtxRecordEvent_(scope_.whole(), *all_done_);
+    discard(cudaStreamWaitEvent(stream_, *all_done_, 0));
   }
 
   /// An error counts too, and the next wait reports it.
@@ -218,13 +226,13 @@ class event_timer {
   }
 
   /// A launch's overhead depends on its place in the driver's ring of launch descriptors, with a
-  /// period of eight. A random number of empty kernels keeps the body and the overhead from each
-  /// locking onto a place of its own. The first launches after a flush take 1 µs longer, so there
-  /// are at least two.
+  /// period of eight. Up to two empty kernels, at random, move each call round that ring, so that
+  /// neither the body nor the overhead locks onto a place of its own. The first launches after a
+  /// flush take 1 µs longer, so there are two more.
   void pad(bool flushed) {
-    constexpr unsigned period = 8;
+    constexpr unsigned choices = 3;
     random_ = random_ * 1664525U + 1013904223U;
-    for (unsigned i = (random_ >> 16U) * period / 65536U + (flushed ? 2 : 0); i > 0; --i) {
+    for (unsigned i = (random_ >> 16U) * choices / 65536U + (flushed ? 2 : 0); i > 0; --i) {
       code_.launch(kernel::empty, stream_);
     }
   }
