@@ -126,9 +126,9 @@ class Shards(Case):
             self.assertEqual([run.context[key] for key in ("tare_shard", "tare_shards")], [i, 3])
             self.assertEqual(run.context["job"], "7")
         # Files of different builds and machines are merged by it.
-        self.assertEqual({run.context["tare_shard_set"] for run in runs}, {"3440dd7e897738f3"})
+        self.assertEqual({run.context["tare_shard_set"] for run in runs}, {"411e4fe60c1549fb"})
         self.assertNotEqual(
-            Run("last", "--tare_shard=1/3").context["tare_shard_set"], "3440dd7e897738f3"
+            Run("last", "--tare_shard=1/3").context["tare_shard_set"], "411e4fe60c1549fb"
         )
 
     def test_a_flag_that_changes_the_rows_changes_the_digest(self):
