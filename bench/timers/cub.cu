@@ -34,9 +34,9 @@ std::vector<workload> make_cub_workloads() {
                        int count, cudaStream_t s) {
     return cub::DeviceRadixSort::SortKeys(temporary, bytes, in, out, count, 0, 32, s);
   };
-  return {{"CUB sum 2^22", group::held_out, calling(sum, 1 << 22)},
-          {"CUB scan 2^20", group::held_out, calling(scan, 1 << 20)},
-          {"CUB sort 2^12", group::held_out, calling(sort, 1 << 12)}};
+  return {{"CUB sum 2^22", group::varied, calling(sum, 1 << 22)},
+          {"CUB scan 2^20", group::varied, calling(scan, 1 << 20)},
+          {"CUB sort 2^12", group::varied, calling(sort, 1 << 12)}};
 }
 
 }  // namespace accuracy

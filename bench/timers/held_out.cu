@@ -1,10 +1,7 @@
-// Workloads of other kinds than those that the method was tuned on.
+// Workloads that only judge the method. Nothing may be fitted or tuned on them.
 
-#include <cuda_fp16.h>
-#include <cusparse.h>
-
+#include <cmath>
 #include <memory>
-#include <random>
 #include <tare/cublas.hpp>
 #include <tare/cufft.hpp>
 #include <tare/fill.hpp>
@@ -14,149 +11,126 @@
 namespace accuracy {
 namespace {
 
-constexpr unsigned tile = 16;
+constexpr unsigned threads = 256;
 constexpr unsigned side = 1024;
 constexpr unsigned elements = side * side;
 
-__global__ void transpose(const float* in, float* out) {
-  __shared__ float held[tile][tile + 1];
-  held[threadIdx.y][threadIdx.x] =
-      in[(blockIdx.y * tile + threadIdx.y) * side + blockIdx.x * tile + threadIdx.x];
-  __syncthreads();
-  out[(blockIdx.x * tile + threadIdx.y) * side + blockIdx.y * tile + threadIdx.x] =
-      held[threadIdx.x][threadIdx.y];
+__device__ unsigned place() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+/// Seven points of a cube of side 64 that wraps around.
+__global__ void stencil(const float* in, float* out) {
+  constexpr unsigned points = 64 * 64 * 64;
+  const unsigned i = place();
+  float sum = -6 * in[i];
+  for (unsigned step = 1; step < points; step *= 64)
+    sum += in[(i + step) % points] + in[(i + points - step) % points];
+  out[i] = sum;
 }
 
-__global__ void multiply(unsigned n, const float* a, const float* b, float* c) {
-  __shared__ float left[tile][tile];
-  __shared__ float right[tile][tile];
-  const unsigned row = blockIdx.y * tile + threadIdx.y;
-  const unsigned column = blockIdx.x * tile + threadIdx.x;
+__global__ void blur(const float* in, float* out) {
   float sum = 0;
-  for (unsigned k = 0; k < n; k += tile) {
-    left[threadIdx.y][threadIdx.x] = a[row * n + k + threadIdx.x];
-    right[threadIdx.y][threadIdx.x] = b[(k + threadIdx.y) * n + column];
-    __syncthreads();
-    for (unsigned i = 0; i < tile; ++i) sum += left[threadIdx.y][i] * right[i][threadIdx.x];
-    __syncthreads();
-  }
-  c[row * n + column] = sum;
+  for (unsigned tap = 0; tap < 25; ++tap)
+    sum += in[(place() + tap / 5 * side + tap % 5) % elements];
+  out[place()] = sum / 25;
 }
 
-__global__ void double_each(const float* in, float* out) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  out[i] = 2 * in[i];
+__global__ void attract(unsigned bodies, const float2* at, float2* pull) {
+  const float2 own = at[place()];
+  float2 sum{0, 0};
+  for (unsigned i = 0; i < bodies; ++i) {
+    const float x = at[i].x - own.x;
+    const float y = at[i].y - own.y;
+    const float weight = 1 / (x * x + y * y + 1e-3F);
+    sum = {sum.x + weight * x, sum.y + weight * y};
+  }
+  pull[place()] = sum;
 }
 
-__global__ void histogram(const float* in, unsigned* bins) {
-  atomicAdd(&bins[static_cast<unsigned>((in[blockIdx.x * blockDim.x + threadIdx.x] + 1) * 2047)],
-            1U);
+__global__ void mandelbrot(const float2* points, float* steps) {
+  const float2 c = points[place()];
+  float2 z = c;
+  int step = 0;
+  for (; step < 256 && z.x * z.x + z.y * z.y < 4; ++step)
+    z = {z.x * z.x - z.y * z.y + c.x, 2 * z.x * z.y + c.y};
+  steps[place()] = static_cast<float>(step);
 }
 
-/// y = A x, for a matrix with 16 elements in each row.
-class sparse_product {
- public:
-  sparse_product(float* values, float* x, float* y) {
-    std::vector<int> starts(rows + 1);
-    std::vector<int> columns(elements);
-    std::minstd_rand random(1);
-    for (unsigned i = 0; i <= rows; ++i) starts[i] = static_cast<int>(16 * i);
-    for (unsigned i = 0; i < elements; ++i)
-      columns[i] = static_cast<int>(i % 16 * (rows / 16) + random() % (rows / 16));
-    starts_ = tare::device_buffer<int>(starts);
-    columns_ = tare::device_buffer<int>(columns);
-    TARE_CHECK(cusparseCreate(&library_));
-    TARE_CHECK(cusparseCreateCsr(&a_, rows, rows, elements, starts_.data(), columns_.data(), values,
-                                 CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                                 CUDA_R_32F));
-    TARE_CHECK(cusparseCreateDnVec(&x_, rows, x, CUDA_R_32F));
-    TARE_CHECK(cusparseCreateDnVec(&y_, rows, y, CUDA_R_32F));
-    std::size_t bytes = 0;
-    call(cusparseSpMV_bufferSize, &bytes);
-    temporary_ = tare::device_buffer<char>(bytes + 1);
-  }
-  sparse_product(const sparse_product&) = delete;
-  sparse_product& operator=(const sparse_product&) = delete;
-  ~sparse_product() {
-    cusparseDestroyDnVec(y_);
-    cusparseDestroyDnVec(x_);
-    cusparseDestroySpMat(a_);
-    cusparseDestroy(library_);
-  }
+__global__ void gather(const float* in, float* out) {
+  out[place()] = in[place() * 2654435761U % elements];
+}
 
-  void enqueue(cudaStream_t s) {
-    TARE_CHECK(cusparseSetStream(library_, s));
-    call(cusparseSpMV, temporary_.data());
+/// Each warp scales a row of 128 to length 1.
+__global__ void normalize(const float4* in, float4* out) {
+  const float4 v = in[place()];
+  float sum = v.x * v.x + v.y * v.y + v.z * v.z + v.w * v.w;
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(~0U, sum, step);
+  const float length = sqrtf(sum);
+  out[place()] = {v.x / length, v.y / length, v.z / length, v.w / length};
+}
+
+__global__ void sort_each_block(const float* in, float* out) {
+  __shared__ float held[threads];
+  const unsigned i = threadIdx.x;
+  float own = in[place()];
+  for (unsigned run = 2; run <= threads; run *= 2) {
+    for (unsigned step = run / 2; step > 0; step /= 2) {
+      held[i] = own;
+      __syncthreads();
+      const bool takes_less = ((i & run) == 0) == ((i & step) == 0);
+      own = takes_less ? fminf(own, held[i ^ step]) : fmaxf(own, held[i ^ step]);
+      __syncthreads();
+    }
   }
-
- private:
-  static constexpr unsigned rows = elements / 16;
-
-  template <class Routine, class Last>
-  void call(Routine routine, Last last) {
-    const float one = 1;
-    const float zero = 0;
-    TARE_CHECK(routine(library_, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, a_, x_, &zero, y_,
-                       CUDA_R_32F, CUSPARSE_SPMV_ALG_DEFAULT, last));
-  }
-
-  tare::device_buffer<int> starts_;
-  tare::device_buffer<int> columns_;
-  tare::device_buffer<char> temporary_;
-  cusparseHandle_t library_ = nullptr;
-  cusparseSpMatDescr_t a_ = nullptr;
-  cusparseDnVecDescr_t x_ = nullptr;
-  cusparseDnVecDescr_t y_ = nullptr;
-};
+  out[place()] = own;
+}
 
 struct inputs {
-  tare::device_buffer<float> a = tare::random_buffer<float>(elements, 21);
-  tare::device_buffer<float> b = tare::random_buffer<float>(elements, 22);
-  tare::device_buffer<float> c{std::size_t{2} * elements};
-  tare::device_buffer<__half> halves = tare::random_buffer<__half>(elements, 23);
-  tare::device_buffer<unsigned> bins{std::vector<unsigned>(4096)};
-  sparse_product sparse{a.data(), b.data(), c.data()};
+  tare::device_buffer<float> a = tare::random_buffer<float>(elements, 31);
+  tare::device_buffer<float> b{elements};
+  tare::device_buffer<double> c = tare::random_buffer<double>(elements, 32);
+  tare::device_buffer<double> d{elements};
   tare::cublas::handle blas;
-  tare::cufft::plan fft{{{1000},
-                         tare::cufft::kind::r2c,
-                         tare::cufft::precision::fp32,
+  tare::cufft::plan fft{{{512},
+                         tare::cufft::kind::c2c,
+                         tare::cufft::precision::fp64,
                          tare::cufft::placement::out_of_place,
-                         1000}};
+                         256}};
 };
 
 }  // namespace
 
 std::vector<workload> make_held_out_workloads() {
   const auto in = std::make_shared<inputs>();
-  const dim3 square(tile, tile);
-  const auto hgemm = [in](cudaStream_t s) {
-    const float one = 1;
-    const float zero = 0;
-    TARE_CHECK(cublasGemmEx(in->blas.on(s), CUBLAS_OP_T, CUBLAS_OP_N, side, side, side, &one,
-                            in->halves.data(), CUDA_R_16F, side, in->halves.data(), CUDA_R_16F,
-                            side, &zero, in->c.data(), CUDA_R_16F, side, CUBLAS_COMPUTE_32F,
-                            CUBLAS_GEMM_DEFAULT));
-  };
+  float* const a = in->a.data();
+  float* const b = in->b.data();
   std::vector<workload> all;
   const auto add = [&](const char* name, auto enqueue) {
-    all.push_back({name, group::held_out, enqueue});
+    all.push_back({name, group::held_out, [in, enqueue](cudaStream_t s) { enqueue(s); }});
   };
-  add("tiled transpose", [=](cudaStream_t s) {
-    transpose<<<dim3(side / tile, side / tile), square, 0, s>>>(in->a.data(), in->c.data());
+  add("stencil 64^3", [=](cudaStream_t s) { stencil<<<1024, threads, 0, s>>>(a, b); });
+  add("blur 5 x 5", [=](cudaStream_t s) { blur<<<elements / threads, threads, 0, s>>>(a, b); });
+  add("n-body 1024", [=](cudaStream_t s) {
+    attract<<<side / 64, 64, 0, s>>>(side, reinterpret_cast<float2*>(a),
+                                     reinterpret_cast<float2*>(b));
   });
-  add("tiled GEMM 512", [=](cudaStream_t s) {
-    multiply<<<dim3(512 / tile, 512 / tile), square, 0, s>>>(512, in->a.data(), in->b.data(),
-                                                             in->c.data());
+  add("Mandelbrot 2^18", [=](cudaStream_t s) {
+    mandelbrot<<<1024, threads, 0, s>>>(reinterpret_cast<float2*>(a), b);
   });
-  add("32768 blocks", [in](cudaStream_t s) {
-    double_each<<<elements / 32, 32, 0, s>>>(in->a.data(), in->c.data());
+  add("gather 2^20", [=](cudaStream_t s) { gather<<<elements / threads, threads, 0, s>>>(a, b); });
+  add("row norm 128", [=](cudaStream_t s) {
+    normalize<<<256, threads, 0, s>>>(reinterpret_cast<float4*>(a), reinterpret_cast<float4*>(b));
   });
-  add("histogram", [in](cudaStream_t s) {
-    histogram<<<elements / 256, 256, 0, s>>>(in->a.data(), in->bins.data());
+  add("bitonic sort", [=](cudaStream_t s) { sort_each_block<<<512, threads, 0, s>>>(a, b); });
+  add("Dgemv 1024", [in](cudaStream_t s) {
+    const double one = 1;
+    const double zero = 0;
+    TARE_CHECK(cublasDgemv(in->blas.on(s), CUBLAS_OP_T, side, side, &one, in->c.data(), side,
+                           in->c.data(), 1, &zero, in->d.data(), 1));
   });
-  add("FP16 GEMM 1024", hgemm);
-  add("R2C 1000 x 1000", [in](cudaStream_t s) { in->fft.execute(s, in->a.data(), in->c.data()); });
-  add("cuSPARSE SpMV", [in](cudaStream_t s) { in->sparse.enqueue(s); });
+  add("Sdgmm 1024", [=](cudaStream_t s) {
+    TARE_CHECK(cublasSdgmm(in->blas.on(s), CUBLAS_SIDE_LEFT, side, side, a, side, a, 1, b, side));
+  });
+  add("Z2Z 512 x 256", [in](cudaStream_t s) { in->fft.execute(s, in->c.data(), in->d.data()); });
   return all;
 }
 

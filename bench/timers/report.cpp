@@ -74,7 +74,8 @@ std::vector<double> walls(const results& processes, bool cold, std::size_t by) {
 }
 
 char mark_of(group kind) {
-  if (kind == group::limit) return '+';
+  if (kind == group::limit || kind == group::copy) return '+';
+  if (kind == group::varied) return '-';
   return kind == group::held_out ? '#' : ' ';
 }
 
@@ -98,9 +99,7 @@ void print_row(const results& processes, std::size_t index) {
               deviation(times(processes, index, by_cupti)),
               middle([](const row& one) { return one.samples; }),
               middle([](const row& one) { return one.wall[by_tare] * 1e3; }),
-              count([](const row& one) {
-                return one.low <= one.time[by_cupti] && one.time[by_cupti] <= one.high;
-              }),
+              count([](const row& one) { return one.covers(); }),
               count([](const row& one) { return one.findings > 0; }));
 }
 
@@ -112,9 +111,10 @@ void print_table(const results& processes, bool cold) {
   for (std::size_t i = 0; i < processes.front().count; ++i) {
     if (processes.front().rows[i].cold == cold) print_row(processes, i);
   }
-  for (const group kind : {group::brief, group::held_out}) {
-    std::printf("%-27s",
-                kind == group::brief ? "median |diff|, ten short" : "median |diff|, # rows");
+  for (const auto& [kind, name] :
+       {std::pair(group::brief, "ten short"), std::pair(group::varied, "- rows"),
+        std::pair(group::held_out, "# rows")}) {
+    std::printf("median |diff|, %-12s", name);
     for (std::size_t by = 0; by < by_cupti; ++by) {
       std::printf("%11.2f", median(median_differences(processes, cold, by, kind)));
     }
@@ -144,6 +144,31 @@ bool target(const char* figure, double value, double must, const std::string& re
   return value <= must;
 }
 
+/// Over all processes and both modes.
+bool print_targets_beyond_reference(const results& processes) {
+  record kernel;
+  record copy;
+  std::vector<double> misses;
+  for (const process_result& p : processes) {
+    for (std::size_t i = 0; i < p.count; ++i) {
+      const row& one = p.rows[i];
+      if (one.kind == group::limit || one.kind == group::lengthy) continue;
+      (one.kind == group::copy ? copy : kernel).offer(std::abs(error_of(one, by_tare)), one);
+      if (one.kind != group::copy) misses.push_back(one.covers() ? 0 : 1);
+    }
+  }
+  const std::array met{
+      target("Median difference from CUPTI on the # rows, cold, us",
+             largest(median_differences(processes, true, by_tare, group::held_out)), 0.1),
+      target("Largest difference on a kernel under 200 us", kernel.value, 1, kernel.holder),
+      target(
+          "Share of their intervals that miss CUPTI's time",
+          std::accumulate(misses.begin(), misses.end(), 0.0) / static_cast<double>(misses.size()),
+          0.07),
+      target("Largest difference on a pinned copy, us", copy.value, 1, copy.holder)};
+  return std::all_of(met.begin(), met.end(), [](bool each) { return each; });
+}
+
 bool print_targets(const results& processes) {
   record worst;
   record unsteadiest;
@@ -168,12 +193,13 @@ bool print_targets(const results& processes) {
              largest(median_differences(processes, false, by_tare)), 0.15),
       target("Largest difference from CUPTI / max(1 us, 0.5% of the time)", worst.value, 1,
              worst.holder),
-      target("Wall time for all eleven, cold, s", largest(walls(processes, true, by_tare)), 0.4),
+      target("Wall time for all eleven, cold, s", largest(walls(processes, true, by_tare)), 0.15),
       target("Deviation over processes / max(CUPTI's + 0.1 us, 0.5% of the time)",
              unsteadiest.value, 1, unsteadiest.holder),
       target("Device memory held while measuring, MiB", most(&process_result::held_during),
              2 * processes.front().l2 + 16),
-      target("Device memory held afterwards, MiB", most(&process_result::held_after), 0)};
+      target("Device memory held afterwards, MiB", most(&process_result::held_after), 0),
+      print_targets_beyond_reference(processes)};
   std::printf("A process's first measurement, which loads tare's kernels, took at most %.3f s.\n",
               most(&process_result::first_use));
   return std::all_of(met.begin(), met.end(), [](bool each) { return each; });
@@ -188,8 +214,9 @@ bool report(const results& processes) {
   print_table(processes, false);
   std::puts(
       "\n* Gated events after a memset flush: the method of NVBench, as a baseline written here.\n"
-      "# The method was not tuned on these. They are outside the targets.\n"
-      "+ The overhead that tare subtracts fits these less well. They are outside the targets.\n"
+      "- Kernels of other kinds, some of which the method was tuned on.\n"
+      "# Nothing was fitted on these.\n"
+      "+ The overhead that tare subtracts fits these less well.\n"
       "covers, findings: the processes in which tare's interval held CUPTI's time, or it had a "
       "finding.");
   return print_targets(processes);

@@ -30,6 +30,8 @@ struct row {
   double high = 0;
   std::size_t samples = 0;
   std::size_t findings = 0;
+
+  [[nodiscard]] bool covers() const { return low <= time[by_cupti] && time[by_cupti] <= high; }
 };
 
 struct process_result {
@@ -41,7 +43,7 @@ struct process_result {
   double held_during = 0;
   double held_after = 0;
   std::size_t count = 0;
-  std::array<row, 64> rows{};
+  std::array<row, 96> rows{};
 };
 
 /// Runs every workload under every timer, in this process.

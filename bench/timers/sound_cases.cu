@@ -56,7 +56,7 @@ void add_reference_workloads(std::vector<sound_case>& all) {
       {"32768 blocks", {8 * MiB}},
       {"CUB sum 2^22", {16 * MiB}},
       {"CUB scan 2^20", {8 * MiB}}};
-  for (const auto make : {make_workloads, make_held_out_workloads, make_cub_workloads}) {
+  for (const auto make : {make_workloads, make_varied_workloads, make_cub_workloads}) {
     for (const workload& each : make()) {
       if (each.name.find("sync") != std::string::npos) continue;
       const auto known = amounts.find(each.name);

@@ -41,8 +41,9 @@ class inputs {
 
   void fft(bool cube, cudaStream_t s) { (cube ? cube_ : line_).execute(s, a_.data(), c_.data()); }
 
-  void download(cudaStream_t s) {
-    TARE_CHECK(cudaMemcpyAsync(host_.data(), a_.data(), host_.size(), cudaMemcpyDeviceToHost, s));
+  void copy(bool up, std::size_t bytes, cudaStream_t s) {
+    TARE_CHECK(up ? cudaMemcpyAsync(c_.data(), host_.data(), bytes, cudaMemcpyHostToDevice, s)
+                  : cudaMemcpyAsync(host_.data(), a_.data(), bytes, cudaMemcpyDeviceToHost, s));
   }
 
  private:
@@ -70,6 +71,9 @@ std::vector<workload> make_workloads() {
     spin(10)(s);
     TARE_CHECK(cudaStreamSynchronize(s));
   };
+  const auto copying = [in](bool up, std::size_t kib) {
+    return [=](cudaStream_t s) { in->copy(up, 1024 * kib, s); };
+  };
   return {{"empty kernel", group::brief, [](cudaStream_t s) { empty_kernel<<<1, 1, 0, s>>>(); }},
           {"spin 2 us", group::brief, spin(2)},
           {"spin 10 us", group::brief, spin(10)},
@@ -82,7 +86,10 @@ std::vector<workload> make_workloads() {
           {"FFT 4096", group::brief, [in](cudaStream_t s) { in->fft(false, s); }},
           {"FFT 64^3", group::brief, [in](cudaStream_t s) { in->fft(true, s); }},
           {"8 x spin 2 us", group::limit, eight},
-          {"download 1 MiB", group::limit, [in](cudaStream_t s) { in->download(s); }},
+          {"upload 4 KiB", group::copy, copying(true, 4)},
+          {"upload 1 MiB", group::copy, copying(true, 1024)},
+          {"download 4 KiB", group::copy, copying(false, 4)},
+          {"download 1 MiB", group::copy, copying(false, 1024)},
           {"spin 10 us, sync", group::limit, waiting}};
 }
 

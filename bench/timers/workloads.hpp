@@ -13,9 +13,13 @@ enum class group {
   brief,
   /// The eleventh.
   lengthy,
-  /// Kernels that the method was not tuned on; outside the targets.
+  /// Ten of other kinds, which the method may be tuned on.
+  varied,
+  /// Ten that nothing is fitted on.
   held_out,
-  /// Work that tare's overhead is known to fit less well; outside the targets.
+  /// Between pinned memory and the device.
+  copy,
+  /// Other work that tare's overhead is known to fit less well.
   limit,
 };
 
@@ -27,6 +31,7 @@ struct workload {
 
 /// All on random data in [-1, 1]. They share their buffers and handles, and keep them alive.
 std::vector<workload> make_workloads();
+std::vector<workload> make_varied_workloads();
 std::vector<workload> make_held_out_workloads();
 std::vector<workload> make_cub_workloads();
 
