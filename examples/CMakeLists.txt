@@ -24,16 +24,16 @@ add_example(cublas_gemm.cpp tare::cublas)
 add_example(cufft_phases.cpp tare::cufft)
 add_example(comparison.cu)
 add_example(best_of_many.cu)
+add_example(transpose.cu tare::cupti)
 add_example(softmax.cu tare::gbench)
 add_example(cub_sweep.cu tare::gbench)
-foreach(checks_much IN ITEMS softmax cub_sweep)  # outputs are checked on the host
+foreach(checks_much IN ITEMS softmax cub_sweep transpose)  # outputs are checked on the host
   if(TARGET ${checks_much} AND NOT CMAKE_BUILD_TYPE)
     target_compile_options(${checks_much} PRIVATE -O2)
   endif()
 endforeach()
 add_example(power_cap.cpp tare::cublas)
 add_example(kernel_trace.cpp tare::cufft tare::cupti)
-add_example(three_steps.cu tare::cupti)
 add_example(google_benchmark.cu tare::gbench)
 add_example(speed_check.cpp tare::cublas Catch2::Catch2WithMain)
 
