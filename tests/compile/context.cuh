@@ -17,6 +17,7 @@
 
 __global__ void saxpy(int n, float a, const float* x, float* y) {}
 __global__ void sum(int n, const float* x) {}
+__global__ void directly(const float* x, float* y) {}
 
 extern int n, grid, block;
 extern float a, *x, *y;
@@ -26,10 +27,13 @@ extern tare::device_buffer<int> keys;
 extern const char* commit;
 extern cudaStream_t stream;
 extern cudaEvent_t start, stop;
+extern tare::operands data;
+extern tare::ranking ranked;
 
 void body(cudaStream_t);
 void baseline(cudaStream_t);
 void candidate(cudaStream_t);
+void first(cudaStream_t);
 void naive(cudaStream_t);
 void tiled(cudaStream_t);
 void adopt(void (*)(cudaStream_t));
