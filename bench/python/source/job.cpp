@@ -8,9 +8,9 @@ using tare::detail::process_wide::current_framework;
 template <class Enum>
 Enum named(const std::string& name, const char* option) {
   std::string known;
-  for (int i = 0; to_string(Enum{i}) != std::string_view("unknown"); ++i) {
-    if (name == to_string(Enum{i})) return Enum{i};
-    known += (i > 0 ? ", " : "") + std::string(to_string(Enum{i}));
+  for (const Enum each : tare::detail::named_values<Enum>()) {
+    if (name == to_string(each)) return each;
+    known += (known.empty() ? "" : ", ") + std::string(to_string(each));
   }
   throw std::invalid_argument(option + (" can't be \"" + name + "\". The choices are: ") + known +
                               '.');

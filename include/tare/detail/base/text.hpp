@@ -38,6 +38,14 @@ const char* name_of(Enum value, std::initializer_list<const char*> names) noexce
   return index < names.size() ? names.begin()[index] : "unknown";
 }
 
+/// The enumerators that `to_string` has a name for.
+template <class Enum>
+std::vector<Enum> named_values() {
+  std::vector<Enum> all;
+  for (int i = 0; to_string(Enum{i}) != std::string_view("unknown"); ++i) all.push_back(Enum{i});
+  return all;
+}
+
 /// A figure with its unit, as a temporary for `format`'s "%s".
 class figure {
  public:

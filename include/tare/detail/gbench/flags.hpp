@@ -138,8 +138,7 @@ class flag {
     for (const std::string& name : split(value_, ',')) {
       std::string known;
       std::optional<pitfall> found;
-      for (int i = 0; std::strcmp(to_string(pitfall{i}), "unknown") != 0; ++i) {
-        const pitfall each{i};
+      for (const pitfall each : named_values<pitfall>()) {
         if (each == pitfall::no_work || each == pitfall::wrong_result) continue;
         if (name == to_string(each)) found = each;
         append(known, "%s %s", known.empty() ? "one or more of" : ",", to_string(each));

@@ -17,12 +17,13 @@ struct reported_row {
 
 /// The user's counters hold for each variant, but Google Benchmark divides rates by the best's
 /// time.
-inline void copy_user_counters(row_call& row, const row_call& whole, const run_report& run) {
-  for (const auto& [key, value] : whole.counters) {
+inline void copy_user_counters(row_call& row, const row_call& whole, const run_report& run,
+                               const std::vector<std::string>& keys) {
+  for (const std::string& key : keys) {
+    const double value = whole.counters.at(key);
     const auto flags = run.counters.at(key).flags;
     const bool timed = (flags & benchmark::Counter::kIsRate) != 0;
-    if (starts_with(key, variant_counter) || (timed && row.aggregate && row.repeated.empty()))
-      continue;
+    if (timed && row.aggregate && row.repeated.empty()) continue;
     const double speed = timed ? whole.real_time / row.real_time : 1;
     row.counters.emplace(
         key, (flags & benchmark::Counter::kInvert) != 0 ? value / speed : value * speed);
@@ -72,19 +73,24 @@ inline std::vector<reported_row> rows_of(const run_report& run,
 
   std::size_t width = 0;
   for (const row_call& each : variants) width = std::max(width, each.name.size());
-  std::vector<reported_row> rows(variants.size(), {whole, {}});
+  std::vector<std::string> user_keys;
+  for (const auto& [key, value] : whole.counters) {
+    if (!starts_with(key, variant_counter)) user_keys.push_back(key);
+  }
+  row_call blank = whole;
+  blank.counters.clear();
+  blank.repeated.clear();
+  std::vector<reported_row> rows(variants.size(), {blank, {}});
   for (std::size_t i = 0; i < rows.size(); ++i) {
     row_call& row = rows[i].row;
     rows[i].variant = i;
     name_variant(row, variants[i].name, width);
     row.benchmark = run.run_name.str();  // the filter sees no device in it
-    row.counters.clear();
-    row.repeated.clear();
     for (const row_call* each : repetitions) {
       if (i < each->variants.size()) rows[i].repetitions.push_back(&each->variants[i]);
     }
     summed ? take_statistics(rows[i], whole) : take_variant(row, variants[i]);
-    copy_user_counters(row, whole, run);
+    copy_user_counters(row, whole, run, user_keys);
     row.clear_unless_ok();
   }
   return rows;

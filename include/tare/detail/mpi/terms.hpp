@@ -15,9 +15,9 @@ inline std::vector<std::string> terms_of(span<const body> bodies, const options&
     return format("options.%s %s", name, value ? std::to_string(*value).c_str() : "unset");
   };
   std::string accepted;
-  for (int i = 0; to_string(pitfall{i}) != std::string_view("unknown"); ++i) {
-    if (given.accept.has(pitfall{i}))
-      append(accepted, "%s%s", accepted.empty() ? "" : ", ", to_string(pitfall{i}));
+  for (const pitfall each : named_values<pitfall>()) {
+    if (given.accept.has(each))
+      append(accepted, "%s%s", accepted.empty() ? "" : ", ", to_string(each));
   }
   std::vector<std::string> all{
       format("tare %s, with results of %zu bytes", TARE_VERSION, sizeof(result_figures)),
