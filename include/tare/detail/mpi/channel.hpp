@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <tare/detail/base/views.hpp>
 #include <tare/detail/cuda/handle.hpp>
 #include <tare/detail/timing/turn.hpp>
 #include <tare/scope_guard.hpp>

@@ -63,7 +63,7 @@ inline std::shared_ptr<result_data> slowest_part(const std::vector<result>& rank
   const auto by_median = [](const result& a, const result& b) {
     return result_access::data(a).median < result_access::data(b).median;
   };
-  const std::shared_ptr<result_data> made =
+  std::shared_ptr<result_data> made =
       result_access::copy(*std::max_element(ranks.begin(), ranks.end(), by_median));
   const auto raise = [](auto& value, auto other) { value = std::max(value, other); };
   const auto calls = static_cast<double>(made->how.calls_per_sample);
@@ -174,7 +174,7 @@ inline std::shared_ptr<result_data> slowest_of(const std::vector<result>& ranks,
     name_slow_ranks(of_all, each, skew);
     audit_slowest_samples(of_all, given);
   };
-  const std::shared_ptr<result_data> whole = slowest_part(ranks);
+  std::shared_ptr<result_data> whole = slowest_part(ranks);
   for (std::size_t i = 0; i < whole->phases.size(); ++i) {
     const std::vector<result> phases = phase_of_each(ranks, i);
     const std::shared_ptr<result_data> phase = slowest_part(phases);

@@ -3,6 +3,7 @@
 // What all ranks must have in common, and who differs.
 
 #include <map>
+#include <tare/detail/base/result_data.hpp>
 #include <tare/detail/run/body.hpp>
 #include <tare/detail/run/profiling.hpp>
 #include <tare/version.hpp>
