@@ -96,6 +96,7 @@ struct device {
   operation_ptr barrier;
   /// The latest record of the whole context. Kernels are slower while it waits for them.
   operation_ptr watcher;
+  double copy_latency = 4;
   /// Work of streams that have been destroyed.
   operation_ptr orphans;
   int queued = 0;

@@ -110,9 +110,10 @@ cudaError_t cudaMemset(void* devPtr, int value, size_t count) {
 cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpyKind /*kind*/,
                             cudaStream_t stream) {
   return on_stream(stream, [&](CUstream_st& on) {
+    const double latency = on.owner->copy_latency;
     const cudaError_t status = sim::enqueue(on, [=](double) {
       if (count <= largest_moved) std::memcpy(dst, src, count);
-      return 4 + static_cast<double>(count) / 50e3;
+      return latency + static_cast<double>(count) / 50e3;
     });
     if (!on.capture) on.ends_in_copy = true;
     const bool pageable =

@@ -184,6 +184,29 @@ GPU_TEST("a sample that is a little late is not named among rare calls that are 
   for (const std::size_t i : seen.samples) CHECK(us(r.samples().at(i)) > 500);
 }
 
+GPU_TEST("rare slow calls are found among more samples that the bus makes a little late") {
+  int calls = 0;
+  const bool has_slow_calls = GENERATE(true, false);
+  const tare::result r = tare::measure(
+      [&](cudaStream_t s) {
+        const bool slow = ++calls % 8 == 0 && has_slow_calls;
+        const bool late = std::bernoulli_distribution(0.25)(sim::state().random);
+        workload::spin(s, 20 + (slow ? 90 : 0) + (late ? lateness : 0));
+      },
+      with_samples(300));
+  CHECK(r.has(tare::pitfall::uneven) == has_slow_calls);
+}
+
+GPU_TEST("the way back from a download that is as quick as a kernel is no stray work") {
+  sim::state().devices[0].copy_latency = GENERATE(1.4, 2.0);
+  const tare::device_buffer<int> from(1);
+  tare::pinned_buffer<int> to(1);
+  const auto download = [&](cudaStream_t s) {
+    TARE_CHECK(cudaMemcpyAsync(to.data(), from.data(), sizeof(int), cudaMemcpyDefault, s));
+  };
+  CHECK(pitfalls(tare::measure(download, {tare::mode::hot})).empty());
+}
+
 GPU_TEST("a spell that slows one or both sides of a comparison only puts its verdict off") {
   int calls = 0;
   const auto slowed_by = [&](double extra) {

@@ -102,8 +102,17 @@ struct unevenness {
     // Traffic on the PCIe bus delays samples by some microseconds too.
     const bool faint = std::abs(median_of(gross, outliers) - median) < bus_noise;
     const bool several = disagrees(mean_but_one(gross, median));
-    found =
-        several && outliers.size() >= (n <= 100 ? 2 : 3) && (!faint || is_regular(phase, outliers));
+    const std::size_t fewest = n <= 100 ? 2 : 3;
+    found = several && outliers.size() >= fewest && (!faint || is_regular(phase, outliers));
+    // Those delays may outnumber calls that are far slower, so look at these alone as well.
+    std::vector<double> undelayed(n, median);
+    std::size_t far = 0;
+    for (const std::size_t i : outliers) {
+      if (distances[i] < 3 * bus_noise) continue;
+      undelayed[i] = gross[i];
+      ++far;
+    }
+    found = found || (far >= fewest && disagrees(mean_but_one(undelayed, median)));
     // An ungated body has a somewhat slow sample too often for each to be worth more of them.
     in_doubt = (several || phase.gated || mean > 1.25 * median + margin) &&
                !(several && outliers.size() >= (faint ? 4 : 3)) && n < most_in_doubt;

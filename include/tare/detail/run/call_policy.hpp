@@ -37,7 +37,8 @@ struct call_policy {
     how.timeout = gate.timeout(hurried);
     how.only_checks = aim == purpose::check;
     how.all_streams = how.only_checks || strays.all_streams() || !gate.gated();
-    how.may_copy = undisturbed > known.kernel + 0.5e-6;  // any copy takes longer
+    // A small download may read as short as an empty kernel, but no shorter.
+    how.may_copy = !known.is_less_than_a_kernel(undisturbed);
     how.linger = how.all_streams && !hurried ? strays.linger() : 0;
     return how;
   }
