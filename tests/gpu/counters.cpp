@@ -103,8 +103,9 @@ GPU_TEST("a body that throws under the counters leaves them and the events as th
     if (++calls == before_counting + 6) throw std::range_error("late");
   };
   CHECK_THROWS_AS(explain(throws_late, with_samples(5)), std::range_error);
-  CHECK(explain(spinning(20)).metric("sm__ctas_launched.sum") == 1);
-  CHECK(us(tare::measure(spinning(10)).median()) == spin_of(10, 0.3));
+  const auto traced = explain(spinning(10));
+  CHECK(traced.metric("sm__ctas_launched.sum") == 1);
+  CHECK(us(tare::measure(spinning(10)).median()) == near{us(traced.median()), 0.3});
 }
 
 TEST_CASE("the cards of several generations have the metrics that the rules need") {

@@ -108,7 +108,7 @@ GPU_TEST(
   CHECK(pitfalls(traced) == "synchronizes");
   CHECK(us(traced.median()) == spin_of(10, 0.3));
   CHECK(pitfalls(tare::cupti::measure([](cudaStream_t) {})) == "no_work");
-  CHECK(us(tare::measure(spinning(10)).median()) == spin_of(10, 0.3));
+  CHECK(us(tare::measure(spinning(10)).median()) == near{us(traced.median()), 0.3});
 }
 
 GPU_TEST("a trace of thousands of launches loses none") {
