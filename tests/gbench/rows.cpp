@@ -23,12 +23,9 @@ using benchmark::State;
 using tare::gbench::add;
 using tare::gbench::measure;
 using tare::gbench::time_iteration;
+using workload::spinning;
 
 constexpr const char* awkward = "=1+1, \"quoted\" \\ %s %n\n\x1b[31m µ \xff";
-
-auto spinning(double microseconds) {
-  return [=](cudaStream_t stream) { workload::spin(stream, microseconds); };
-}
 
 void spin_for(State& state, double microseconds) { measure(state, spinning(microseconds)); }
 void quick(State& state) { spin_for(state, 10); }

@@ -10,14 +10,11 @@
 namespace {
 
 using benchmark::State;
+using workload::spinning;
 
 struct pixel {
   std::array<char, 3> colours;
 };
-
-auto spinning(double microseconds) {
-  return [=](cudaStream_t stream) { workload::spin(stream, microseconds); };
-}
 
 TARE_SWEEP("product", tare::types<float, std::int64_t, pixel>("type"),
            tare::powers_of_two("n", 4, 16), [](State& state, auto type, std::int64_t n) {

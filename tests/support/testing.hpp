@@ -62,9 +62,7 @@ inline std::ostream& operator<<(std::ostream& out, const containing& wanted) {
   return out << "text containing \"" << wanted.part << '"';
 }
 
-inline auto spinning(double microseconds) {
-  return [=](cudaStream_t stream) { workload::spin(stream, microseconds); };
-}
+using workload::spinning;
 
 inline tare::options with_samples(std::int64_t count, tare::mode mode = tare::mode::cold) {
   tare::options given{mode};

@@ -54,4 +54,9 @@ void failed_assertion(cudaStream_t stream);
 /// A kernel that this process has not loaded yet.
 void unloaded_kernel(cudaStream_t stream);
 
+/// A body that only spins.
+inline auto spinning(double microseconds) {
+  return [=](cudaStream_t stream) { spin(stream, microseconds); };
+}
+
 }  // namespace workload

@@ -70,7 +70,7 @@ TEST_CASE("the smoothed median stays inside its interval and within reach of the
 
 TEST_CASE("a 95% interval covers the true time at least 93% of the time, early stopping included") {
   struct source {
-    ::draw draw;
+    draw next;
     double median;
     double tick;
   };
@@ -107,7 +107,7 @@ TEST_CASE("a 95% interval covers the true time at least 93% of the time, early s
     int covered = 0;
     for (int trial = 0; trial < trials; ++trial) {
       precision_rule rule(machine.settings);
-      const auto [low, high] = sample_under(rule, machine, {from.draw}, 600).front().interval();
+      const auto [low, high] = sample_under(rule, machine, {from.next}, 600).front().interval();
       covered += low.count() <= from.median && from.median <= high.count() ? 1 : 0;
     }
     INFO(entry.first);
