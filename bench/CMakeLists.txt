@@ -42,7 +42,7 @@ list(TRANSFORM generator REPLACE ".+" "../tests/generated/\\0.cpp")
 add_library(generator STATIC ${generator} ../tests/gpu/other_thread.cpp ../tests/gpu/workloads.cu)
 target_include_directories(generator PUBLIC ../tests)
 target_link_libraries(generator PUBLIC tare::tare)
-set_target_properties(generator PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough
+set_target_properties(generator PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough
 add_executable(generated timers/generated.cpp)
 target_link_libraries(generated PRIVATE generator)
 

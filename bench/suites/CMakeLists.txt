@@ -12,3 +12,6 @@ target_link_libraries(suites PRIVATE suites_host tare::gbench tare::cublas tare:
 if(TARGET tare::cupti)
   target_link_libraries(suites PRIVATE tare::cupti)  # for --tare_explain
 endif()
+
+# Nearly all of a file's compile time goes on the headers, so they are read once.
+set_target_properties(suites suites_host PROPERTIES UNITY_BUILD ON)

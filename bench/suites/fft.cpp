@@ -23,17 +23,17 @@ using tare::cufft::precision;
 template <class T>
 void write_column(tare::device_buffer<T>& data, std::size_t pitch, std::size_t first,
                   std::size_t width, const scalars& values) {
-  const std::size_t rows = data.size() / pitch;
-  std::vector<T> column(rows * width);
+  const std::size_t height = data.size() / pitch;
+  std::vector<T> column(height * width);
   for (std::size_t i = 0; i < column.size(); ++i) {
     column[i] = static_cast<T>(values(i / width * pitch + first + i % width));
   }
   const std::size_t bytes = width * sizeof(T);
   if (pitch * sizeof(T) <= INT32_MAX) {  // the widest that a 2-D copy takes
     TARE_CHECK(cudaMemcpy2D(data.data() + first, pitch * sizeof(T), column.data(), bytes, bytes,
-                            rows, cudaMemcpyHostToDevice));
+                            height, cudaMemcpyHostToDevice));
   } else {
-    for (std::size_t i = 0; i < rows; ++i) {
+    for (std::size_t i = 0; i < height; ++i) {
       TARE_CHECK(cudaMemcpy(data.data() + i * pitch + first, &column[i * width], bytes,
                             cudaMemcpyHostToDevice));
     }

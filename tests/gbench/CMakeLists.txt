@@ -21,6 +21,7 @@ if(TARGET tare::cupti)
   target_link_libraries(gbench_gpu PRIVATE tare::cupti)
 endif()
 set_target_properties(gbench_gpu PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint of rows.cpp is enough
+set_target_properties(gbench_rows gbench_gpu PROPERTIES UNITY_BUILD ON)
 
 set(check "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check.py" ${PROJECT_VERSION})
 foreach(part AnyCard Flags Failures Formats Registration)
