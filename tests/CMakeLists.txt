@@ -1,4 +1,5 @@
 include(catch2.cmake)
+include(double/double.cmake)
 
 # Each file of contracts runs twice: against the runtime double, and on a real card.
 set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
@@ -22,13 +23,10 @@ add_library(double_per_thread OBJECT double/stream_calls.cpp)
 target_compile_definitions(double_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
 target_link_libraries(double_per_thread PRIVATE test_base sanitized)
 
-add_library(runtime_double STATIC
-  double/driver.cpp double/machine.cpp double/memory.cpp double/nvml.cpp double/pointers.cpp
-  double/queue.cpp double/runtime.cpp double/stream_calls.cpp double/workloads.cpp $<TARGET_OBJECTS:double_per_thread>)
+add_library(runtime_double STATIC ${double_sources} $<TARGET_OBJECTS:double_per_thread>)
 target_link_libraries(runtime_double PUBLIC test_base sanitized)
 target_compile_options(runtime_double PRIVATE -O1)  # most of the generated bodies' time is spent in it
-set(wrapped -Wl,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort,--wrap=dlopen,--wrap=dlsym)
-target_link_libraries(runtime_double INTERFACE ${wrapped})
+target_link_libraries(runtime_double INTERFACE ${double_link_flags})
 
 # Two libraries with hidden visibility and a copy of tare each, for `program` to open.
 function(add_libraries_for program)
@@ -52,7 +50,7 @@ add_executable(simulated_tests ${contract_sources}
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
 target_compile_definitions(simulated_tests PRIVATE TARE_COMPILED)
 set_target_properties(simulated_tests PROPERTIES ENABLE_EXPORTS ON)  # its libraries use its double
-add_libraries_for(simulated_tests test_base ${wrapped})
+add_libraries_for(simulated_tests test_base ${double_link_flags})
 
 add_executable(neighbour gpu/neighbour.cpp gpu/workloads.cu)
 target_include_directories(neighbour PRIVATE .)

@@ -23,7 +23,7 @@ endif()
 set_target_properties(gbench_gpu PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint of rows.cpp is enough
 set_target_properties(gbench_rows gbench_gpu PROPERTIES UNITY_BUILD ON)
 
-set(check "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check.py" ${PROJECT_VERSION})
+set(check "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py" ${PROJECT_VERSION})
 foreach(part AnyCard Flags Failures Formats Registration)
   add_test(NAME gbench.simulated.${part} COMMAND ${check} $<TARGET_FILE:gbench_simulated> ${part})
 endforeach()

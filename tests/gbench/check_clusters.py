@@ -1,9 +1,9 @@
-"""Runs --tare_devices and --tare_shard as a user would. It takes the arguments of check.py."""
+"""Runs --tare_devices and --tare_shard as a user would."""
 
 import sys
 import unittest
 
-from check import FORMAT_PAGE, Case, Run, launch, read_csv
+from running import FORMAT_PAGE, Case, Run, launch, read_csv
 
 ALL = "--tare_devices=all"
 

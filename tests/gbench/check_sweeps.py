@@ -1,4 +1,4 @@
-"""Runs the sweeps of sweeps.cpp as a user would. It takes the arguments of check.py."""
+"""Runs the sweeps of sweeps.cpp as a user would."""
 
 import os
 import pty
@@ -7,7 +7,7 @@ import subprocess
 import sys
 import unittest
 
-from check import FORMAT_PAGE, PROGRAM, Run, launch, read_csv, strict_json
+from running import FORMAT_PAGE, PROGRAM, Run, launch, read_csv, strict_json
 
 
 def listed(family, *flags):
