@@ -44,8 +44,9 @@ function(add_libraries_for program)
 endfunction()
 
 add_executable(simulated_tests ${contract_sources}
-  simulated/busy_bus.cpp simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp
-  simulated/machines.cpp simulated/operand_faults.cpp simulated/races.cpp gbench/simulated_card.cpp
+  simulated/busy_bus.cpp simulated/copies.cpp simulated/engine.cpp simulated/faults.cpp
+  simulated/host_programs.cpp simulated/machines.cpp simulated/operand_faults.cpp simulated/races.cpp
+  gbench/simulated_card.cpp
   unit/energy_windows.cpp unit/limits.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
 target_compile_definitions(simulated_tests PRIVATE TARE_COMPILED)
@@ -72,8 +73,8 @@ if(TARGET nccl)
   list(APPEND gpu_files collectives)
 endif()
 
-set(simulated_files ${contracts} busy_bus energy_windows engine faults host_programs limits machines
-  operand_faults operand_values races sinks statistics values)
+set(simulated_files ${contracts} busy_bus copies energy_windows engine faults host_programs limits
+  machines operand_faults operand_values races sinks statistics values)
 if(TARGET tare::cupti)
   target_sources(simulated_tests PRIVATE simulated/cupti.cpp simulated/explain.cpp double/cupti.cpp)
   target_include_directories(simulated_tests SYSTEM PRIVATE "${TARE_CUPTI_INCLUDE_DIR}")

@@ -41,6 +41,8 @@ class inputs {
 
   void fft(bool cube, cudaStream_t s) { (cube ? cube_ : line_).execute(s, a_.data(), c_.data()); }
 
+  void clear(cudaStream_t s) { TARE_CHECK(cudaMemsetAsync(d_.data(), 0, 4096, s)); }
+
   void copy(bool up, std::size_t bytes, cudaStream_t s) {
     TARE_CHECK(up ? cudaMemcpyAsync(c_.data(), host_.data(), bytes, cudaMemcpyHostToDevice, s)
                   : cudaMemcpyAsync(host_.data(), a_.data(), bytes, cudaMemcpyDeviceToHost, s));
@@ -86,9 +88,12 @@ std::vector<workload> make_workloads() {
           {"FFT 4096", group::brief, [in](cudaStream_t s) { in->fft(false, s); }},
           {"FFT 64^3", group::brief, [in](cudaStream_t s) { in->fft(true, s); }},
           {"8 x spin 2 us", group::limit, eight},
+          {"memset 4 KiB", group::limit, [in](cudaStream_t s) { in->clear(s); }},
           {"upload 4 KiB", group::copy, copying(true, 4)},
+          {"upload 64 KiB", group::copy, copying(true, 64)},
           {"upload 1 MiB", group::copy, copying(true, 1024)},
           {"download 4 KiB", group::copy, copying(false, 4)},
+          {"download 64 KiB", group::copy, copying(false, 64)},
           {"download 1 MiB", group::copy, copying(false, 1024)},
           {"spin 10 us, sync", group::limit, waiting}};
 }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "double/machine.hpp"
+#include "double/memory.hpp"
 
 namespace sim {
 namespace {
@@ -38,7 +39,7 @@ status retain(void** context, int ordinal) {
   return answer<void*>(context, &state().devices.at(static_cast<std::size_t>(ordinal)));
 }
 
-status release(int) {
+status release_primary(int) {
   return call([] { return cudaSuccess; });
 }
 
@@ -80,6 +81,10 @@ status get_kernel(void** kernel, void* library, const char* name) {
     return static_cast<status>(cudaErrorSymbolNotFound);
   }
   return answer<void*>(kernel, const_cast<char*>(name));
+}
+
+status get_global(void** address, std::size_t*, void*, const char*) {
+  return answer<void*>(address, module_data());
 }
 
 status get_function(void** function, void* kernel) { return answer(function, kernel); }
@@ -172,7 +177,7 @@ void* driver_function(const char* name) {
       {"cuGetErrorName", erased(get_error_name)},
       {"cuDeviceGet", erased(device_get)},
       {"cuDevicePrimaryCtxRetain", erased(retain)},
-      {"cuDevicePrimaryCtxRelease", erased(release)},
+      {"cuDevicePrimaryCtxRelease", erased(release_primary)},
       {"cuCtxGetCurrent", erased(get_current)},
       {"cuCtxSetCurrent", erased(set_current)},
       {"cuCtxGetId", erased(context_id)},
@@ -181,6 +186,7 @@ void* driver_function(const char* name) {
       {"cuStreamGetCtx", erased(stream_context)},
       {"cuLibraryLoadData", erased(load_library)},
       {"cuLibraryGetKernel", erased(get_kernel)},
+      {"cuLibraryGetGlobal", erased(get_global)},
       {"cuKernelGetFunction", erased(get_function)},
       {"cuLaunchKernel", erased(launch)},
       {"cuCtxWaitEvent", erased(context_wait)},

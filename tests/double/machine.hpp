@@ -60,6 +60,8 @@ struct CUstream_st {
   bool blocking = true;
   sim::operation_ptr tail{};
   bool ends_in_copy = false;
+  /// The direction of the copy engine that it last used; `cudaMemcpyDefault` after a kernel.
+  cudaMemcpyKind engine = cudaMemcpyDefault;
   std::shared_ptr<sim::capture> capture{};
   bool unjoined = false;
   /// What its next captured node waits for.
@@ -97,6 +99,8 @@ struct device {
   /// The latest record of the whole context. Kernels are slower while it waits for them.
   operation_ptr watcher;
   double copy_latency = 4;
+  /// What a stream loses when its next kernel or copy is for another engine than its last.
+  double engine_change = 0;
   /// Work of streams that have been destroyed.
   operation_ptr orphans;
   int queued = 0;
@@ -202,6 +206,8 @@ CUstream_st& resolve(device& on, cudaStream_t stream, bool per_thread = false);
 std::vector<CUstream_st*> all_streams(device& on);
 /// Queues `run` on the stream, or adds it to the stream's capture.
 cudaError_t enqueue(CUstream_st& stream, const task& run, const operation_ptr& after = nullptr);
+/// Moves the stream to an engine, and returns what that takes.
+double change_engine(CUstream_st& stream, cudaMemcpyKind engine);
 cudaError_t launch_kernel(CUstream_st& stream, const task& run);
 /// Blocks the host until `last` has ended, and says whether it did within `patience`.
 bool wait_for(const operation_ptr& last, double patience = HUGE_VAL);

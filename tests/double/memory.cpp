@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -102,7 +103,13 @@ void release(void* pointer) {
   munmap(pointer, held.bytes);
 }
 
+void* module_data() {
+  static std::array<char, 4096> data;
+  return data.data();
+}
+
 space space_of(const void* pointer) {
+  if (pointer == module_data()) return space::device;
   const char* address = static_cast<const char*>(pointer);
   auto after = blocks().upper_bound(address);
   if (after == blocks().begin()) return space::pageable;

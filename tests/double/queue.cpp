@@ -1,6 +1,7 @@
 // The order and timing of work on streams.
 
 #include <algorithm>
+#include <utility>
 
 #include "double/machine.hpp"
 
@@ -90,11 +91,17 @@ cudaError_t enqueue(CUstream_st& stream, const task& run_it, const operation_ptr
   return cudaSuccess;
 }
 
+double change_engine(CUstream_st& stream, cudaMemcpyKind engine) {
+  if (stream.capture || std::exchange(stream.engine, engine) == engine) return 0;
+  return stream.owner->engine_change;
+}
+
 cudaError_t launch_kernel(CUstream_st& stream, const task& run_it) {
   const bool in_graph = stream.capture != nullptr;
   const double jitter = std::uniform_real_distribution(-0.1, 0.1)(state().random);
   device& on = *stream.owner;
-  const double gap = in_graph ? 0 : launch_gap + jitter + (now() < on.flush_ends ? 1 : 0);
+  const double change = change_engine(stream, cudaMemcpyDefault);
+  const double gap = in_graph ? 0 : launch_gap + change + jitter + (now() < on.flush_ends ? 1 : 0);
   const cudaError_t status = enqueue(stream, [run_it, gap, &on](double start) {
     constexpr double slice = 2000;
     const double length = empty_kernel + run_it(start + gap);

@@ -107,10 +107,10 @@ cudaError_t cudaMemset(void* devPtr, int value, size_t count) {
   return cudaMemsetAsync(devPtr, value, count, nullptr);
 }
 
-cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpyKind /*kind*/,
+cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   return on_stream(stream, [&](CUstream_st& on) {
-    const double latency = on.owner->copy_latency;
+    const double latency = on.owner->copy_latency + sim::change_engine(on, kind);
     const cudaError_t status = sim::enqueue(on, [=](double) {
       if (count <= largest_moved) std::memcpy(dst, src, count);
       return latency + static_cast<double>(count) / 50e3;

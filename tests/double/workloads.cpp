@@ -37,7 +37,9 @@ const char* unavailable() { return nullptr; }
 
 void prepare() {
   sim::reset();
-  tare::detail::process_wide::state_of(0).rested_clock = 0;  // it is a new card
+  tare::detail::device_state& known = tare::detail::process_wide::state_of(0);
+  known.rested_clock = 0;  // it is a new card
+  known.chain_step_expires = -HUGE_VAL;
 }
 
 void spin(cudaStream_t stream, double microseconds) {

@@ -69,7 +69,7 @@ inline remark nothing_enqueued(const audited& a) {
   if (!known.is_nothing(std::min(typical, a.gross_per_timed_call.midmean()))) return {};
   return found(remedy,
                "the body enqueued nothing. The time between the two events was %s; it is %s with "
-               "nothing between them, and %s with an empty kernel.",
+               "nothing between them, and %s with a tiny kernel.",
                time_text(typical).c_str(), time_text(known.empty).c_str(),
                time_text(known.kernel).c_str());
 }
@@ -194,7 +194,11 @@ inline remark moving_median(const audited& a) {
   const auto [early_low, early_high] = early.median_interval();
   const auto [late_low, late_high] = late.median_interval();
   const double from = early.median();
-  const double tolerance = a.goal(options{}.precision).tolerance(from);  // less is nobody's concern
+  // Less is nobody's concern. The overhead's error is the same early and late, so short work is
+  // held to half of what the stopping rule allows it.
+  precision_goal goal = a.goal(options{}.precision);
+  goal.shortest /= 2;
+  const double tolerance = goal.tolerance(from);
   if (std::max(late_low - early_high, early_low - late_high) <= tolerance ||
       std::abs(late.median() - from) <= 2 * tolerance) {
     return {};

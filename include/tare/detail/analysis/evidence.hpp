@@ -19,7 +19,8 @@ struct sample {
   double host = 0;
   double clock = 0;
   double timed_calls = 0;
-  /// Those of them that were gated and launched a kernel, and so have a kernel's overhead.
+  /// Those of them that were gated, had no lead and launched a kernel, and so have a kernel's
+  /// overhead.
   double kernel_calls = 0;
   /// The part of `stray` that only the host's clock has seen.
   double stray_by_host = 0;

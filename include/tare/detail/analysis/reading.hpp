@@ -4,6 +4,9 @@
 
 namespace tare::detail {
 
+/// A tiny copy just before the start event, so that the event is recorded on a copy engine.
+enum class lead { none, upload, download };
+
 /// What the timer read around one call, in seconds.
 struct reading {
   /// From the start event to the stop event on the stream.
@@ -12,6 +15,8 @@ struct reading {
   double all_streams = 0;
   /// The part of `all_streams` after the stream had fallen idle.
   double tail = 0;
+  /// From the stop event to the end of one more empty kernel; 0 unless that was timed.
+  double way_back = 0;
   /// How long the host then waited for the device, once it had waited for the stream.
   double host_tail = 0;
   /// What the host spent inside the work's callable.
@@ -27,6 +32,8 @@ struct reading {
   /// The gate held until everything was queued.
   bool gated = false;
   bool timed_out = false;
+  /// There was a `lead`.
+  bool led = false;
   /// No delay on the host can have added to `tail`.
   bool exact_tail = false;
   /// From `event_timer::time_write_back`, after some calls in cold mode.
@@ -58,7 +65,7 @@ struct lateness {
 struct overhead_figures {
   /// Around nothing.
   double empty = 0;
-  /// Around an empty kernel.
+  /// Around a kernel that stores one word.
   double kernel = 0;
   /// That kernel's own duration.
   double kernel_itself = 0;
@@ -70,6 +77,8 @@ struct overhead_figures {
   double scatter = 0;
   /// What launching that kernel costs the host.
   double launch = 0;
+  /// `reading::way_back` after that kernel.
+  double way_back = 0;
 
   /// Readings are usually within a few tenths of a microsecond of each other.
   [[nodiscard]] bool bus_is_busy() const noexcept { return scatter > 2e-6 + 2 * tick; }
@@ -83,17 +92,25 @@ struct overhead_figures {
   /// For a `reading::tail` that is exact.
   [[nodiscard]] bool is_late(double seen) const noexcept { return seen - tail > 1e-6 + 2 * tick; }
 
+  /// For a `reading::way_back`. That from a copy engine is some 1.5 µs longer.
+  [[nodiscard]] bool follows_a_copy(double seen) const noexcept {
+    return seen - way_back > 0.6e-6 + tick;
+  }
+
   /// What the timer adds to a gated kernel. For other work only `empty`, the events' own cost, is
   /// known; the time of an ungated call thus stays an upper bound.
   [[nodiscard]] double of_kernel() const noexcept { return kernel - kernel_itself; }
 
-  /// How far that may be from a given kernel's real overhead. Against a profiler, single kernels
-  /// differ by up to a fifth of the empty kernel's duration.
-  [[nodiscard]] double error() const noexcept {
-    return 0.2 * kernel_itself + tick / 2 + (bus_is_busy() ? scatter : 0);
-  }
+  /// How far that is from a given kernel's real overhead. Against a profiler, most kernels differ
+  /// by under a fifth of `kernel_itself`, and 95% by under half.
+  [[nodiscard]] double usual_error() const noexcept { return error_at(0.2); }
+  [[nodiscard]] double largest_error() const noexcept { return error_at(0.5); }
 
  private:
+  [[nodiscard]] double error_at(double share_of_kernel) const noexcept {
+    return share_of_kernel * kernel_itself + tick / 2 + (bus_is_busy() ? scatter : 0);
+  }
+
   [[nodiscard]] double share(double gross) const noexcept {
     return kernel > empty ? (gross - empty) / (kernel - empty) : 1;
   }

@@ -117,11 +117,11 @@ struct precision_goal {
   double tick = 0;
   /// The samples include the host's jitter, and are good to no more than that.
   bool host_timed = false;
+  /// Short work is held to the tolerance of this much, which by default is the overhead's error.
+  double shortest = 60e-6;
 
   /// How far the median may be from either end of its interval.
   [[nodiscard]] double tolerance(double median) const noexcept {
-    // Short work is held to the tolerance of this much, which by default is the overhead's error.
-    constexpr double shortest = 30e-6;
     constexpr double host_allowance = 10;
     const double share = precision * (host_timed ? host_allowance : 1);
     return std::max(share * std::max(median, shortest), tick);

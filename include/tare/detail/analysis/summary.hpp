@@ -103,7 +103,7 @@ class summary {
     r->dropped = body_.dropped;
     r->peak = body_.peak;
     r->device = machine_.device;
-    r->overhead_error = machine_.overhead.error();
+    r->overhead_error = machine_.overhead.usual_error();
     r->tick = machine_.overhead.tick;
     r->min_effect = machine_.settings.min_effect;
     r->accept = machine_.settings.accept;
@@ -143,7 +143,7 @@ class summary {
     const double timed_calls = distribution(phase.column(&sample::timed_calls)).median();
     const bool by_events = phase.timer == tare::timer::events;
     const bool on_host = phase.timer == tare::timer::host_clock;
-    if (!on_host) made.error = timed_calls * (by_events ? known.error() : known.tick / 2);
+    if (!on_host) made.error = timed_calls * (by_events ? known.largest_error() : known.tick / 2);
     std::vector<double> overheads(net.size());
     for (std::size_t i = 0; i < net.size(); ++i) {
       const sample& each = phase.samples[i];

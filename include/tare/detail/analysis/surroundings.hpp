@@ -20,7 +20,7 @@ inline remark busy_bus(const audited& a) {
   if (!known.bus_is_busy() || a.machine.launches_block || a.machine.after_sampling.interrupted())
     return {};
   return found("Measure on an idle GPU, or in mode::batch or mode::graph, where that matters less.",
-               "the readings of an empty kernel scatter by %s, as they do while another process "
+               "the readings of a tiny kernel scatter by %s, as they do while another process "
                "copies over this GPU's PCIe link. The interval is wider by that.",
                time_text(known.scatter).c_str());
 }

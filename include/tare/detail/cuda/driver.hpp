@@ -47,6 +47,8 @@ class driver {
   function<void**, const void*, void*, void*, unsigned, void*, void*, unsigned> cuLibraryLoadData_ =
       find("cuLibraryLoadData", 12000);
   function<void**, void*, const char*> cuLibraryGetKernel_ = find("cuLibraryGetKernel", 12000);
+  function<void**, std::size_t*, void*, const char*> cuLibraryGetGlobal_ =
+      find("cuLibraryGetGlobal", 12000);
   function<void**, void*> cuKernelGetFunction_ = find("cuKernelGetFunction", 12000);
   function<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
            cudaStream_t, void**, void**>

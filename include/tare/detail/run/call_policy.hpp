@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tare/detail/analysis/gate_policy.hpp>
+#include <tare/detail/analysis/lead_policy.hpp>
 #include <tare/detail/analysis/stray_policy.hpp>
 #include <tare/detail/base/validation.hpp>
 #include <tare/detail/run/plan.hpp>
@@ -31,14 +32,16 @@ struct call_policy {
                                        const overhead_figures& known) const noexcept {
     call_settings how;
     how.only_events = aim == purpose::profile || aim == purpose::observed;
+    how.reads_clock = !how.only_events;
     if (aim == purpose::untimed || aim == purpose::profile) return how;
     how.flushes_l2 = flushes_l2;
     if (aim == purpose::observed) return how;
     how.timeout = gate.timeout(hurried);
     how.only_checks = aim == purpose::check;
     how.all_streams = how.only_checks || strays.all_streams() || !gate.gated();
-    // A small download may read as short as an empty kernel, but no shorter.
-    how.may_copy = !known.is_less_than_a_kernel(undisturbed);
+    if (!how.all_streams) how.lead = leads.next();
+    // A small download may read as short as a tiny kernel, but without a lead no shorter.
+    how.may_copy = leads.chosen() != lead::none || !known.is_less_than_a_kernel(undisturbed);
     how.linger = how.all_streams && !hurried ? strays.linger() : 0;
     return how;
   }
@@ -56,6 +59,9 @@ struct call_policy {
                      [&] { return shared.overhead.events_run_late(); });
     }
     if (strays.was_mistaken() && shared.team.follows_readings()) strays.take_back();
+    if (!gate.gated() || strays.all_streams()) leads.give_up();
+    if (read.gated && aim == purpose::check) leads.note_check(read, shared.overhead.early());
+    if (read.gated && aim == purpose::sample && leads.is_trying()) leads.note_try(read);
     if (aim != purpose::check && !strays.all_streams()) undisturbed = read.stream;
     // One reading may be a tick off, so close ones are averaged.
     if (read.gated && aim == purpose::sample) {
@@ -65,6 +71,7 @@ struct call_policy {
 
   gate_policy gate{};
   stray_policy strays{};
+  lead_policy leads{};
   /// The stream's time in the latest call that no look for stray work disturbed.
   double undisturbed = 0;
   /// About what its latest samples read.
@@ -77,16 +84,21 @@ struct phase_calls {
   call_policy& next(std::int64_t iteration) {
     constexpr std::size_t most = 4096;  // any later ones share the last
     if (std::exchange(phase.last_iteration, iteration) != iteration) made = 0;
-    if (made == calls.size() && made < most) calls.push_back(call_policy(calls.back()));
+    if (made == calls.size() && made < most) {
+      calls.push_back(call_policy(calls.back()));
+      if (iteration > first_iteration) calls.back().leads.give_up();
+    }
     return calls[std::min(made++, most - 1)];
   }
 
   void end_iteration(std::int64_t iteration, purpose aim) noexcept {
     if (phase.last_iteration == iteration && warm_ups_left > 0)
       warm_ups_left = has_more_to_teach ? warm_ups_left - 1 : 0;
-    if (aim != purpose::check) return;
-    for (std::size_t i = phase.last_iteration == iteration ? made : 0; i < calls.size(); ++i)
-      calls[i].strays.skip_check();
+    for (std::size_t i = phase.last_iteration == iteration ? made : 0; i < calls.size(); ++i) {
+      if (aim == purpose::check) calls[i].strays.skip_check();
+      // Else only the iterations without this call would be samples.
+      if (calls[i].leads.is_trying()) calls[i].leads.give_up();
+    }
   }
 
   phase_evidence& phase;

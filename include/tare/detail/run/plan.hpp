@@ -31,6 +31,9 @@ class probe {
   /// Whether each body is to run once more after sampling. It must not depend on any reading.
   [[nodiscard]] virtual bool wants_late_call() const noexcept { return false; }
 
+  /// Whether it would take a copy of tare's for the body's.
+  [[nodiscard]] virtual bool sees_copies() const noexcept { return false; }
+
   /// Device memory that these two allocate or free is not charged to the body, if it is
   /// `inspected`.
   virtual void before_iteration(const iteration_info& /*next*/) {}
@@ -55,6 +58,9 @@ struct plan {
   /// Null where the user's own loop makes the calls, a step at a time.
   stopping_rule* rule;
   span<probe* const> probes{};
+  /// Whether a call may get a `lead`. Not so where bodies are compared, as like ones might choose
+  /// differently.
+  bool may_lead = false;
 };
 
 }  // namespace tare::detail

@@ -50,7 +50,8 @@ inline void add_to_sample(phase_evidence& phase, std::int64_t iteration, const r
   taken.host += read.host;
   taken.clock = read.clock;
   taken.timed_calls += 1;
-  if (read.gated && !known.is_less_than_a_kernel(policy.typical + stray)) taken.kernel_calls += 1;
+  if (read.gated && !read.led && !known.is_less_than_a_kernel(policy.typical + stray))
+    taken.kernel_calls += 1;
   if (read.write_back) taken.write_back = taken.write_back.value_or(0) + *read.write_back;
   taken.amount = sum_of(taken.amount, amount);
 }

@@ -116,11 +116,9 @@ class trial final : iteration_services {
     evidence_.dropped += dropped;
   }
 
-  /// Puts its samples aside. They were sound, so they don't count as dropped.
+  /// Forgets its samples and time-outs so far.
   void start_afresh() {
-    const std::int64_t dropped = evidence_.dropped;
-    keep_latest(0);
-    evidence_.dropped = dropped;
+    put_aside();
     for (phase_evidence& phase : evidence_.phases) phase.timed_out.clear();
   }
 
@@ -156,7 +154,7 @@ class trial final : iteration_services {
     call_policy& policy = calls.next(index_);
     const position_scope here({&phase.name, index_, body_.name});
     now_.timed_any = true;
-    now_.warming_up = now_.warming_up || calls.warm_ups_left > 0;
+    now_.warming_up = now_.warming_up || calls.warm_ups_left > 0 || policy.leads.is_trying();
 
     const profile_range range(now_.aim == purpose::profile,
                               name.empty() ? "timed" : phase.name.c_str());
@@ -170,6 +168,13 @@ class trial final : iteration_services {
   }
 
   // The steps of that.
+
+  /// The samples were sound, so they don't count as dropped.
+  void put_aside() {
+    const std::int64_t dropped = evidence_.dropped;
+    keep_latest(0);
+    evidence_.dropped = dropped;
+  }
 
   void run_probes(const iteration_info& info, function_ref<void(probe&)> hook) {
     for (probe* each : plan_.probes) hook(*each);
@@ -195,6 +200,7 @@ class trial final : iteration_services {
       known->phase.gated = !on_host && session_.can_gate();
       if (on_host) known->phase.timer = tare::timer::host_clock;
       if (!known->phase.gated) known->calls.front().gate.give_up();
+      if (!plan_.may_lead) known->calls.front().leads.give_up();
     }
     if ((known->phase.timer == tare::timer::host_clock) != on_host) {
       misuse("phase \"%s\" is timed by both time and time_host.", known->phase.name.c_str());
@@ -261,6 +267,7 @@ class trial final : iteration_services {
   void learn(phase_calls& calls, call_policy& policy, const reading& read) {
     const call_policy before = policy;
     policy.learn(read, now_.aim, session_);
+    now_.changes_lead = now_.changes_lead || before.leads.chosen() != policy.leads.chosen();
     phase_evidence& phase = calls.phase;
     if (before.strays.trusts_host() && !policy.strays.trusts_host()) {
       for (sample& each : phase.samples) each.stray -= std::exchange(each.stray_by_host, 0);
@@ -290,6 +297,7 @@ class trial final : iteration_services {
     timed_out_in_a_row_ =
         now_.timeouts > 0 ? timed_out_in_a_row_ + 1 : (counts ? 0 : timed_out_in_a_row_);
     if (session_.team.any(now_.starts_over)) keep_latest(0);
+    if (now_.changes_lead) put_aside();
   }
 
   /// What a batch allocates lives until its end, so it may take only a little of the free memory.
@@ -316,6 +324,7 @@ class trial final : iteration_services {
     int timeouts = 0;
     int lingers = 0;
     bool starts_over = false;
+    bool changes_lead = false;
     bool in_timed_call = false;
     gpu_use use{};
   };

@@ -7,6 +7,7 @@
 #include <tare/detail/timing/clock_reader.hpp>
 #include <tare/detail/timing/gate.hpp>
 #include <tare/detail/timing/l2_flush.hpp>
+#include <tare/detail/timing/lead_copy.hpp>
 #include <tare/detail/timing/turn.hpp>
 #include <tare/event.hpp>
 #include <tare/stream.hpp>
@@ -28,14 +29,25 @@ struct call_settings {
   /// Whether the work may end in a copy. The way back from a copy engine takes some microseconds,
   /// which would look like stray work unless a kernel on the stream pays for it first.
   bool may_copy = true;
-  /// For a profiler: nothing but the two events, so no wait on other streams and no clock reading.
+  /// For a profiler: nothing but the two events, so no wait on other streams.
   bool only_events = false;
+  /// Whether a last kernel reads the SM clock.
+  bool reads_clock = true;
+  /// Only with the gate.
+  detail::lead lead = lead::none;
   /// With `all_streams`: the time on the stream doesn't matter, only what runs on after it.
   bool only_checks = false;
   /// With `all_streams`, and the gate or `only_checks`: seconds for which other threads may still
   /// add work.
   double linger = 0;
 };
+
+/// For tare's own kernels, after which the clock is of no interest.
+inline call_settings for_own_work(double timeout) noexcept {
+  call_settings how{timeout};
+  how.reads_clock = false;
+  return how;
+}
 
 /// Times calls between two events, behind the gate. It holds the device's turn while it lives.
 class event_timer {
@@ -103,6 +115,7 @@ class event_timer {
       late_start_.emplace();
       scope_.in_whole([this] { late_done_.emplace(); });
     }
+    if (how.lead != lead::none && !lead_) lead_.emplace(code_, stream_);
     if (how.flushes_l2) flush_->enqueue();
     if (how.timeout > 0) pad(how.flushes_l2);
     // The GPU prepares launches ahead, and a flush that is still running would evict that from L2.
@@ -137,7 +150,8 @@ class event_timer {
     if (how.all_streams && can_time_all_streams()) {
       all_done_->synchronize();
       read.all_streams = seconds_between(start_, *all_done_);
-      read.tail = read.all_streams - seconds_between(start_, how.may_copy ? stream_idle_ : stop_);
+      if (how.may_copy) read.way_back = seconds_between(start_, stream_idle_) - read.stream;
+      read.tail = read.all_streams - read.stream - read.way_back;
     }
     if (lingers_ungated(how) && !gate_.timed_out()) {
       late_done_->synchronize();
@@ -147,10 +161,11 @@ class event_timer {
         read.tail += late;
       }
     }
-    if (!how.only_events) read.clock = clock_.read().clock;
+    if (how.reads_clock) read.clock = clock_.read().clock;
     read.timed_out = how.timeout > 0 && others.anyone(gate_.timed_out());
     read.slowest_host = others.most(read.host);
     read.gated = how.timeout > 0 && !read.timed_out;
+    read.led = how.lead != lead::none;
     read.exact_tail = read.gated || (how.timeout == 0 && how.only_checks);
     return read;
   }
@@ -159,7 +174,8 @@ class event_timer {
   /// longer a flush takes now than right after another. Empty if the gate timed out.
   std::optional<double> time_write_back() {
     const auto flush = [this] {
-      return time([this](cudaStream_t) { flush_->enqueue_read(); }, {10e-3}, "tare's L2 flush");
+      return time([this](cudaStream_t) { flush_->enqueue_read(); }, for_own_work(10e-3),
+                  "tare's L2 flush");
     };
     const reading dirty = flush();
     const reading clean = flush();
@@ -241,6 +257,7 @@ class event_timer {
     const bool all_streams = how.all_streams && can_time_all_streams();
     // Without the gate, a slow host delays whatever is recorded last. That must not be all streams.
     const bool all_first = all_streams && how.timeout == 0 && how.only_checks;
+    if (how.lead != lead::none) lead_->enqueue(how.lead);
     const double before_start = host_now();
     record(start_);
     // So that no stream can begin before the clock does, whether or not the body forks to it.
@@ -264,7 +281,7 @@ class event_timer {
     }
     if (all_streams && how.timeout > 0 && how.linger > 0) rest(how.linger);
     if (all_streams && !all_first) record_all_streams();
-    if (!how.only_events) clock_.enqueue(stream_, clock_reader::brief);
+    if (how.reads_clock) clock_.enqueue(stream_, clock_reader::brief);
     if (lingers_ungated(how)) hold_late_work(how.linger);
   }
 
@@ -301,6 +318,7 @@ class event_timer {
   std::optional<event> late_start_;
   std::optional<event> late_done_;
   std::optional<l2_flush> flush_;
+  std::optional<lead_copy> lead_;
   std::uint32_t random_ = 1;
 };
 

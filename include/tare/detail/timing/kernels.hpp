@@ -11,8 +11,18 @@ inline constexpr const char* ptx = R"ptx(
 .target sm_50
 .address_size 64
 
+.visible .global .align 16 .b8 tare_scratch[4096];
+
 .visible .entry tare_empty()
 {
+  ret;
+}
+
+.visible .entry tare_store(.param .u64 word)
+{
+  .reg .u64 %word;
+  ld.param.u64 %word, [word];
+  st.global.u32 [%word], 1;
   ret;
 }
 
@@ -112,9 +122,9 @@ finish:
 }
 )ptx";
 
-enum class kernel : std::size_t { empty, gate, read_clock, flush_l2 };
+enum class kernel : std::size_t { empty, store, gate, read_clock, flush_l2 };
 
-inline constexpr std::array kernel_names{"tare_empty", "tare_gate", "tare_read_clock",
+inline constexpr std::array kernel_names{"tare_empty", "tare_store", "tare_gate", "tare_read_clock",
                                          "tare_flush_l2"};
 
 inline std::uint64_t nanoseconds(double seconds) noexcept {
@@ -124,10 +134,16 @@ inline std::uint64_t nanoseconds(double seconds) noexcept {
 /// The PTX, loaded into the current context now, since a lazy load would block behind the gate.
 class kernels {
  public:
+  static constexpr std::size_t scratch_bytes = 4096;
+
   explicit kernels(const driver& api) {
     static void* const library = load_library(api, ptx);
     for (std::size_t i = 0; i < all_.size(); ++i) all_[i] = {api, library, kernel_names[i]};
+    TARE_CHECK(api.cuLibraryGetGlobal_(&scratch_, nullptr, library, "tare_scratch"));
   }
+
+  /// Device memory that comes with the code, and whose content doesn't matter.
+  [[nodiscard]] void* scratch() const noexcept { return scratch_; }
 
   void launch(kernel which, cudaStream_t stream, const kernel_arguments& arguments = {},
               unsigned blocks = 1, unsigned threads = 1) const {
@@ -148,6 +164,7 @@ class kernels {
 
  private:
   std::array<ptx_kernel, kernel_names.size()> all_;
+  void* scratch_ = nullptr;
 };
 
 }  // namespace tare::detail

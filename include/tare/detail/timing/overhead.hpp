@@ -5,8 +5,9 @@
 
 namespace tare::detail {
 
-/// Measures what the timer adds to a time, by timing nothing and an empty kernel as the body is
-/// timed. It needs no L2 flush, since a finished one leaves these readings as they were.
+/// Measures what the timer adds to a time, by timing nothing and a tiny kernel as the body is
+/// timed. That kernel stores a word, since the timer adds 0.1 µs less to one that touches no
+/// memory. It needs no L2 flush, since a finished one leaves these readings as they were.
 class overhead {
  public:
   /// Without `wanted`, it launches nothing and the overhead is 0.
@@ -21,10 +22,16 @@ class overhead {
       take_kernel();
       take_empty();
     }
-    chain_ = time_chain();
+    step_ = chain_step();
     std::vector<double> tails(5);
-    for (double& each : tails) each = time_tail();
+    std::vector<double> ways_back(tails.size());
+    for (std::size_t i = 0; i < tails.size(); ++i) {
+      const reading read = time_all_streams();
+      tails[i] = read.tail;
+      ways_back[i] = read.way_back;
+    }
     tail_ = distribution(tails).quantile(0.25);  // a busy bus only adds to it
+    way_back_ = distribution(ways_back).median();
     tick_ = timer_.read_clock(clock_reader::brief).tick;
     early_ = figures();
   }
@@ -42,7 +49,7 @@ class overhead {
   void keep_up() {
     constexpr std::uint64_t plenty = 64;
     ++samples_;
-    if (samples_ % (samples_ <= plenty ? 2 : 16) == 0) take_kernel();
+    if (samples_ % (samples_ <= plenty ? 3 : 16) == 0) take_kernel();
     if (samples_ <= plenty && samples_ % 16 == 0) take_empty();
   }
 
@@ -58,7 +65,7 @@ class overhead {
   lateness events_run_late() {
     lateness seen;
     for (double& each : seen.delays) {
-      const double tail = time_tail();
+      const double tail = time_all_streams().tail;
       each = early_.is_late(tail) ? tail - early_.tail : 0;
       worst_lateness_ = std::max(worst_lateness_, each);
     }
@@ -71,30 +78,29 @@ class overhead {
     const distribution kernels(kernel_);
     overhead_figures now{distribution(empty_).midmean(),
                          kernels.midmean(),
-                         0,
+                         step_.value_or(0),
                          tail_,
                          distribution(host_tail_).median(),
                          tick_};
     // Among only a few readings, one that was preempted would look like a busy bus.
     if (kernel_.size() >= 8) now.scatter = kernels.interquartile_range();
     now.launch = distribution(launch_).median();
-    now.kernel_itself = own_share * std::max(0.0, chain_ - now.kernel) / (chain_length - 1);
+    now.way_back = way_back_;
     return now;
   }
 
  private:
   static constexpr double timeout = 10e-3;
-  static constexpr int chain_length = 64;
-  /// The rest of a step in a chain is the hand-over to the next kernel. Against a profiler, the
-  /// share that centres the errors of a range of kernels is 0.87 on an H100 and 0.81 on an H200.
-  static constexpr double own_share = 0.86;
   static constexpr const char* who = "tare's timing of its own overhead";
 
   reading time_kernel(const call_settings& how) {
-    return timer_.time([&](cudaStream_t on) { timer_.code().launch(kernel::empty, on); }, how, who);
+    const kernels& code = timer_.code();
+    return timer_.time(
+        [&](cudaStream_t on) { code.launch(kernel::store, on, {address_of(code.scratch())}); }, how,
+        who);
   }
 
-  double time_tail() { return time_kernel({how_.timeout, false, true}).tail; }
+  reading time_all_streams() { return time_kernel({how_.timeout, false, true}); }
 
   void take_kernel() {
     const double began = host_now();
@@ -117,27 +123,37 @@ class overhead {
   void stalled() {
     if (how_.timeout > 5)
       misuse("the gate keeps timing out with nothing but tare's own work behind it.");
-    if (chain_ == 0) how_.timeout *= 2;
+    if (!step_) how_.timeout *= 2;
   }
 
-  /// Each further kernel in a graph adds its own duration and little else.
-  double time_chain() {
-    const executable ready = instantiate(timer_.code().empty_chain(chain_length), timer_.stream());
+  /// What one more empty kernel adds to a graph: its own duration, and a hand-over that is about as
+  /// long as a store. So this stands for the duration of the kernel that stores. Measurements that
+  /// follow each other closely share it.
+  double chain_step() {
+    constexpr int length = 64;
+    constexpr double lasts = 1;
+    device_state& shared = timer_.state();
+    if (host_now() < shared.chain_step_expires) return shared.chain_step;
+    const executable ready = instantiate(timer_.code().empty_chain(length), timer_.stream());
     const auto replay = [&](cudaStream_t on) { launch(ready, on); };
     std::vector<double> readings(3);
     for (double& each : readings) each = timer_.time(replay, how_, who).stream;
-    return distribution(readings).median();
+    const double further = distribution(readings).median() - distribution(kernel_).median();
+    shared.chain_step = std::max(0.0, further) / (length - 1);
+    shared.chain_step_expires = host_now() + lasts;
+    return shared.chain_step;
   }
 
   event_timer& timer_;
-  call_settings how_{timeout};
+  call_settings how_ = for_own_work(timeout);
   std::vector<double> empty_;
   std::vector<double> kernel_;
   std::vector<double> host_tail_;
   std::vector<double> launch_;
   std::vector<double> wall_;
   double worst_lateness_ = 0;
-  double chain_ = 0;
+  std::optional<double> step_;
+  double way_back_ = 0;
   double tail_ = 0;
   double tick_ = 0;
   overhead_figures early_;

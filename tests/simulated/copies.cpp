@@ -1,0 +1,110 @@
+// Copies, on a card whose streams are slow to change between engines.
+
+#include "double/machine.hpp"
+#include "support/testing.hpp"
+
+using namespace testing;
+
+namespace {
+
+struct slow_engines : prepared {
+  slow_engines() { card.engine_change = 3; }
+
+  /// What `copy` takes on its engine.
+  [[nodiscard]] near copy_time() const { return {card.copy_latency + 1, 0.1}; }
+
+  void copy(cudaStream_t stream, bool up = true) {
+    TARE_CHECK(up ? cudaMemcpyAsync(device.data(), host.data(), host.size(), cudaMemcpyHostToDevice,
+                                    stream)
+                  : cudaMemcpyAsync(host.data(), device.data(), host.size(), cudaMemcpyDeviceToHost,
+                                    stream));
+  }
+
+  sim::device& card = sim::state().devices[0];
+  tare::device_buffer<char> device{50'000};
+  tare::pinned_buffer<char> host{50'000};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(slow_engines, "a copy doesn't pay for the change to its engine") {
+  const bool up = GENERATE(true, false);
+  const tare::mode mode = GENERATE(tare::mode::cold, tare::mode::hot);
+  const tare::result r =
+      tare::measure([&](cudaStream_t s) { copy(s, up); }, with_samples(12, mode));
+  CHECK(pitfalls(r).empty());
+  CHECK(r.samples().size() == 12);
+  for (const tare::duration each : r.samples()) CHECK(us(each) == copy_time());
+  CHECK(r.dropped_samples() == 0);
+}
+
+TEST_CASE_METHOD(slow_engines, "each phase gets the lead that suits it") {
+  const tare::result r = tare::measure([&](tare::iteration& it) {
+    it.time("up", [&](cudaStream_t s) { copy(s); });
+    it.time("work", spinning(10));
+    it.time("down", [&](cudaStream_t s) { copy(s, false); });
+  });
+  CHECK(pitfalls(r).empty());
+  CHECK(us(r.phase("up").median()) == copy_time());
+  CHECK(us(r.phase("work").median()) == near{10.9, 0.1});
+  CHECK(us(r.phase("down").median()) == copy_time());
+}
+
+TEST_CASE_METHOD(slow_engines, "a body that only ends in a copy gets no lead") {
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    workload::spin(s, 10);
+    copy(s);
+  });
+  CHECK(pitfalls(r).empty());
+  CHECK(us(r.median()) == near{10.9 + card.engine_change + copy_time().value, 0.1});
+}
+
+TEST_CASE_METHOD(slow_engines, "a kernel costs no calls for trying leads") {
+  int calls = 0;
+  tare::measure(
+      [&](cudaStream_t s) {
+        ++calls;
+        workload::spin(s, 10);
+      },
+      with_samples(10));
+  CHECK(calls == 2 + 10 + 2);  // the warm-ups, the samples and the check calls
+}
+
+TEST_CASE_METHOD(slow_engines, "a kernel that joins a phase late doesn't inherit a copy's lead") {
+  const tare::result r = tare::measure(
+      [&](tare::iteration& it) {
+        it.time([&](cudaStream_t s) { copy(s); });
+        if (it.index() > 25) it.time(spinning(10));
+      },
+      with_samples(40));
+  CHECK(us(r.samples().back()) == near{copy_time().value + 10.9, 0.3});
+}
+
+TEST_CASE_METHOD(slow_engines, "trying leads doesn't keep a seldom phase out of the samples") {
+  const tare::result r = tare::measure(
+      [&](tare::iteration& it) {
+        it.time("work", spinning(10));
+        if (it.index() < 5 || it.index() % 2 == 1) it.time("up", [&](cudaStream_t s) { copy(s); });
+      },
+      with_samples(12));
+  CHECK(r.phase("up").samples().size() >= 5);
+}
+
+TEST_CASE_METHOD(slow_engines, "stray work beside a copy is still found") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const int from = GENERATE(0, 10, 30);
+  int calls = 0;
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    copy(s);
+    if (calls++ >= from) workload::spin(side, 100);
+  });
+  CHECK(pitfalls(r) == "stray_work");
+  CHECK(us(r.median()) == spin_of(100, 3));
+}
+
+TEST_CASE_METHOD(slow_engines, "neither side of a comparison gets a lead") {
+  const auto body = [&](cudaStream_t s) { copy(s); };
+  const tare::comparison c = tare::compare(body, body);
+  CHECK(c.verdict() == tare::verdict::same);
+  CHECK(us(c.baseline().median()) > copy_time().value + 1);
+}
