@@ -100,6 +100,7 @@ struct device {
   operation_ptr watcher;
   double copy_latency = 4;
   /// What a stream loses when its next kernel or copy is for another engine than its last.
+  /// For a copy it is anything from none to twice this.
   double engine_change = 0;
   /// Work of streams that have been destroyed.
   operation_ptr orphans;

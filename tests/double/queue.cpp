@@ -93,7 +93,9 @@ cudaError_t enqueue(CUstream_st& stream, const task& run_it, const operation_ptr
 
 double change_engine(CUstream_st& stream, cudaMemcpyKind engine) {
   if (stream.capture || std::exchange(stream.engine, engine) == engine) return 0;
-  return stream.owner->engine_change;
+  const double usual = stream.owner->engine_change;
+  if (usual == 0 || engine == cudaMemcpyDefault) return usual;
+  return std::uniform_real_distribution(0.0, 2 * usual)(state().random);
 }
 
 cudaError_t launch_kernel(CUstream_st& stream, const task& run_it) {

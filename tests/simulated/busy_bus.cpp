@@ -221,3 +221,15 @@ GPU_TEST("a spell that slows one or both sides of a comparison only puts its ver
   const auto [before, after] = GENERATE(std::pair(500, 800), std::pair(0, 500));
   CHECK(tare::compare(slowed_by(before), slowed_by(after), given).verdict() == tare::verdict::same);
 }
+
+GPU_TEST("delays in one measurement's set-up don't reach the next measurement") {
+  const int first_late = GENERATE(range(10, 30));
+  const int stride = GENERATE(1, 2);
+  int events = 0;
+  sim::state().devices[0].event_delay = [&] {
+    const int since = events++ - first_late;
+    return since >= 0 && since < 3 * stride && since % stride == 0 ? 2000 : 0;
+  };
+  tare::measure(spinning(10), with_samples(1));
+  CHECK(us(tare::measure(spinning(10)).median()) == near{10.9, 0.1});
+}

@@ -56,10 +56,10 @@ TEST_CASE_METHOD(slow_engines, "a body that only ends in a copy gets no lead") {
     copy(s);
   });
   CHECK(pitfalls(r).empty());
-  CHECK(us(r.median()) == near{10.9 + card.engine_change + copy_time().value, 0.1});
+  CHECK(us(r.median()) == near{10.9 + card.engine_change + copy_time().value, 0.5});
 }
 
-TEST_CASE_METHOD(slow_engines, "a kernel costs no calls for trying leads") {
+TEST_CASE_METHOD(slow_engines, "a steady kernel costs no calls for trying leads") {
   int calls = 0;
   tare::measure(
       [&](cudaStream_t s) {
@@ -70,11 +70,22 @@ TEST_CASE_METHOD(slow_engines, "a kernel costs no calls for trying leads") {
   CHECK(calls == 2 + 10 + 2);  // the warm-ups, the samples and the check calls
 }
 
+TEST_CASE_METHOD(slow_engines, "a kernel whose time varies gets no lead") {
+  const int period = GENERATE(2, 3, 4, 6);
+  const int offset = GENERATE(0, 1, 2);
+  int calls = 0;
+  const tare::result r = tare::measure(
+      [&](cudaStream_t s) { workload::spin(s, (offset + calls++) % period == 0 ? 10 : 30); },
+      with_samples(40));
+  for (const tare::duration each : r.samples())
+    CHECK(us(each) == near{us(each) < 20 ? 10.9 : 30.9, 0.2});
+}
+
 TEST_CASE_METHOD(slow_engines, "a kernel that joins a phase late doesn't inherit a copy's lead") {
   const tare::result r = tare::measure(
       [&](tare::iteration& it) {
         it.time([&](cudaStream_t s) { copy(s); });
-        if (it.index() > 25) it.time(spinning(10));
+        if (it.index() > 40) it.time(spinning(10));
       },
       with_samples(40));
   CHECK(us(r.samples().back()) == near{copy_time().value + 10.9, 0.3});
@@ -84,10 +95,44 @@ TEST_CASE_METHOD(slow_engines, "trying leads doesn't keep a seldom phase out of 
   const tare::result r = tare::measure(
       [&](tare::iteration& it) {
         it.time("work", spinning(10));
-        if (it.index() < 5 || it.index() % 2 == 1) it.time("up", [&](cudaStream_t s) { copy(s); });
+        if (it.index() < 12 || it.index() % 2 == 1) it.time("up", [&](cudaStream_t s) { copy(s); });
       },
-      with_samples(12));
-  CHECK(r.phase("up").samples().size() >= 5);
+      with_samples(20));
+  CHECK(r.phase("up").samples().size() >= 13);
+}
+
+TEST_CASE_METHOD(slow_engines, "a lead is given up when the copy turns into a kernel") {
+  int calls = 0;
+  const tare::result r =
+      tare::measure([&](cudaStream_t s) { calls++ < 45 ? copy(s) : workload::spin(s, 10); });
+  CHECK(us(r.median()) == near{10.9, 0.1});
+  CHECK(r.dropped_samples() > 0);
+}
+
+TEST_CASE_METHOD(slow_engines, "copies that change direction are not blamed for it") {
+  const int period = GENERATE(2, 3);
+  int calls = GENERATE(0, 1, 2);
+  CHECK(pitfalls(tare::measure([&](cudaStream_t s) { copy(s, calls++ % period == 0); })).empty());
+}
+
+TEST_CASE_METHOD(slow_engines, "trying leads doesn't use up the time of a slow body") {
+  const tare::result r = tare::measure([&](tare::iteration& it) {
+    sleep_us(90'000);
+    it.time([&](cudaStream_t s) { copy(s); });
+  });
+  CHECK(r.samples().size() >= 17);
+}
+
+TEST_CASE_METHOD(slow_engines, "on a busy bus, a copy doesn't read short") {
+  card.event_delay = [] {
+    return std::bernoulli_distribution(0.25)(sim::state().random) ? 7.8 : 0;
+  };
+  tare::options given;
+  given.max_time = std::chrono::milliseconds(60);
+  for (int i = 0; i < 30; ++i) {
+    const tare::result r = tare::measure([&](cudaStream_t s) { copy(s, false); }, given);
+    CHECK((us(r.interval().high) >= copy_time().value || r.has(tare::pitfall::contended)));
+  }
 }
 
 TEST_CASE_METHOD(slow_engines, "stray work beside a copy is still found") {

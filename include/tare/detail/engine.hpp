@@ -92,9 +92,9 @@ TARE_DETAIL_ENTRY result run(const body& code, const options& given, unsigned fi
   validate(code, given);
   session shared(given, file, team_for(given, others));
   precision_rule rule(given, shared.team);
-  bool may_lead = !repeats_calls(given.mode) && !shared.team.has_others();
-  for (const probe* each : probes) may_lead = may_lead && !each->sees_copies();
-  return sampling_loop(shared, {&code, 1}, {&rule, probes, may_lead}).run().front();
+  return sampling_loop(shared, {&code, 1}, {&rule, probes, !shared.team.has_others()})
+      .run()
+      .front();
 }
 
 TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,

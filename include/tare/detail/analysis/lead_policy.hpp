@@ -5,63 +5,97 @@
 
 namespace tare::detail {
 
-/// Decides which lead, if any, comes before a call's start event.
+/// Decides which lead, if any, comes before a call's start event. Times are in seconds.
 ///
-/// The stream changes to a copy engine after the start event, which adds 1 to 8 µs to a copy's
+/// The stream changes to a copy engine after the start event, which adds 0 to 8 µs to a copy's
 /// time, differently in each sample. A lead on the same engine makes that change earlier. But any
-/// other lead adds a change, and CUDA doesn't say what a call has enqueued. So a call that seems to
-/// end in a copy tries each lead, and keeps the one with which it reads least.
+/// other lead adds a change of 1 µs or more, and CUDA doesn't say what a call has enqueued. So a
+/// call whose samples scatter tries each lead, and keeps one with which it reads as little as it
+/// ever has.
 class lead_policy {
  public:
+  [[nodiscard]] bool is_watching() const noexcept { return stage_ == stage::watching; }
   /// While this holds, the calls are no samples.
-  [[nodiscard]] bool is_trying() const noexcept { return tried_ < tries; }
+  [[nodiscard]] bool is_trying() const noexcept { return stage_ == stage::trying; }
   [[nodiscard]] lead next() const noexcept {
-    return is_trying() ? static_cast<lead>(tried_ % leads) : chosen_;
+    return is_trying() ? turns[count_ % turns.size()] : chosen_;
   }
   [[nodiscard]] lead chosen() const noexcept { return chosen_; }
 
-  /// For each gated check call. The first two decide whether leads are tried.
-  void note_check(const reading& read, const overhead_figures& known) noexcept {
-    constexpr double longest = 200e-6;  // beyond it, a lead is lost in the bus's noise
-    if (checks_ == enough_checks) return;
-    way_back_ += read.way_back / enough_checks;
-    if (++checks_ == enough_checks && read.stream < longest && known.follows_a_copy(way_back_))
-      tried_ = 0;
-  }
-
-  /// For each gated call that `is_trying`.
-  void note_try(const reading& read) {
-    readings_[tried_ % leads][tried_ / leads] = read.stream;
-    if (++tried_ < tries) return;
-    const auto with = [this](lead which) {
-      return distribution(readings_[static_cast<std::size_t>(which)].data(), rounds);
-    };
-    // A lead must beat the quicker readings without one, or a busy bus could make it seem better.
-    double least = with(lead::none).quantile(0.25);
-    for (const lead each : {lead::upload, lead::download}) {
-      if (with(each).median() >= least) continue;
-      least = with(each).median();
-      chosen_ = each;
+  /// For each gated call that had the `next` lead.
+  void observe(double gross, double tick) {
+    if (next() == lead::none) lowest_ = std::min(lowest_, gross);
+    const double near_lowest = lowest_ + 0.5e-6 + tick;
+    if (is_watching()) {
+      watch(gross, near_lowest);
+    } else if (is_trying()) {
+      try_out(gross, near_lowest);
+    } else if (chosen_ != lead::none) {
+      confirm(gross, tick);
     }
   }
 
   void give_up() noexcept {
-    checks_ = enough_checks;
-    tried_ = tries;
+    stage_ = stage::done;
     chosen_ = lead::none;
   }
 
  private:
-  static constexpr int enough_checks = 2;
-  static constexpr std::size_t leads = 3;
-  static constexpr std::size_t rounds = 5;
-  static constexpr std::size_t tries = leads * rounds;
+  enum class stage { watching, trying, done };
 
-  int checks_ = 0;
-  double way_back_ = 0;
-  std::size_t tried_ = tries;
-  std::array<std::array<double, rounds>, leads> readings_{};
+  static constexpr std::array turns{lead::upload, lead::download, lead::none};
+  static constexpr std::size_t rounds = 5;
+
+  void watch(double gross, double near_lowest) {
+    constexpr std::size_t most_samples = 32;
+    constexpr double longest = 200e-6;  // beyond it, a lead is lost in the bus's noise
+    latest_[count_++ % latest_.size()] = gross;
+    if (count_ < latest_.size()) return;
+    if (count_ > most_samples || lowest_ > longest) {
+      stage_ = stage::done;
+    } else if (distribution(latest_.data(), latest_.size()).median() > near_lowest) {
+      stage_ = stage::trying;
+      count_ = 0;
+    }
+  }
+
+  /// A lead may miss once, since the bus delays any call now and then.
+  void try_out(double gross, double near_lowest) {
+    tries_[count_ % turns.size()][count_ / turns.size()] = gross;
+    if (++count_ % turns.size() != 0 || count_ == turns.size()) return;
+    const std::size_t made = count_ / turns.size();
+    const auto second_worst = [&](std::size_t turn) {
+      return distribution(tries_[turn].data(), made).enclosure(2).second;
+    };
+    const std::size_t better = second_worst(0) <= second_worst(1) ? 0 : 1;
+    if (second_worst(better) > near_lowest) {
+      stage_ = stage::done;
+    } else if (made == rounds) {
+      stage_ = stage::done;
+      chosen_ = turns[better];
+      level_ = second_worst(better);
+    }
+  }
+
+  /// Calls that read differently may have other work now, which the lead would delay. It is given
+  /// up if more than about one in nine does.
+  void confirm(double gross, double tick) noexcept {
+    const bool differs = std::abs(gross - level_) > 1.5e-6 + tick;
+    doubt_ = std::max(0.0, doubt_ + (differs ? 1 : -0.125));
+    if (doubt_ > 2) give_up();
+  }
+
+  stage stage_ = stage::watching;
+  /// The calls in this stage.
+  std::size_t count_ = 0;
+  /// Of the calls without a lead.
+  double lowest_ = HUGE_VAL;
+  std::array<double, 7> latest_{};
+  std::array<std::array<double, rounds>, turns.size()> tries_{};
   lead chosen_ = lead::none;
+  /// What it read with that.
+  double level_ = 0;
+  double doubt_ = 0;
 };
 
 }  // namespace tare::detail

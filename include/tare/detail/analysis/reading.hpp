@@ -15,8 +15,6 @@ struct reading {
   double all_streams = 0;
   /// The part of `all_streams` after the stream had fallen idle.
   double tail = 0;
-  /// From the stop event to the end of one more empty kernel; 0 unless that was timed.
-  double way_back = 0;
   /// How long the host then waited for the device, once it had waited for the stream.
   double host_tail = 0;
   /// What the host spent inside the work's callable.
@@ -65,7 +63,7 @@ struct lateness {
 struct overhead_figures {
   /// Around nothing.
   double empty = 0;
-  /// Around a kernel that stores one word.
+  /// Around a tiny kernel that stores a few words.
   double kernel = 0;
   /// That kernel's own duration.
   double kernel_itself = 0;
@@ -77,8 +75,6 @@ struct overhead_figures {
   double scatter = 0;
   /// What launching that kernel costs the host.
   double launch = 0;
-  /// `reading::way_back` after that kernel.
-  double way_back = 0;
 
   /// Readings are usually within a few tenths of a microsecond of each other.
   [[nodiscard]] bool bus_is_busy() const noexcept { return scatter > 2e-6 + 2 * tick; }
@@ -92,19 +88,14 @@ struct overhead_figures {
   /// For a `reading::tail` that is exact.
   [[nodiscard]] bool is_late(double seen) const noexcept { return seen - tail > 1e-6 + 2 * tick; }
 
-  /// For a `reading::way_back`. That from a copy engine is some 1.5 µs longer.
-  [[nodiscard]] bool follows_a_copy(double seen) const noexcept {
-    return seen - way_back > 0.6e-6 + tick;
-  }
-
   /// What the timer adds to a gated kernel. For other work only `empty`, the events' own cost, is
   /// known; the time of an ungated call thus stays an upper bound.
   [[nodiscard]] double of_kernel() const noexcept { return kernel - kernel_itself; }
 
   /// How far that is from a given kernel's real overhead. Against a profiler, most kernels differ
-  /// by under a fifth of `kernel_itself`, and 95% by under half.
+  /// by under a fifth of `kernel_itself`, and 95% by under 0.45 of it.
   [[nodiscard]] double usual_error() const noexcept { return error_at(0.2); }
-  [[nodiscard]] double largest_error() const noexcept { return error_at(0.5); }
+  [[nodiscard]] double largest_error() const noexcept { return error_at(0.45); }
 
  private:
   [[nodiscard]] double error_at(double share_of_kernel) const noexcept {

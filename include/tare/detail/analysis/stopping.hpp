@@ -86,6 +86,7 @@ class goal_rule : public stopping_rule {
     // Spacing the looks out keeps their cost linear, and gives chance few openings to stop on a
     // narrow interval in the wrong place.
     next_look_ = std::max(first_look, now.samples + now.samples / 4);
+    if (now.samples < likely_end()) next_look_ = std::min(next_look_, likely_end());
 
     const std::optional<stop_reason> own = look(bodies, machine, now, last);
     if (now.must_stop) return stop_reason::finding;
@@ -97,6 +98,9 @@ class goal_rule : public stopping_rule {
   ~goal_rule() = default;
 
   [[nodiscard]] team& others() const noexcept { return others_; }
+
+  /// A number of samples at which there is always a look.
+  [[nodiscard]] virtual std::size_t likely_end() const noexcept { return 0; }
 
   /// After the `last` look, sampling ends whatever this says.
   virtual std::optional<stop_reason> look(span<const evidence> bodies,
@@ -149,6 +153,10 @@ class precision_rule final : public goal_rule {
   using goal_rule::goal_rule;
 
  private:
+  [[nodiscard]] std::size_t likely_end() const noexcept override {
+    return precision_goal::fewest_samples(0);
+  }
+
   std::optional<stop_reason> look(span<const evidence> bodies, function_ref<conditions()> machine,
                                   const progress& now, bool /*last*/) override {
     if (!first_) first_ = machine();

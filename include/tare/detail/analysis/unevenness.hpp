@@ -114,7 +114,7 @@ struct unevenness {
     }
     found = found || (far >= fewest && disagrees(mean_but_one(undelayed, median)));
     // An ungated body has a somewhat slow sample too often for each to be worth more of them.
-    in_doubt = (several || phase.gated || mean > 1.25 * median + margin) &&
+    in_doubt = (several || phase.gated || far >= 3 || mean > 1.25 * median + margin) &&
                !(several && outliers.size() >= (faint ? 4 : 3)) && n < most_in_doubt;
   }
 };

@@ -32,7 +32,6 @@ struct call_policy {
                                        const overhead_figures& known) const noexcept {
     call_settings how;
     how.only_events = aim == purpose::profile || aim == purpose::observed;
-    how.reads_clock = !how.only_events;
     if (aim == purpose::untimed || aim == purpose::profile) return how;
     how.flushes_l2 = flushes_l2;
     if (aim == purpose::observed) return how;
@@ -60,11 +59,11 @@ struct call_policy {
     }
     if (strays.was_mistaken() && shared.team.follows_readings()) strays.take_back();
     if (!gate.gated() || strays.all_streams()) leads.give_up();
-    if (read.gated && aim == purpose::check) leads.note_check(read, shared.overhead.early());
-    if (read.gated && aim == purpose::sample && leads.is_trying()) leads.note_try(read);
     if (aim != purpose::check && !strays.all_streams()) undisturbed = read.stream;
-    // One reading may be a tick off, so close ones are averaged.
     if (read.gated && aim == purpose::sample) {
+      if (leads.is_trying()) strays.stray_time(read, shared.overhead.early());
+      leads.observe(read.stream, shared.overhead.early().tick);
+      // One reading may be a tick off, so close ones are averaged.
       typical += (read.stream - typical) * (std::abs(read.stream - typical) > 2e-6 ? 1 : 0.25);
     }
   }

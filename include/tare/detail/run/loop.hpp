@@ -35,7 +35,7 @@ class sampling_loop {
       const next_stage next =
           plan_.rule->after_stage(all_evidence(), [this] { return session_.conditions_now(); });
       if (!next.samples || session_.profiling) return look_further(finish(why));
-      if (next.afresh) std::next(trials_.begin(), static_cast<long>(*next.afresh))->start_afresh();
+      if (next.afresh) start_afresh(evidence_[*next.afresh]);
     }
   }
 
@@ -141,7 +141,7 @@ class sampling_loop {
       // When one body has started over, the others' earlier samples have no partners.
       if (session_.team.follows_readings() && !now.must_stop && !session_.profiling &&
           !plan_.rule->races()) {
-        for (trial& each : trials_) each.keep_latest(now.samples);
+        for (evidence& each : evidence_) keep_latest(each, now.samples);
       }
       if (session_.profiling) now = {SIZE_MAX, false, true};
       if (const auto why = plan_.rule->after_round(now, all_evidence(),

@@ -58,9 +58,8 @@ struct plan {
   /// Null where the user's own loop makes the calls, a step at a time.
   stopping_rule* rule;
   span<probe* const> probes{};
-  /// Whether a call may get a `lead`. Not so where bodies are compared, as like ones might choose
-  /// differently.
-  bool may_lead = false;
+  /// There is one body, no other rank, and none of the user's code between two iterations.
+  bool is_solo = false;
 };
 
 }  // namespace tare::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// How the reading of one timed call goes into its phase's evidence.
+// How the readings of timed calls go into a body's evidence, and how samples leave it.
 
 #include <tare/detail/run/call_policy.hpp>
 
@@ -54,6 +54,34 @@ inline void add_to_sample(phase_evidence& phase, std::int64_t iteration, const r
     taken.kernel_calls += 1;
   if (read.write_back) taken.write_back = taken.write_back.value_or(0) + *read.write_back;
   taken.amount = sum_of(taken.amount, amount);
+}
+
+/// Drops all but the latest `count` samples.
+inline void keep_latest(evidence& body, std::size_t count) {
+  std::vector<std::size_t>& sampled = body.sampled;
+  if (sampled.size() <= count) return;
+  const auto last_dropped = static_cast<std::int64_t>(sampled[sampled.size() - count - 1]);
+  for (phase_evidence& phase : body.phases) {
+    auto kept = phase.samples.begin();
+    while (kept != phase.samples.end() && kept->iteration <= last_dropped) ++kept;
+    phase.samples.erase(phase.samples.begin(), kept);
+  }
+  const auto dropped = static_cast<std::ptrdiff_t>(sampled.size() - count);
+  sampled.erase(sampled.begin(), sampled.begin() + dropped);
+  body.dropped += dropped;
+}
+
+/// For samples that were sound, and so don't count as dropped.
+inline void put_aside(evidence& body) {
+  const std::int64_t dropped = body.dropped;
+  keep_latest(body, 0);
+  body.dropped = dropped;
+}
+
+/// Forgets the time-outs too.
+inline void start_afresh(evidence& body) {
+  put_aside(body);
+  for (phase_evidence& phase : body.phases) phase.timed_out.clear();
 }
 
 /// Timing the write-back takes two more flushes, so only the first few samples have it; fewer if

@@ -40,6 +40,7 @@ class trial final : iteration_services {
     if (aim != purpose::untimed)
       checks_in_a_row_ = aim == purpose::check ? checks_in_a_row_ + 1 : 0;
     now_ = {aim, index_ == 0};
+    const double began = host_now();
     memory_.before();
     if (body_.iterate != nullptr) {
       const scope_guard notice([this] { session_.timer.notice_reset(); });
@@ -52,10 +53,12 @@ class trial final : iteration_services {
     }
     session_.timer.drain("the body's untimed code", session_.team);
     scratch_.take_back();
+    if (flushes_ahead()) session_.timer.flush_ahead();
     if (aim != purpose::profile && aim != purpose::observed) leak_.observe(quick_);
     evidence_.stopped_for_leak = session_.team.follows_readings() && leak_.must_stop();
     memory_.after();
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
+    if (is_sampling()) quickest_iteration_ = std::min(quickest_iteration_, host_now() - began);
     keep_or_drop();
     session_.busy += now_.use.busy;
     return now_.use;
@@ -99,27 +102,6 @@ class trial final : iteration_services {
   [[nodiscard]] bool leak_in_doubt() {
     return session_.team.follows_readings() && !must_stop() &&
            session_.team.any(leak_.wants_more(!session_.settings.samples));
-  }
-
-  /// Drops all but the latest `count` samples.
-  void keep_latest(std::size_t count) {
-    std::vector<std::size_t>& sampled = evidence_.sampled;
-    if (sampled.size() <= count) return;
-    const auto last_dropped = static_cast<std::int64_t>(sampled[sampled.size() - count - 1]);
-    for (phase_evidence& phase : evidence_.phases) {
-      auto kept = phase.samples.begin();
-      while (kept != phase.samples.end() && kept->iteration <= last_dropped) ++kept;
-      phase.samples.erase(phase.samples.begin(), kept);
-    }
-    const auto dropped = static_cast<std::ptrdiff_t>(sampled.size() - count);
-    sampled.erase(sampled.begin(), sampled.begin() + dropped);
-    evidence_.dropped += dropped;
-  }
-
-  /// Forgets its samples and time-outs so far.
-  void start_afresh() {
-    put_aside();
-    for (phase_evidence& phase : evidence_.phases) phase.timed_out.clear();
   }
 
   /// Completes the evidence, when the body won't be called again.
@@ -169,16 +151,23 @@ class trial final : iteration_services {
 
   // The steps of that.
 
-  /// The samples were sound, so they don't count as dropped.
-  void put_aside() {
-    const std::int64_t dropped = evidence_.dropped;
-    keep_latest(0);
-    evidence_.dropped = dropped;
-  }
-
   void run_probes(const iteration_info& info, function_ref<void(probe&)> hook) {
     for (probe* each : plan_.probes) hook(*each);
     if (info.inspected && plan_.probes.size > 0) session_.memory.change();
+  }
+
+  /// Not where bodies are compared, as like ones might choose different leads.
+  [[nodiscard]] bool may_lead() const noexcept {
+    const auto sees_copies = [](const probe* each) { return each->sees_copies(); };
+    return plan_.is_solo && !repeats_calls(session_.settings.mode) &&
+           std::none_of(plan_.probes.begin(), plan_.probes.end(), sees_copies);
+  }
+
+  /// Only where nothing can touch the body's data before its next call.
+  [[nodiscard]] bool flushes_ahead() const noexcept {
+    return plan_.is_solo && session_.settings.mode == mode::cold && body_.iterate == nullptr &&
+           plan_.probes.size == 0 && (now_.aim == purpose::sample || now_.aim == purpose::check) &&
+           index_ >= warm_ups;
   }
 
   [[nodiscard]] bool is_sampling() const noexcept {
@@ -200,7 +189,7 @@ class trial final : iteration_services {
       known->phase.gated = !on_host && session_.can_gate();
       if (on_host) known->phase.timer = tare::timer::host_clock;
       if (!known->phase.gated) known->calls.front().gate.give_up();
-      if (!plan_.may_lead) known->calls.front().leads.give_up();
+      if (index_ > 0 || !may_lead()) known->calls.front().leads.give_up();
     }
     if ((known->phase.timer == tare::timer::host_clock) != on_host) {
       misuse("phase \"%s\" is timed by both time and time_host.", known->phase.name.c_str());
@@ -266,8 +255,13 @@ class trial final : iteration_services {
   /// If the way to time the call changes, sampling starts over, so that the two ways don't mix.
   void learn(phase_calls& calls, call_policy& policy, const reading& read) {
     const call_policy before = policy;
+    // Trying leads and starting over may take some fifty iterations.
+    if (policy.leads.is_watching() && samples() > 5 &&
+        quickest_iteration_ > std::min(2e-3, session_.settings.max_time.count() / 200))
+      policy.leads.give_up();
     policy.learn(read, now_.aim, session_);
-    now_.changes_lead = now_.changes_lead || before.leads.chosen() != policy.leads.chosen();
+    if (before.leads.chosen() != policy.leads.chosen())
+      (policy.leads.chosen() == lead::none ? now_.starts_over : now_.gains_lead) = true;
     phase_evidence& phase = calls.phase;
     if (before.strays.trusts_host() && !policy.strays.trusts_host()) {
       for (sample& each : phase.samples) each.stray -= std::exchange(each.stray_by_host, 0);
@@ -296,8 +290,8 @@ class trial final : iteration_services {
     if (!counts && now_.timeouts > 0) ++evidence_.dropped;
     timed_out_in_a_row_ =
         now_.timeouts > 0 ? timed_out_in_a_row_ + 1 : (counts ? 0 : timed_out_in_a_row_);
-    if (session_.team.any(now_.starts_over)) keep_latest(0);
-    if (now_.changes_lead) put_aside();
+    if (session_.team.any(now_.starts_over)) keep_latest(evidence_, 0);
+    if (now_.gains_lead) put_aside(evidence_);
   }
 
   /// What a batch allocates lives until its end, so it may take only a little of the free memory.
@@ -324,7 +318,7 @@ class trial final : iteration_services {
     int timeouts = 0;
     int lingers = 0;
     bool starts_over = false;
-    bool changes_lead = false;
+    bool gains_lead = false;
     bool in_timed_call = false;
     gpu_use use{};
   };
@@ -341,6 +335,8 @@ class trial final : iteration_services {
   std::list<phase_calls> phases_;
   std::int64_t index_ = -1;
   iteration_state now_;
+  /// Of those that were samples, in seconds on the host.
+  double quickest_iteration_ = HUGE_VAL;
   bool quick_ = false;
   bool just_inspected_ = false;
   int checks_in_a_row_ = 0;

@@ -29,10 +29,10 @@ struct call_settings {
   /// Whether the work may end in a copy. The way back from a copy engine takes some microseconds,
   /// which would look like stray work unless a kernel on the stream pays for it first.
   bool may_copy = true;
-  /// For a profiler: nothing but the two events, so no wait on other streams.
+  /// For a profiler: nothing but the two events, so no wait on other streams and no clock reading.
   bool only_events = false;
-  /// Whether a last kernel reads the SM clock.
-  bool reads_clock = true;
+  /// It is a kernel of tare's, after which the SM clock is of no interest.
+  bool own_work = false;
   /// Only with the gate.
   detail::lead lead = lead::none;
   /// With `all_streams`: the time on the stream doesn't matter, only what runs on after it.
@@ -42,10 +42,9 @@ struct call_settings {
   double linger = 0;
 };
 
-/// For tare's own kernels, after which the clock is of no interest.
 inline call_settings for_own_work(double timeout) noexcept {
   call_settings how{timeout};
-  how.reads_clock = false;
+  how.own_work = true;
   return how;
 }
 
@@ -82,6 +81,14 @@ class event_timer {
     if (!flush_) flush_.emplace(code_, stream_);
   }
 
+  /// Begins the next call's flush, which then runs while the host does its bookkeeping. Nothing but
+  /// tare's own work may come before that call.
+  void flush_ahead() {
+    flush_->enqueue();
+    pad(true);
+    flushed_ = flush_is_running_ = true;
+  }
+
   /// For a guard around user code that may throw.
   void notice_reset() const noexcept { scope_.is_gone(); }
 
@@ -116,11 +123,14 @@ class event_timer {
       scope_.in_whole([this] { late_done_.emplace(); });
     }
     if (how.lead != lead::none && !lead_) lead_.emplace(code_, stream_);
-    if (how.flushes_l2) flush_->enqueue();
-    if (how.timeout > 0) pad(how.flushes_l2);
+    const bool flushes = how.flushes_l2 && !flushed_;
+    const bool has_flushed = std::exchange(flush_is_running_, false);
+    flushed_ = flushed_ && how.own_work;
+    if (flushes) flush_->enqueue();
+    if (how.timeout > 0 && !has_flushed) pad(flushes);
     // The GPU prepares launches ahead, and a flush that is still running would evict that from L2.
     // Without the gate, the body's time on the host would also pass behind the flush, unseen.
-    if (how.flushes_l2) throw_if_failed("tare's L2 flush", cudaStreamSynchronize(stream_));
+    if (flushes || has_flushed) throw_if_failed("tare's L2 flush", cudaStreamSynchronize(stream_));
     reading read;
     try {
       with(others, [&] {
@@ -150,8 +160,7 @@ class event_timer {
     if (how.all_streams && can_time_all_streams()) {
       all_done_->synchronize();
       read.all_streams = seconds_between(start_, *all_done_);
-      if (how.may_copy) read.way_back = seconds_between(start_, stream_idle_) - read.stream;
-      read.tail = read.all_streams - read.stream - read.way_back;
+      read.tail = read.all_streams - seconds_between(start_, how.may_copy ? stream_idle_ : stop_);
     }
     if (lingers_ungated(how) && !gate_.timed_out()) {
       late_done_->synchronize();
@@ -161,7 +170,7 @@ class event_timer {
         read.tail += late;
       }
     }
-    if (how.reads_clock) read.clock = clock_.read().clock;
+    if (reads_clock(how)) read.clock = clock_.read().clock;
     read.timed_out = how.timeout > 0 && others.anyone(gate_.timed_out());
     read.slowest_host = others.most(read.host);
     read.gated = how.timeout > 0 && !read.timed_out;
@@ -281,8 +290,12 @@ class event_timer {
     }
     if (all_streams && how.timeout > 0 && how.linger > 0) rest(how.linger);
     if (all_streams && !all_first) record_all_streams();
-    if (how.reads_clock) clock_.enqueue(stream_, clock_reader::brief);
+    if (reads_clock(how)) clock_.enqueue(stream_, clock_reader::brief);
     if (lingers_ungated(how)) hold_late_work(how.linger);
+  }
+
+  static bool reads_clock(const call_settings& how) noexcept {
+    return !how.only_events && !how.own_work;
   }
 
   [[nodiscard]] bool lingers_ungated(const call_settings& how) const noexcept {
@@ -319,6 +332,9 @@ class event_timer {
   std::optional<event> late_done_;
   std::optional<l2_flush> flush_;
   std::optional<lead_copy> lead_;
+  /// By `flush_ahead`: L2 has nothing of the body's, and no call has followed yet.
+  bool flushed_ = false;
+  bool flush_is_running_ = false;
   std::uint32_t random_ = 1;
 };
 

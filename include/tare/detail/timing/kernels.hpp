@@ -18,11 +18,17 @@ inline constexpr const char* ptx = R"ptx(
   ret;
 }
 
-.visible .entry tare_store(.param .u64 word)
+// Each thread, in blocks of eight, stores a word of its own.
+.visible .entry tare_store(.param .u64 words)
 {
-  .reg .u64 %word;
-  ld.param.u64 %word, [word];
-  st.global.u32 [%word], 1;
+  .reg .u64 %at;
+  .reg .u32 %index, %block;
+  ld.param.u64 %at, [words];
+  mov.u32 %index, %tid.x;
+  mov.u32 %block, %ctaid.x;
+  mad.lo.u32 %index, %block, 8, %index;
+  mad.wide.u32 %at, %index, 4, %at;
+  st.global.u32 [%at], 1;
   ret;
 }
 
@@ -148,6 +154,11 @@ class kernels {
   void launch(kernel which, cudaStream_t stream, const kernel_arguments& arguments = {},
               unsigned blocks = 1, unsigned threads = 1) const {
     all_[static_cast<std::size_t>(which)].launch(stream, arguments, blocks, threads);
+  }
+
+  /// From several SMs, since one SM's store takes 0.1 µs more or less by where the address lies.
+  void launch_store(cudaStream_t stream) const {
+    launch(kernel::store, stream, {address_of(scratch_)}, 16, 8);
   }
 
   /// Empty kernels, one behind the other. A capture would make other threads' synchronizations

@@ -6,8 +6,8 @@
 namespace tare::detail {
 
 /// Measures what the timer adds to a time, by timing nothing and a tiny kernel as the body is
-/// timed. That kernel stores a word, since the timer adds 0.1 µs less to one that touches no
-/// memory. It needs no L2 flush, since a finished one leaves these readings as they were.
+/// timed. That kernel stores, since the timer adds 0.15 µs less to one that touches no memory. It
+/// needs no L2 flush, since a finished one leaves these readings as they were.
 class overhead {
  public:
   /// Without `wanted`, it launches nothing and the overhead is 0.
@@ -24,14 +24,8 @@ class overhead {
     }
     step_ = chain_step();
     std::vector<double> tails(5);
-    std::vector<double> ways_back(tails.size());
-    for (std::size_t i = 0; i < tails.size(); ++i) {
-      const reading read = time_all_streams();
-      tails[i] = read.tail;
-      ways_back[i] = read.way_back;
-    }
+    for (double& each : tails) each = time_tail();
     tail_ = distribution(tails).quantile(0.25);  // a busy bus only adds to it
-    way_back_ = distribution(ways_back).median();
     tick_ = timer_.read_clock(clock_reader::brief).tick;
     early_ = figures();
   }
@@ -65,7 +59,7 @@ class overhead {
   lateness events_run_late() {
     lateness seen;
     for (double& each : seen.delays) {
-      const double tail = time_all_streams().tail;
+      const double tail = time_tail();
       each = early_.is_late(tail) ? tail - early_.tail : 0;
       worst_lateness_ = std::max(worst_lateness_, each);
     }
@@ -76,31 +70,27 @@ class overhead {
 
   [[nodiscard]] overhead_figures figures() const {
     const distribution kernels(kernel_);
-    overhead_figures now{distribution(empty_).midmean(),
-                         kernels.midmean(),
-                         step_.value_or(0),
-                         tail_,
-                         distribution(host_tail_).median(),
-                         tick_};
+    overhead_figures now{distribution(empty_).quantile(0.25), kernels.midmean(),
+                         own_steps * step_.value_or(0),       tail_,
+                         distribution(host_tail_).median(),   tick_};
     // Among only a few readings, one that was preempted would look like a busy bus.
     if (kernel_.size() >= 8) now.scatter = kernels.interquartile_range();
     now.launch = distribution(launch_).median();
-    now.way_back = way_back_;
     return now;
   }
 
  private:
   static constexpr double timeout = 10e-3;
+  /// The duration of the kernel that stores, as a profiler has it, in steps of a chain. It is
+  /// fitted.
+  static constexpr double own_steps = 1.1;
   static constexpr const char* who = "tare's timing of its own overhead";
 
   reading time_kernel(const call_settings& how) {
-    const kernels& code = timer_.code();
-    return timer_.time(
-        [&](cudaStream_t on) { code.launch(kernel::store, on, {address_of(code.scratch())}); }, how,
-        who);
+    return timer_.time([&](cudaStream_t on) { timer_.code().launch_store(on); }, how, who);
   }
 
-  reading time_all_streams() { return time_kernel({how_.timeout, false, true}); }
+  double time_tail() { return time_kernel({how_.timeout, false, true}).tail; }
 
   void take_kernel() {
     const double began = host_now();
@@ -126,9 +116,8 @@ class overhead {
     if (!step_) how_.timeout *= 2;
   }
 
-  /// What one more empty kernel adds to a graph: its own duration, and a hand-over that is about as
-  /// long as a store. So this stands for the duration of the kernel that stores. Measurements that
-  /// follow each other closely share it.
+  /// What one more empty kernel adds to a graph. Measurements that follow each other closely share
+  /// it.
   double chain_step() {
     constexpr int length = 64;
     constexpr double lasts = 1;
@@ -138,9 +127,13 @@ class overhead {
     const auto replay = [&](cudaStream_t on) { launch(ready, on); };
     std::vector<double> readings(3);
     for (double& each : readings) each = timer_.time(replay, how_, who).stream;
-    const double further = distribution(readings).median() - distribution(kernel_).median();
-    shared.chain_step = std::max(0.0, further) / (length - 1);
-    shared.chain_step_expires = host_now() + lasts;
+    // A delay only adds to a reading. A step that one may have spoilt is not shared.
+    const distribution chains(readings);
+    const double one = distribution(kernel_).quantile(0);
+    const double step = (chains.quantile(0) - one) / (length - 1);
+    shared.chain_step = std::clamp(step, 0.0, one);
+    if (step > 0 && step < one && chains.median() < 1.05 * chains.quantile(0))
+      shared.chain_step_expires = host_now() + lasts;
     return shared.chain_step;
   }
 
@@ -153,7 +146,6 @@ class overhead {
   std::vector<double> wall_;
   double worst_lateness_ = 0;
   std::optional<double> step_;
-  double way_back_ = 0;
   double tail_ = 0;
   double tick_ = 0;
   overhead_figures early_;
