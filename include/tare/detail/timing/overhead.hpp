@@ -43,7 +43,8 @@ class overhead {
   void keep_up() {
     constexpr std::uint64_t plenty = 64;
     ++samples_;
-    if (samples_ % (samples_ <= plenty ? 3 : 16) == 0) take_kernel();
+    const std::uint64_t spacing = kernel_.size() < enough_for_scatter ? 2 : 3;
+    if (samples_ % (samples_ <= plenty ? spacing : 16) == 0) take_kernel();
     if (samples_ <= plenty && samples_ % 16 == 0) take_empty();
   }
 
@@ -73,14 +74,15 @@ class overhead {
     overhead_figures now{distribution(empty_).quantile(0.25), kernels.midmean(),
                          own_steps * step_.value_or(0),       tail_,
                          distribution(host_tail_).median(),   tick_};
-    // Among only a few readings, one that was preempted would look like a busy bus.
-    if (kernel_.size() >= 8) now.scatter = kernels.interquartile_range();
+    if (kernel_.size() >= enough_for_scatter) now.scatter = kernels.interquartile_range();
     now.launch = distribution(launch_).median();
     return now;
   }
 
  private:
   static constexpr double timeout = 10e-3;
+  /// Among fewer readings, one that was preempted would look like a busy bus.
+  static constexpr std::size_t enough_for_scatter = 8;
   /// The duration of the kernel that stores, as a profiler has it, in steps of a chain. It is
   /// fitted.
   static constexpr double own_steps = 1.1;
