@@ -132,7 +132,6 @@ status launch(void* function, unsigned, unsigned, unsigned, unsigned, unsigned, 
     device& on = *current_context();
     if (on.sticky != cudaSuccess) return on.sticky;
     task run = [](double) { return 0; };
-    if (name == "tare_store") run = [](double) { return 0.1 * empty_kernel; };
     if (name == "tare_gate") run = gate(address, word(1), microseconds(2));
     if (name == "tare_read_clock") run = read_clock(on, address, microseconds(1));
     if (name == "tare_flush_l2") run = flush(on, word(1));

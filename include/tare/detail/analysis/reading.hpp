@@ -93,9 +93,9 @@ struct overhead_figures {
   [[nodiscard]] double of_kernel() const noexcept { return kernel - kernel_itself; }
 
   /// How far that is from a given kernel's real overhead. Against a profiler, most kernels differ
-  /// by under a fifth of `kernel_itself`, and 95% by under 0.45 of it.
+  /// by under a fifth of `kernel_itself`, and 95% by under half.
   [[nodiscard]] double usual_error() const noexcept { return error_at(0.2); }
-  [[nodiscard]] double largest_error() const noexcept { return error_at(0.45); }
+  [[nodiscard]] double largest_error() const noexcept { return error_at(0.5); }
 
  private:
   [[nodiscard]] double error_at(double share_of_kernel) const noexcept {

@@ -201,7 +201,7 @@ inline remark idle_winner(const audited& a) {
   const double empty =
       a.figures.how.mode == mode::batch ? known.kernel - known.empty : known.kernel_itself;
   const double timed_calls = distribution(a.phase.column(&sample::timed_calls)).median();
-  if (a.figures.median > timed_calls * (empty + known.usual_error())) return {};
+  if (a.figures.median > timed_calls * (1.1 * empty + known.usual_error())) return {};
   return found(
       "Check its output with tare::output. Look for a kernel that is compiled to nothing on this "
       "architecture, or that returns at once.",

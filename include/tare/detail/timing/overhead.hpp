@@ -71,9 +71,12 @@ class overhead {
 
   [[nodiscard]] overhead_figures figures() const {
     const distribution kernels(kernel_);
-    overhead_figures now{distribution(empty_).quantile(0.25), kernels.midmean(),
-                         own_steps * step_.value_or(0),       tail_,
-                         distribution(host_tail_).median(),   tick_};
+    overhead_figures now{distribution(empty_).quantile(0.25),
+                         kernels.midmean(),
+                         step_.value_or(0),
+                         tail_,
+                         distribution(host_tail_).median(),
+                         tick_};
     if (kernel_.size() >= enough_for_scatter) now.scatter = kernels.interquartile_range();
     now.launch = distribution(launch_).median();
     return now;
@@ -83,9 +86,6 @@ class overhead {
   static constexpr double timeout = 10e-3;
   /// Among fewer readings, one that was preempted would look like a busy bus.
   static constexpr std::size_t enough_for_scatter = 8;
-  /// The duration of the kernel that stores, as a profiler has it, in steps of a chain. It is
-  /// fitted.
-  static constexpr double own_steps = 1.1;
   static constexpr const char* who = "tare's timing of its own overhead";
 
   reading time_kernel(const call_settings& how) {
@@ -118,8 +118,9 @@ class overhead {
     if (!step_) how_.timeout *= 2;
   }
 
-  /// What one more empty kernel adds to a graph. Measurements that follow each other closely share
-  /// it.
+  /// What one more empty kernel adds to a graph: its own duration, and a hand-over that is about as
+  /// long as a store. So this stands for the duration of the kernel that stores. Measurements that
+  /// follow each other closely share it.
   double chain_step() {
     constexpr int length = 64;
     constexpr double lasts = 1;
