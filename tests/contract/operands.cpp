@@ -323,11 +323,12 @@ GPU_TEST("operands don't move a sound body's time") {
   const auto body = [&](cudaStream_t s) { workload::read(s, both.data(), both.size_bytes()); };
   std::vector<double> plain;
   std::vector<double> moved;
-  // Streams that are made in turn can differ in their overhead, so all measurements share one.
-  const tare::stream stream;
-  tare::options given = with_samples(60, how);
-  given.stream = stream;
-  for (int pair = 0; pair < 11; ++pair) {
+  // A launch's overhead settles on one of a few levels, 0.16 µs apart, and may stay there for as
+  // long as a stream lives. So a pair shares its stream, and each pair has a new one.
+  for (int pair = 0; pair < 31; ++pair) {
+    const tare::stream stream;
+    tare::options given = with_samples(60, how);
+    given.stream = stream;
     plain.push_back(us(tare::measure(body, given).median()));
     const tare::result r = tare::measure(body, given, data);
     CHECK_FALSE(r.has(pitfall::leak));

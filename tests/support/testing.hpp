@@ -44,9 +44,9 @@ inline std::ostream& operator<<(std::ostream& out, near wanted) {
   return out << wanted.value << " ± " << wanted.margin;
 }
 
-/// What a profiler says of `workload::spin`.
+/// What a profiler says of `workload::spin`: 0.58 µs more on an H200, and 0.85 on an H100.
 inline near spin_of(double microseconds, double margin = 0.6) {
-  return {microseconds + 0.8, margin};
+  return {microseconds + 0.7, margin};
 }
 
 /// Compares equal to any text that contains `part`.

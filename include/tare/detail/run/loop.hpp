@@ -185,7 +185,7 @@ class sampling_loop {
     }
   }
 
-  /// One call, with a reading of the overhead and any rest after it.
+  /// One call, with any rest after it.
   void step(trial& body) {
     if (session_.profiling) {
       const profile_range range(true, "tare");
@@ -193,7 +193,6 @@ class sampling_loop {
       return;
     }
     const gpu_use use = body.call(body.check_due() ? purpose::check : purpose::sample);
-    session_.overhead.keep_up();
     if (session_.cooldown) session_.cooldown->after_sample(use.clock, use.busy, deadline_);
   }
 

@@ -11,8 +11,8 @@ inline work sum_of(const work& a, const work& b) noexcept {
 }
 
 /// NCCL has a stream of its own wait for each collective, which takes some microseconds and is no
-/// work.
-inline void excuse_followers(reading& read, const overhead_figures& known) noexcept {
+/// work. Beside a green context, the wait for all streams scatters by as much.
+inline void excuse_short_tail(reading& read, const overhead_figures& known) noexcept {
   if (read.tail < known.tail + bus_noise) read.tail = std::min(read.tail, known.tail);
 }
 

@@ -53,7 +53,10 @@ class trial final : iteration_services {
     }
     session_.timer.drain("the body's untimed code", session_.team);
     scratch_.take_back();
-    if (flushes_ahead()) session_.timer.flush_ahead();
+    if (aim == purpose::sample || aim == purpose::check) {
+      session_.overhead.keep_up();
+      if (flushes_ahead()) session_.timer.flush_ahead();
+    }
     if (aim != purpose::profile && aim != purpose::observed) leak_.observe(quick_);
     evidence_.stopped_for_leak = session_.team.follows_readings() && leak_.must_stop();
     memory_.after();
@@ -166,8 +169,7 @@ class trial final : iteration_services {
   /// Only where nothing can touch the body's data before its next call.
   [[nodiscard]] bool flushes_ahead() const noexcept {
     return plan_.is_solo && session_.settings.mode == mode::cold && body_.iterate == nullptr &&
-           plan_.probes.size == 0 && (now_.aim == purpose::sample || now_.aim == purpose::check) &&
-           index_ >= warm_ups;
+           plan_.probes.size == 0 && index_ >= warm_ups;
   }
 
   [[nodiscard]] bool is_sampling() const noexcept {
@@ -222,7 +224,8 @@ class trial final : iteration_services {
     for (probe* each : plan_.probes) each->before_call();
     reading read = session_.timer.time(timed, how, "the timed call", session_.team);
     for (probe* each : plan_.probes) each->after_call(calls.phase.name, index_, read);
-    if (session_.team.has_others()) excuse_followers(read, session_.overhead.early());
+    if (session_.team.has_others() || session_.timer.is_in_green_context())
+      excuse_short_tail(read, session_.overhead.early());
     if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
     if (session_.settings.mode == mode::cold && aim == purpose::sample && is_sampling() &&

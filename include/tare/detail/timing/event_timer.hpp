@@ -76,17 +76,21 @@ class event_timer {
     return scope_.api().has_context_events();
   }
 
+  [[nodiscard]] bool is_in_green_context() const noexcept {
+    return scope_.whole() != scope_.context();
+  }
+
   /// Must come before the first call that flushes L2.
   void prepare_l2_flush() {
     if (!flush_) flush_.emplace(code_, stream_);
   }
 
-  /// Begins the next call's flush, which then runs while the host does its bookkeeping. Nothing but
-  /// tare's own work may come before that call.
+  /// Begins the next call's flush, which then runs while the host does its bookkeeping. Nothing may
+  /// touch the body's data before that call.
   void flush_ahead() {
     flush_->enqueue();
     pad(true);
-    flushed_ = flush_is_running_ = true;
+    flushed_ = true;
   }
 
   /// For a guard around user code that may throw.
@@ -123,14 +127,13 @@ class event_timer {
       scope_.in_whole([this] { late_done_.emplace(); });
     }
     if (how.lead != lead::none && !lead_) lead_.emplace(code_, stream_);
-    const bool flushes = how.flushes_l2 && !flushed_;
-    const bool has_flushed = std::exchange(flush_is_running_, false);
-    flushed_ = flushed_ && how.own_work;
-    if (flushes) flush_->enqueue();
-    if (how.timeout > 0 && !has_flushed) pad(flushes);
+    const bool flushed = std::exchange(flushed_, false);
+    if (how.flushes_l2 && !flushed) flush_->enqueue();
+    if (how.timeout > 0 && !flushed) pad(how.flushes_l2);
     // The GPU prepares launches ahead, and a flush that is still running would evict that from L2.
     // Without the gate, the body's time on the host would also pass behind the flush, unseen.
-    if (flushes || has_flushed) throw_if_failed("tare's L2 flush", cudaStreamSynchronize(stream_));
+    if (how.flushes_l2 || flushed)
+      throw_if_failed("tare's L2 flush", cudaStreamSynchronize(stream_));
     reading read;
     try {
       with(others, [&] {
@@ -256,8 +259,9 @@ class event_timer {
   /// flush take 1 µs longer, so there are two more.
   void pad(bool flushed) {
     constexpr unsigned choices = 3;
-    random_ = random_ * 1664525U + 1013904223U;
-    for (unsigned i = (random_ >> 16U) * choices / 65536U + (flushed ? 2 : 0); i > 0; --i) {
+    std::uint32_t& random = state().random;
+    random = random * 1664525U + 1013904223U;
+    for (unsigned i = (random >> 16U) * choices / 65536U + (flushed ? 2 : 0); i > 0; --i) {
       code_.launch(kernel::empty, stream_);
     }
   }
@@ -332,10 +336,8 @@ class event_timer {
   std::optional<event> late_done_;
   std::optional<l2_flush> flush_;
   std::optional<lead_copy> lead_;
-  /// By `flush_ahead`: L2 has nothing of the body's, and no call has followed yet.
+  /// By `flush_ahead`, and no call has followed yet.
   bool flushed_ = false;
-  bool flush_is_running_ = false;
-  std::uint32_t random_ = 1;
 };
 
 }  // namespace tare::detail

@@ -7,7 +7,7 @@ namespace tare::detail {
 
 /// Measures what the timer adds to a time, by timing nothing and a tiny kernel as the body is
 /// timed. That kernel stores, since the timer adds 0.15 µs less to one that touches no memory. It
-/// needs no L2 flush, since a finished one leaves these readings as they were.
+/// follows no L2 flush, which would add up to 0.3 µs that a body doesn't pay.
 class overhead {
  public:
   /// Without `wanted`, it launches nothing and the overhead is 0.

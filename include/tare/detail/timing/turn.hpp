@@ -21,6 +21,9 @@ struct device_state {
   /// needn't be measured again.
   double chain_step = 0;
   double chain_step_expires = -HUGE_VAL;
+  /// Goes on from one measurement to the next, so that they don't repeat each other's chance
+  /// errors.
+  std::uint32_t random = 1;
 };
 
 namespace process_wide {
