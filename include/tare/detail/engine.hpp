@@ -114,17 +114,14 @@ TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
     const scope_guard keep([&] {
       if (i == 0) first.phases.swap(pair.first_evidence().phases);
     });
-    try {
+    const auto sample_both = [&] {
       const std::vector<result> sides = pair.run();
       all[i] = {sides[0], sides[1],
                 sides[0].valid() && sides[1].valid() ? rule.judged() : judgement{}};
-    } catch (const context_lost&) {
-      throw;
-    } catch (const error& failure) {
-      if (!apart || !pair.last_was_running()) throw;
-      static_cast<void>(cudaGetLastError());  // what it left pending must not fail the next one
-      all[i] = {{}, {}, {}, failure.what()};
-    }
+    };
+    const std::string failure =
+        failure_of(sample_both, [&] { return !apart || !pair.last_was_running(); });
+    if (!failure.empty()) all[i] = {{}, {}, {}, failure};
   }
   return all;
 }

@@ -14,7 +14,6 @@ namespace tare::detail {
 /// ever has.
 class lead_policy {
  public:
-  [[nodiscard]] bool is_watching() const noexcept { return stage_ == stage::watching; }
   /// While this holds, the calls are no samples.
   [[nodiscard]] bool is_trying() const noexcept { return stage_ == stage::trying; }
   [[nodiscard]] lead next() const noexcept {
@@ -26,7 +25,7 @@ class lead_policy {
   void observe(double gross, double tick) {
     if (next() == lead::none) lowest_ = std::min(lowest_, gross);
     const double near_lowest = lowest_ + 0.5e-6 + tick;
-    if (is_watching()) {
+    if (stage_ == stage::watching) {
       watch(gross, near_lowest);
     } else if (is_trying()) {
       try_out(gross, near_lowest);
@@ -40,9 +39,15 @@ class lead_policy {
     chosen_ = lead::none;
   }
 
+  /// Trying leads and starting over may take some fifty iterations, each as long as `iteration`.
+  void give_up_if_costly(double iteration, double max_time) noexcept {
+    if (stage_ == stage::watching && iteration > std::min(2e-3, max_time / 200)) give_up();
+  }
+
  private:
   enum class stage { watching, trying, done };
 
+  /// The calls without a lead keep `lowest_` up to date.
   static constexpr std::array turns{lead::upload, lead::download, lead::none};
   static constexpr std::size_t rounds = 5;
 
@@ -61,7 +66,7 @@ class lead_policy {
 
   /// A lead may miss once, since the bus delays any call now and then.
   void try_out(double gross, double near_lowest) {
-    tries_[count_ % turns.size()][count_ / turns.size()] = gross;
+    if (next() != lead::none) tries_[count_ % turns.size()][count_ / turns.size()] = gross;
     if (++count_ % turns.size() != 0 || count_ == turns.size()) return;
     const std::size_t made = count_ / turns.size();
     const auto second_worst = [&](std::size_t turn) {
@@ -91,7 +96,7 @@ class lead_policy {
   /// Of the calls without a lead.
   double lowest_ = HUGE_VAL;
   std::array<double, 7> latest_{};
-  std::array<std::array<double, rounds>, turns.size()> tries_{};
+  std::array<std::array<double, rounds>, turns.size() - 1> tries_{};
   lead chosen_ = lead::none;
   /// What it read with that.
   double level_ = 0;

@@ -73,8 +73,9 @@ class stopping_rule {
 /// A rule that a count, the time cap or a finding ends, or else a goal of its own.
 class goal_rule : public stopping_rule {
  public:
-  explicit goal_rule(const options& given, team& others = alone()) noexcept
-      : others_(others), wanted_(given.samples.value_or(0)) {}
+  /// There is always a look at `likely_end` samples.
+  goal_rule(const options& given, team& others, std::size_t likely_end = 0) noexcept
+      : others_(others), wanted_(given.samples.value_or(0)), likely_end_(likely_end) {}
 
   std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
                                          function_ref<conditions()> machine) final {
@@ -86,7 +87,7 @@ class goal_rule : public stopping_rule {
     // Spacing the looks out keeps their cost linear, and gives chance few openings to stop on a
     // narrow interval in the wrong place.
     next_look_ = std::max(first_look, now.samples + now.samples / 4);
-    if (now.samples < likely_end()) next_look_ = std::min(next_look_, likely_end());
+    if (now.samples < likely_end_) next_look_ = std::min(next_look_, likely_end_);
 
     const std::optional<stop_reason> own = look(bodies, machine, now, last);
     if (now.must_stop) return stop_reason::finding;
@@ -99,9 +100,6 @@ class goal_rule : public stopping_rule {
 
   [[nodiscard]] team& others() const noexcept { return others_; }
 
-  /// A number of samples at which there is always a look.
-  [[nodiscard]] virtual std::size_t likely_end() const noexcept { return 0; }
-
   /// After the `last` look, sampling ends whatever this says.
   virtual std::optional<stop_reason> look(span<const evidence> bodies,
                                           function_ref<conditions()> machine, const progress& now,
@@ -112,6 +110,7 @@ class goal_rule : public stopping_rule {
 
   team& others_;
   std::int64_t wanted_;
+  std::size_t likely_end_;
   std::size_t samples_before_ = 0;
   std::size_t next_look_ = first_look;
 };
@@ -150,13 +149,10 @@ inline bool is_precise(span<const evidence> bodies, const conditions& machine,
 /// The rule of a measurement: until the median is known well enough.
 class precision_rule final : public goal_rule {
  public:
-  using goal_rule::goal_rule;
+  explicit precision_rule(const options& given, team& others = alone()) noexcept
+      : goal_rule(given, others, precision_goal::fewest_samples(0)) {}
 
  private:
-  [[nodiscard]] std::size_t likely_end() const noexcept override {
-    return precision_goal::fewest_samples(0);
-  }
-
   std::optional<stop_reason> look(span<const evidence> bodies, function_ref<conditions()> machine,
                                   const progress& now, bool /*last*/) override {
     if (!first_) first_ = machine();

@@ -2,6 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include <tare/options.hpp>
+
 namespace tare::detail {
 
 // Translation units may differ in what stream 0 means, and the linker keeps one copy of each inline
@@ -25,6 +27,11 @@ constexpr unsigned this_file = per_thread_here ? per_thread_streams : 0U;
 inline cudaStream_t explicit_stream(cudaStream_t stream, bool per_thread) noexcept {
   if (stream != nullptr) return stream;
   return per_thread ? cudaStreamPerThread : cudaStreamLegacy;
+}
+
+/// Null if the options name none. `file` has the `file_flags` of the code that gave them.
+inline cudaStream_t stream_of(const options& given, unsigned file) noexcept {
+  return given.stream ? explicit_stream(*given.stream, (file & per_thread_streams) != 0) : nullptr;
 }
 
 }  // namespace tare::detail

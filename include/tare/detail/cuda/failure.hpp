@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tare/detail/base/linkage.hpp>
+#include <tare/detail/base/views.hpp>
 #include <tare/detail/cuda/status.hpp>
 #include <tare/error.hpp>
 
@@ -76,6 +77,21 @@ inline void throw_if_failed(const char* who, cudaError_t code) {
 /// The same where `who` only came across the error.
 inline void throw_if_pending(const char* who, cudaError_t code) {
   if (code != cudaSuccess) fail(describe(code), {who, "", 0, code, 0, nullptr, true});
+}
+
+/// For work that may fail without ending the rest: the text of the error that `act` throws, or
+/// nothing. The error passes if the context is lost, or if it then `concerns_all`.
+inline std::string failure_of(function_ref<void()> act, function_ref<bool()> concerns_all) {
+  try {
+    act();
+    return {};
+  } catch (const context_lost&) {
+    throw;
+  } catch (const error& failure) {
+    if (concerns_all()) throw;
+    static_cast<void>(cudaGetLastError());  // what it left pending must not fail what follows
+    return failure.what();
+  }
 }
 
 inline bool has_current_context() noexcept {

@@ -20,6 +20,10 @@ namespace tare::detail {
       facts);
 }
 
+[[noreturn]] inline void trace_is_silent() {
+  cupti_failed("cuptiActivityFlushAll", 0, "the trace delivers no records");
+}
+
 inline std::string failure_text(const char* call, CUptiResult status) {
   const char* name = "an unknown status";
   cuptiGetResultString(status, &name);

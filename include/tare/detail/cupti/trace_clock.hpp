@@ -25,7 +25,7 @@ inline two_clocks read_both_clocks(event_timer& timer, double length) {
       if (record.name == kernel_names[static_cast<std::size_t>(kernel::read_clock)])
         read.traced = static_cast<double>(record.end - record.start);
     }
-    if (read.traced < 0) cupti_failed("cuptiActivityFlushAll", 0, "the trace delivers no records");
+    if (read.traced < 0) trace_is_silent();
     if (i == 0 || read.traced * best.own.length < best.traced * read.own.length) best = read;
   }
   return best;

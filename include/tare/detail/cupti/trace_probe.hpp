@@ -46,7 +46,7 @@ class trace_probe : public probe {
   static std::vector<trace_record> body_records() {
     std::vector<trace_record> records = activity_feed::take();
     // Every call ends with a kernel of tare's, so silence is CUPTI's and not the body's.
-    if (records.empty()) cupti_failed("cuptiActivityFlushAll", 0, "the trace delivers no records");
+    if (records.empty()) trace_is_silent();
     records.erase(std::remove_if(records.begin(), records.end(), is_tares), records.end());
     return records;
   }

@@ -110,9 +110,7 @@ inline result run_energy(const body& code, const options& given, const operand_l
   const probe_set probes(operands, brief, false);
 
   // It holds the device's turn throughout.
-  event_timer timer(
-      given.stream ? explicit_stream(*given.stream, (file & per_thread_streams) != 0) : nullptr,
-      given.device);
+  event_timer timer(stream_of(given, file), given.device);
   const nvml card(timer.device());
   require_energy_counter(card);
   brief.stream = timer.stream();

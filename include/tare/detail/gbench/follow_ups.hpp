@@ -44,16 +44,10 @@ inline void try_follow_ups(const program_state& program) {
 /// `reason` not to run it, the row keeps its time and says why it lacks `what`.
 inline result follow_up(result_data& row, const char* what, const char* reason, pitfall kind,
                         function_ref<result()> further) {
-  std::string lack = reason != nullptr ? format("%s.", reason) : "";
   result made;
-  try {
-    if (reason == nullptr) made = further();
-  } catch (const context_lost&) {
-    throw;
-  } catch (const error& failure) {
-    discard(cudaGetLastError());
-    lack = failure.what();
-  }
+  std::string lack = reason != nullptr
+                         ? format("%s.", reason)
+                         : failure_of([&] { made = further(); }, [] { return false; });
   for (const finding& seen : made.findings()) {
     const auto same = [&](const finding& known) { return known.evidence == seen.evidence; };
     if (seen.pitfall == pitfall::leak || &seen == result_access::fatal_finding(made))

@@ -23,23 +23,14 @@ struct differences {
  private:
   void add_floats(const chunk& got, const chunk& expected) {
     const tolerance limits = allowed;
-    double_block got_block;
-    double_block expected_block;
-    double* const values = got_block.data();
-    double* const wanted = expected_block.data();
-    for (std::size_t begin = 0; begin < got.size; begin += got_block.size()) {
-      const std::size_t count = std::min(got_block.size(), got.size - begin);
-      widen(got, begin, count, values);
-      widen(expected, begin, count, wanted);
-      for (std::size_t i = 0; i < count; ++i) {
-        if (is_finite(values[i]) && is_finite(wanted[i])) {
-          const double limit = limits.absolute + limits.relative * std::abs(wanted[i]);
-          if (std::abs(values[i] - wanted[i]) > limit) note(got, expected, begin + i, limit);
-        } else if (!is_same_kind(values[i], wanted[i]) || is_poison(got, begin + i, poison)) {
-          note(got, expected, begin + i, 0);
-        }
+    for_each_pair(got, expected, [&](std::size_t i, double value, double wanted) {
+      if (is_finite(value) && is_finite(wanted)) {
+        const double limit = limits.absolute + limits.relative * std::abs(wanted);
+        if (std::abs(value - wanted) > limit) note(got, expected, i, limit);
+      } else if (!is_same_kind(value, wanted) || is_poison(got, i, poison)) {
+        note(got, expected, i, 0);
       }
-    }
+    });
   }
 
   /// Where one of the two is not finite: both are NaN, or both the same infinity.

@@ -95,6 +95,18 @@ void for_each_value(const chunk& from, const Visit& visit) {
   }
 }
 
+/// The same for two chunks of one size: `visit(index, value, other_value)`.
+template <class Visit>
+void for_each_pair(const chunk& one, const chunk& other, const Visit& visit) {
+  double_block block;
+  double* const others = block.data();
+  for_each_value(one, [&](std::size_t i, double value) {
+    const std::size_t place = i % std::tuple_size_v<double_block>;
+    if (place == 0) widen(other, i, std::min(block.size(), other.size - i), others);
+    visit(i, value, others[place]);
+  });
+}
+
 /// With enough digits to tell any two values of the type apart.
 inline std::string value_text(const chunk& from, std::size_t index) {
   if (from.type.is_integer()) {

@@ -77,36 +77,4 @@ struct call_policy {
   double typical = -1;
 };
 
-/// The timed calls of one name.
-struct phase_calls {
-  /// For the next call in this iteration. One that is new is expected to be like the one before it.
-  call_policy& next(std::int64_t iteration) {
-    constexpr std::size_t most = 4096;  // any later ones share the last
-    if (std::exchange(phase.last_iteration, iteration) != iteration) made = 0;
-    if (made == calls.size() && made < most) {
-      calls.push_back(call_policy(calls.back()));
-      if (iteration > first_iteration) calls.back().leads.give_up();
-    }
-    return calls[std::min(made++, most - 1)];
-  }
-
-  void end_iteration(std::int64_t iteration, purpose aim) noexcept {
-    if (phase.last_iteration == iteration && warm_ups_left > 0)
-      warm_ups_left = has_more_to_teach ? warm_ups_left - 1 : 0;
-    for (std::size_t i = phase.last_iteration == iteration ? made : 0; i < calls.size(); ++i) {
-      if (aim == purpose::check) calls[i].strays.skip_check();
-      // Else only the iterations without this call would be samples.
-      if (calls[i].leads.is_trying()) calls[i].leads.give_up();
-    }
-  }
-
-  phase_evidence& phase;
-  std::int64_t first_iteration;
-  std::vector<call_policy> calls;
-  /// In the phase's latest iteration.
-  std::size_t made = 0;
-  int warm_ups_left = warm_ups;
-  bool has_more_to_teach = false;
-};
-
 }  // namespace tare::detail

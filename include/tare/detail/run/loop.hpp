@@ -223,15 +223,8 @@ class sampling_loop {
     running_ = &body;
     const effort wanted = plan_.rule->effort_for(body.place());
     if (wanted != effort::none) body.set_quick(wanted == effort::quick);
-    try {
-      calls();
-    } catch (const context_lost&) {
-      throw;
-    } catch (const error& failure) {
-      if (!plan_.rule->races()) throw;
-      static_cast<void>(cudaGetLastError());  // what it left pending must not fail the next one
-      own.failure = failure.what();
-    }
+    const std::string failure = failure_of(calls, [this] { return !plan_.rule->races(); });
+    if (!failure.empty()) own.failure = failure;
     own.stopped = body.must_stop();
     running_ = nullptr;
   }

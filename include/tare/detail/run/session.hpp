@@ -15,9 +15,7 @@ struct session {
       : settings(given),
         team(members),
         debug_build((file & device_debug) != 0),
-        timer(given.stream ? explicit_stream(*given.stream, (file & per_thread_streams) != 0)
-                           : nullptr,
-              given.device),
+        timer(stream_of(given, file), given.device),
         cooldown(given.load == tare::load::burst && !profiling
                      ? std::optional<detail::cooldown>(timer)
                      : std::nullopt),

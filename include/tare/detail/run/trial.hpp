@@ -2,6 +2,7 @@
 
 #include <tare/detail/run/batch.hpp>
 #include <tare/detail/run/leak_watch.hpp>
+#include <tare/detail/run/phases.hpp>
 #include <tare/detail/run/recording.hpp>
 
 namespace tare::detail {
@@ -24,7 +25,8 @@ class trial final : iteration_services {
         batch_(code),
         leak_(shared.memory),
         memory_(shared.memory),
-        evidence_(gathered) {
+        evidence_(gathered),
+        phases_(gathered, shared.can_gate(), may_lead()) {
     evidence_.flushes_l2 = shared.settings.mode == mode::cold;
   }
 
@@ -71,10 +73,7 @@ class trial final : iteration_services {
   [[nodiscard]] bool was_just_inspected() const noexcept { return just_inspected_; }
   /// See `effort::quick`.
   void set_quick(bool quick) noexcept {
-    if (!std::exchange(quick_, quick) || quick) return;
-    for (phase_calls& phase : phases_) {
-      for (call_policy& each : phase.calls) each.strays.check_properly();
-    }
+    if (std::exchange(quick_, quick) && !quick) phases_.check_properly();
   }
 
   [[nodiscard]] std::size_t samples() const noexcept {
@@ -85,10 +84,7 @@ class trial final : iteration_services {
   [[nodiscard]] bool check_due() const {
     constexpr int most_in_a_row = 16;  // or many phases could take turns in asking for one
     constexpr int fixed_checks = 2;
-    bool due = false;
-    for (const phase_calls& phase : phases_) {
-      for (const call_policy& each : phase.calls) due = due || each.strays.check_due(quick_);
-    }
+    const bool due = phases_.check_due(quick_);
     return session_.team.any(
         due && session_.timer.can_time_all_streams() && checks_in_a_row_ < most_in_a_row,
         index_ + 1 >= warm_ups && index_ + 1 < warm_ups + fixed_checks);
@@ -134,7 +130,7 @@ class trial final : iteration_services {
     session_.timer.drain("the body's untimed code", session_.team);
     validate(amount, "work");
     if (amount.bytes > 0 || amount.flops > 0) session_.find_ceilings();
-    phase_calls& calls = enter_phase(name, on_host);
+    phase_calls& calls = phases_.enter(name, on_host, index_);
     phase_evidence& phase = calls.phase;
     call_policy& policy = calls.next(index_);
     const position_scope here({&phase.name, index_, body_.name});
@@ -174,29 +170,6 @@ class trial final : iteration_services {
 
   [[nodiscard]] bool is_sampling() const noexcept {
     return now_.aim == purpose::profile || (now_.aim == purpose::sample && !now_.warming_up);
-  }
-
-  phase_calls& enter_phase(std::string_view name, bool on_host) {
-    constexpr std::size_t most_phases = 256;
-    auto known = phases_.begin();
-    while (known != phases_.end() && known->phase.name != name) ++known;
-    if (known == phases_.end()) {
-      if (phases_.size() == most_phases) {
-        misuse("a body has more than %zu phases. Use the same names in every iteration.",
-               most_phases);
-      }
-      known = phases_.insert(
-          known, {evidence_.phases.emplace_back(), index_, std::vector<call_policy>(1)});
-      known->phase.name = name;
-      known->phase.gated = !on_host && session_.can_gate();
-      if (on_host) known->phase.timer = tare::timer::host_clock;
-      if (!known->phase.gated) known->calls.front().gate.give_up();
-      if (index_ > 0 || !may_lead()) known->calls.front().leads.give_up();
-    }
-    if ((known->phase.timer == tare::timer::host_clock) != on_host) {
-      misuse("phase \"%s\" is timed by both time and time_host.", known->phase.name.c_str());
-    }
-    return *known;
   }
 
   /// Whatever the host work enqueues is waited for, and counted.
@@ -244,8 +217,7 @@ class trial final : iteration_services {
     }
     // Each of many calls may time out too seldom to lose its gate, and still spoil every iteration.
     if (read.timed_out && timed_out_in_a_row_ >= 5) {
-      for (call_policy& each : calls.calls) each.gate.give_up();
-      calls.phase.gated = false;
+      calls.give_up_gate();
       now_.starts_over = true;
     }
     now_.timeouts += read.timed_out ? 1 : 0;
@@ -258,35 +230,17 @@ class trial final : iteration_services {
   /// If the way to time the call changes, sampling starts over, so that the two ways don't mix.
   void learn(phase_calls& calls, call_policy& policy, const reading& read) {
     const call_policy before = policy;
-    // Trying leads and starting over may take some fifty iterations.
-    if (policy.leads.is_watching() && samples() > 5 &&
-        quickest_iteration_ > std::min(2e-3, session_.settings.max_time.count() / 200))
-      policy.leads.give_up();
+    if (samples() > 5)
+      policy.leads.give_up_if_costly(quickest_iteration_, session_.settings.max_time.count());
     policy.learn(read, now_.aim, session_);
     if (before.leads.chosen() != policy.leads.chosen())
       (policy.leads.chosen() == lead::none ? now_.starts_over : now_.gains_lead) = true;
-    phase_evidence& phase = calls.phase;
-    if (before.strays.trusts_host() && !policy.strays.trusts_host()) {
-      for (sample& each : phase.samples) each.stray -= std::exchange(each.stray_by_host, 0);
-    }
-    if (before.gate.gated() == policy.gate.gated() &&
-        before.strays.all_streams() == policy.strays.all_streams())
-      return;
-    now_.starts_over = true;
-    phase.gated = phase.gated && policy.gate.gated();
-    phase.all_streams = false;
-    for (const call_policy& each : calls.calls)
-      phase.all_streams = phase.all_streams || each.strays.all_streams();
+    if (calls.follow(before, policy)) now_.starts_over = true;
   }
 
-  /// Keeps or drops the iteration in all phases alike, so that they can be summed.
   void keep_or_drop() {
     const bool counts = is_sampling() && !session_.team.any(now_.timeouts > 0 || !now_.timed_any);
-    for (phase_calls& each : phases_) {
-      each.end_iteration(index_, now_.aim);
-      std::vector<sample>& samples = each.phase.samples;
-      if (!counts && !samples.empty() && samples.back().iteration == index_) samples.pop_back();
-    }
+    phases_.end_iteration(index_, now_.aim, counts);
     if (is_sampling()) empty_in_a_row_ = now_.timed_any ? 0 : empty_in_a_row_ + 1;
     if (counts && now_.timed_any) evidence_.sampled.push_back(static_cast<std::size_t>(index_));
     if (counts && !now_.timed_any) ++empty_samples_;
@@ -299,7 +253,7 @@ class trial final : iteration_services {
 
   /// What a batch allocates lives until its end, so it may take only a little of the free memory.
   void prepare_batches() {
-    call_policy& policy = phases_.front().calls.front();
+    call_policy& policy = phases_.first_call();
     const double affordable =
         static_cast<double>(leak_.free()) / 64 / static_cast<double>(memory_.bytes_a_call() + 1);
     const batch::single_call single{session_.team.most(policy.undisturbed), policy.gate.expected(),
@@ -335,7 +289,7 @@ class trial final : iteration_services {
   memory_peak memory_;
   scratch_pool scratch_;
   evidence& evidence_;
-  std::list<phase_calls> phases_;
+  phase_list phases_;
   std::int64_t index_ = -1;
   iteration_state now_;
   /// Of those that were samples, in seconds on the host.
