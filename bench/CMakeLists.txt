@@ -31,7 +31,8 @@ endforeach()
 target_compile_definitions(rows_new PRIVATE WORK_PERCENT=103)
 set_target_properties(rows_new PROPERTIES EXCLUDE_FROM_ALL ON)
 
-add_library(workloads STATIC timers/workloads.cu timers/varied.cu timers/held_out.cu timers/cub.cu)
+add_library(workloads STATIC timers/workloads.cu timers/varied.cu timers/assorted.cu
+            timers/held_out.cu timers/cub.cu)
 target_link_libraries(workloads PUBLIC spin tare::cublas tare::cufft CUDA::cusparse)
 
 add_executable(sound timers/sound.cpp timers/sound_cases.cu)

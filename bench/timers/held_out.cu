@@ -1,5 +1,7 @@
 // Workloads that only judge the method. Nothing may be fitted or tuned on them.
 
+#include <cuda_bf16.h>
+
 #include <cmath>
 #include <memory>
 #include <tare/cublas.hpp>
@@ -12,125 +14,116 @@ namespace accuracy {
 namespace {
 
 constexpr unsigned threads = 256;
-constexpr unsigned side = 1024;
-constexpr unsigned elements = side * side;
+constexpr unsigned elements = 1U << 21U;
 
-__device__ unsigned place() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ unsigned thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
-/// Seven points of a cube of side 64 that wraps around.
-__global__ void stencil(const float* in, float* out) {
-  constexpr unsigned points = 64 * 64 * 64;
-  const unsigned i = place();
-  float sum = -6 * in[i];
-  for (unsigned step = 1; step < points; step *= 64)
-    sum += in[(i + step) % points] + in[(i + points - step) % points];
-  out[i] = sum;
+__global__ void gelu(const float* in, __nv_bfloat16* out) {
+  const float x = in[thread_index()];
+  out[thread_index()] = __float2bfloat16(0.5F * x * (1 + erff(0.70710678F * x)));
 }
 
-__global__ void blur(const float* in, float* out) {
-  float sum = 0;
-  for (unsigned tap = 0; tap < 25; ++tap)
-    sum += in[(place() + tap / 5 * side + tap % 5) % elements];
-  out[place()] = sum / 25;
+/// The largest of each 2 by 2 square, in rows of 1024.
+__global__ void pool(const float2* in, float* out) {
+  const unsigned at = thread_index() / 512 * 1024 + thread_index() % 512;
+  const float2 upper = in[at];
+  const float2 lower = in[at + 512];
+  out[thread_index()] = fmaxf(fmaxf(upper.x, upper.y), fmaxf(lower.x, lower.y));
 }
 
-__global__ void attract(unsigned bodies, const float2* at, float2* pull) {
-  const float2 own = at[place()];
-  float2 sum{0, 0};
-  for (unsigned i = 0; i < bodies; ++i) {
-    const float x = at[i].x - own.x;
-    const float y = at[i].y - own.y;
-    const float weight = 1 / (x * x + y * y + 1e-3F);
-    sum = {sum.x + weight * x, sum.y + weight * y};
+/// Turns each pair of a head of 128 by an angle that depends on its token.
+__global__ void rotate(const float2* in, float2* out) {
+  const unsigned token = thread_index() / 64;
+  const float angle =
+      static_cast<float>(token) * exp2f(-0.2F * static_cast<float>(thread_index() % 64));
+  const float2 v = in[thread_index()];
+  out[thread_index()] = {v.x * cosf(angle) - v.y * sinf(angle),
+                         v.x * sinf(angle) + v.y * cosf(angle)};
+}
+
+/// A bit for each positive value.
+__global__ void pack_signs(const float* in, unsigned* out) {
+  const unsigned bits = __ballot_sync(~0U, in[thread_index()] > 0);
+  if (threadIdx.x % 32 == 0) out[thread_index() / 32] = bits;
+}
+
+/// The nearest of 64 centres in four dimensions.
+__global__ void assign(const float4* points, unsigned* nearest) {
+  constexpr unsigned count = 64;
+  __shared__ float4 centres[count];
+  if (threadIdx.x < count) centres[threadIdx.x] = points[threadIdx.x];
+  __syncthreads();
+  const float4 p = points[thread_index()];
+  float least = INFINITY;
+  unsigned best = 0;
+  for (unsigned i = 0; i < count; ++i) {
+    const float4 c = centres[i];
+    const float distance = norm4df(p.x - c.x, p.y - c.y, p.z - c.z, p.w - c.w);
+    best = distance < least ? i : best;
+    least = fminf(least, distance);
   }
-  pull[place()] = sum;
+  nearest[thread_index()] = best;
 }
 
-__global__ void mandelbrot(const float2* points, float* steps) {
-  const float2 c = points[place()];
-  float2 z = c;
-  int step = 0;
-  for (; step < 256 && z.x * z.x + z.y * z.y < 4; ++step)
-    z = {z.x * z.x - z.y * z.y + c.x, 2 * z.x * z.y + c.y};
-  steps[place()] = static_cast<float>(step);
+/// Each thread follows the data through 32 dependent loads.
+__global__ void chase(const unsigned* links, unsigned* ends) {
+  unsigned at = thread_index();
+  for (int step = 0; step < 32; ++step) at = links[at] % elements;
+  ends[thread_index()] = at;
 }
 
-__global__ void gather(const float* in, float* out) {
-  out[place()] = in[place() * 2654435761U % elements];
+/// Adds each value to one of 65,536 sums.
+__global__ void scatter(const float* in, const unsigned* places, float* sums) {
+  atomicAdd(&sums[places[thread_index()] % 65536], in[thread_index()]);
 }
 
-/// Each warp scales a row of 128 to length 1.
-__global__ void normalize(const float4* in, float4* out) {
-  const float4 v = in[place()];
-  float sum = v.x * v.x + v.y * v.y + v.z * v.z + v.w * v.w;
-  for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(~0U, sum, step);
-  const float length = sqrtf(sum);
-  out[place()] = {v.x / length, v.y / length, v.z / length, v.w / length};
-}
-
-__global__ void sort_each_block(const float* in, float* out) {
-  __shared__ float held[threads];
-  const unsigned i = threadIdx.x;
-  float own = in[place()];
-  for (unsigned run = 2; run <= threads; run *= 2) {
-    for (unsigned step = run / 2; step > 0; step /= 2) {
-      held[i] = own;
-      __syncthreads();
-      const bool takes_less = ((i & run) == 0) == ((i & step) == 0);
-      own = takes_less ? fminf(own, held[i ^ step]) : fmaxf(own, held[i ^ step]);
-      __syncthreads();
-    }
-  }
-  out[place()] = own;
-}
-
-struct inputs {
-  tare::device_buffer<float> a = tare::random_buffer<float>(elements, 31);
-  tare::device_buffer<float> b{elements};
-  tare::device_buffer<double> c = tare::random_buffer<double>(elements, 32);
-  tare::device_buffer<double> d{elements};
+struct data {
+  tare::device_buffer<float> values = tare::random_buffer<float>(elements, 41);
+  tare::device_buffer<unsigned> links = tare::random_buffer<unsigned>(elements, 42);
+  tare::device_buffer<float> out{elements};
   tare::cublas::handle blas;
-  tare::cufft::plan fft{{{512},
-                         tare::cufft::kind::c2c,
-                         tare::cufft::precision::fp64,
-                         tare::cufft::placement::out_of_place,
-                         256}};
+  tare::cufft::plan fft{{{384, 384}}};
 };
 
 }  // namespace
 
 std::vector<workload> make_held_out_workloads() {
-  const auto in = std::make_shared<inputs>();
-  float* const a = in->a.data();
-  float* const b = in->b.data();
+  const auto owned = std::make_shared<data>();
+  const float* const in = owned->values.data();
+  const unsigned* const links = owned->links.data();
+  float* const out = owned->out.data();
+  const auto* const pairs = reinterpret_cast<const float2*>(in);
+  auto* const words = reinterpret_cast<unsigned*>(out);
   std::vector<workload> all;
   const auto add = [&](const char* name, auto enqueue) {
-    all.push_back({name, group::held_out, [in, enqueue](cudaStream_t s) { enqueue(s); }});
+    all.push_back({name, group::held_out, [owned, enqueue](cudaStream_t s) { enqueue(s); }});
   };
-  add("stencil 64^3", [=](cudaStream_t s) { stencil<<<1024, threads, 0, s>>>(a, b); });
-  add("blur 5 x 5", [=](cudaStream_t s) { blur<<<elements / threads, threads, 0, s>>>(a, b); });
-  add("n-body 1024", [=](cudaStream_t s) {
-    attract<<<side / 64, 64, 0, s>>>(side, reinterpret_cast<float2*>(a),
-                                     reinterpret_cast<float2*>(b));
+  add("GELU 2^21", [=](cudaStream_t s) {
+    gelu<<<elements / threads, threads, 0, s>>>(in, reinterpret_cast<__nv_bfloat16*>(out));
   });
-  add("Mandelbrot 2^18", [=](cudaStream_t s) {
-    mandelbrot<<<1024, threads, 0, s>>>(reinterpret_cast<float2*>(a), b);
+  add("max pool 1024^2", [=](cudaStream_t s) { pool<<<1024, threads, 0, s>>>(pairs, out); });
+  add("rotary 2048", [=](cudaStream_t s) {
+    rotate<<<512, threads, 0, s>>>(pairs, reinterpret_cast<float2*>(out));
   });
-  add("gather 2^20", [=](cudaStream_t s) { gather<<<elements / threads, threads, 0, s>>>(a, b); });
-  add("row norm 128", [=](cudaStream_t s) {
-    normalize<<<256, threads, 0, s>>>(reinterpret_cast<float4*>(a), reinterpret_cast<float4*>(b));
+  add("sign bits 2^16", [=](cudaStream_t s) { pack_signs<<<256, threads, 0, s>>>(in, words); });
+  add("k-means 2^18", [=](cudaStream_t s) {
+    assign<<<1024, threads, 0, s>>>(reinterpret_cast<const float4*>(in), words);
   });
-  add("bitonic sort", [=](cudaStream_t s) { sort_each_block<<<512, threads, 0, s>>>(a, b); });
-  add("Dgemv 1024", [in](cudaStream_t s) {
-    const double one = 1;
-    const double zero = 0;
-    TARE_CHECK(cublasDgemv(in->blas.on(s), CUBLAS_OP_T, side, side, &one, in->c.data(), side,
-                           in->c.data(), 1, &zero, in->d.data(), 1));
+  add("pointer chase", [=](cudaStream_t s) { chase<<<16, 64, 0, s>>>(links, words); });
+  add("scatter add 2^19",
+      [=](cudaStream_t s) { scatter<<<2048, threads, 0, s>>>(in, links, out); });
+  add("Sgeam 1024", [=](cudaStream_t s) {
+    const float one = 1;
+    TARE_CHECK(cublasSgeam(owned->blas.on(s), CUBLAS_OP_T, CUBLAS_OP_N, 1024, 1024, &one, in, 1024,
+                           &one, in + elements / 2, 1024, out, 1024));
   });
-  add("Sdgmm 1024", [=](cudaStream_t s) {
-    TARE_CHECK(cublasSdgmm(in->blas.on(s), CUBLAS_SIDE_LEFT, side, side, a, side, a, 1, b, side));
+  add("Ssyrk 512", [=](cudaStream_t s) {
+    const float one = 1;
+    const float zero = 0;
+    TARE_CHECK(cublasSsyrk(owned->blas.on(s), CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, 512, 512, &one,
+                           in, 512, &zero, out, 512));
   });
-  add("Z2Z 512 x 256", [in](cudaStream_t s) { in->fft.execute(s, in->c.data(), in->d.data()); });
+  add("C2C 384 x 384", [=](cudaStream_t s) { owned->fft.execute(s, owned->values.data(), out); });
   return all;
 }
 

@@ -43,8 +43,8 @@ process_result run_all() {
   process.l2 = mib(static_cast<std::uint64_t>(card.l2CacheSize));
 
   std::vector<workload> workloads = make_workloads();
-  for (const auto& more :
-       {make_varied_workloads(), make_cub_workloads(), make_held_out_workloads()}) {
+  for (const auto& more : {make_varied_workloads(), make_cub_workloads(), make_assorted_workloads(),
+                           make_held_out_workloads()}) {
     workloads.insert(workloads.end(), more.begin(), more.end());
   }
   baselines usual;

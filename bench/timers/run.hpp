@@ -43,7 +43,7 @@ struct process_result {
   double held_during = 0;
   double held_after = 0;
   std::size_t count = 0;
-  std::array<row, 96> rows{};
+  std::array<row, 128> rows{};
 };
 
 /// Runs every workload under every timer, in this process.

@@ -13,7 +13,7 @@ enum class group {
   brief,
   /// The eleventh.
   lengthy,
-  /// Ten of other kinds, which the method may be tuned on.
+  /// Twenty of other kinds, which the method may be tuned on.
   varied,
   /// Ten that nothing is fitted on.
   held_out,
@@ -32,6 +32,7 @@ struct workload {
 /// All on random data in [-1, 1]. They share their buffers and handles, and keep them alive.
 std::vector<workload> make_workloads();
 std::vector<workload> make_varied_workloads();
+std::vector<workload> make_assorted_workloads();
 std::vector<workload> make_held_out_workloads();
 std::vector<workload> make_cub_workloads();
 
