@@ -109,6 +109,26 @@ TEST_CASE_METHOD(slow_engines, "a lead is given up when the copy turns into a ke
   CHECK(r.dropped_samples() > 0);
 }
 
+TEST_CASE_METHOD(slow_engines, "a burst of slow calls is reported, and doesn't cost the lead") {
+  const int from = GENERATE(30, 50);
+  int calls = 0;
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    copy(s);
+    if (++calls > from && calls <= from + 3) workload::spin(s, 160);
+  });
+  CHECK(pitfalls(r) == "uneven");
+  CHECK(us(r.median()) == copy_time());
+}
+
+TEST_CASE_METHOD(slow_engines, "a copy that turns into a long kernel is timed right or reported") {
+  const int from = GENERATE(26, 30, 34, 38, 50, 60);
+  int calls = 0;
+  const tare::result r =
+      tare::measure([&](cudaStream_t s) { calls++ < from ? copy(s) : workload::spin(s, 40); });
+  const bool reported = r.has(tare::pitfall::drift) || r.has(tare::pitfall::uneven);
+  CHECK((reported || (from < 50 && us(r.median()) == near{40.9, 0.1})));
+}
+
 TEST_CASE_METHOD(slow_engines, "copies that change direction are not blamed for it") {
   const int period = GENERATE(2, 3);
   int calls = GENERATE(0, 1, 2);

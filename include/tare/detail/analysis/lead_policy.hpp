@@ -79,19 +79,27 @@ class lead_policy {
       stage_ = stage::done;
       chosen_ = turns[better];
       level_ = second_worst(better);
+      count_ = 0;
     }
   }
 
-  /// Calls that read differently may have other work now, which the lead would delay. It is given
-  /// up if more than about one in nine does.
+  /// Calls that read a little differently may have other work now, which the lead would delay. It
+  /// is given up if more than about one in nine does. That drops the samples, so calls that are far
+  /// off are left to the audits, unless they take over before there are samples to show the change.
   void confirm(double gross, double tick) noexcept {
-    const bool differs = std::abs(gross - level_) > 1.5e-6 + tick;
-    doubt_ = std::max(0.0, doubt_ + (differs ? 1 : -0.125));
-    if (doubt_ > 2) give_up();
+    constexpr std::size_t enough_to_show = 10;
+    const double distance = std::abs(gross - level_);
+    if (distance > bus_noise) {
+      ++far_off_;
+    } else {
+      ++count_;
+      doubt_ = std::max(0.0, doubt_ + (distance > 1.5e-6 + tick ? 1 : -0.125));
+    }
+    if (doubt_ > 2 || (count_ < enough_to_show && far_off_ >= enough_to_show)) give_up();
   }
 
   stage stage_ = stage::watching;
-  /// The calls in this stage.
+  /// The calls in this stage, but for those that are `far_off_`.
   std::size_t count_ = 0;
   /// Of the calls without a lead.
   double lowest_ = HUGE_VAL;
@@ -101,6 +109,7 @@ class lead_policy {
   /// What it read with that.
   double level_ = 0;
   double doubt_ = 0;
+  std::size_t far_off_ = 0;
 };
 
 }  // namespace tare::detail
