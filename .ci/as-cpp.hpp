@@ -26,5 +26,7 @@ void __syncthreads();  // NOLINT(bugprone-reserved-identifier)
 long long clock64();
 float atomicAdd(float* address, float value);
 unsigned atomicAdd(unsigned* address, unsigned value);
+unsigned __ballot_sync(unsigned mask, int predicate);
+float norm4df(float a, float b, float c, float d);
 float __shfl_xor_sync(unsigned mask, float value,
                       int step);  // NOLINT(bugprone-reserved-identifier)
