@@ -102,7 +102,7 @@ foreach(file IN LISTS gpu_files)
   add_gpu_test(gpu.${file} $<TARGET_FILE:gpu_tests> --filenames-as-tags "[#${file}]~[.]")
 endforeach()
 # These need a process of their own.
-foreach(tag fatal fatal_candidate fresh reset blocking)
+foreach(tag fatal fatal_candidate fresh first_graph reset blocking)
   add_gpu_test(gpu.${tag} $<TARGET_FILE:gpu_tests> "[${tag}]")
 endforeach()
 if(TARGET tare::cupti)

@@ -101,6 +101,14 @@ TEST_CASE("a measurement can be a process's first use of CUDA, and can follow a 
   CHECK(us(tare::measure(spinning(10)).median()) == spin_of(10));
 }
 
+TEST_CASE("a graph takes as long in a process's first measurement as in later ones",
+          "[.first_graph]") {
+  const auto in_graph = [] { return us(tare::measure(spinning(0), {tare::mode::graph}).median()); };
+  const double first = in_graph();
+  in_graph();
+  CHECK(first == near{in_graph(), 0.06});  // without a second stream's launches, it is 0.18 less
+}
+
 GPU_TEST("with CUDA_LAUNCH_BLOCKING=1, a body is timed ungated and marked", "[.blocking]") {
   CHECK(tare::measure([](cudaStream_t) {}).has(pitfall::no_work));
   tare::result r;

@@ -118,6 +118,17 @@ class overhead {
     if (!step_) how_.timeout *= 2;
   }
 
+  /// Until a process has made some launches on a second stream, each kernel in a graph takes 0.18
+  /// µs less. A kernel by itself doesn't, so a process's first measurement would subtract too much.
+  void use_other_streams() const {
+    constexpr int launches = 32;  // 20 are enough on an H100
+    const std::array<stream, 2> others;
+    for (const stream& each : others) {
+      for (int i = 0; i < launches; ++i) timer_.code().launch(kernel::empty, each);
+      each.synchronize();
+    }
+  }
+
   /// What one more empty kernel adds to a graph: its own duration, and a hand-over that is about as
   /// long as a store. So this stands for the duration of the kernel that stores. Measurements that
   /// follow each other closely share it.
@@ -126,6 +137,7 @@ class overhead {
     constexpr double lasts = 1;
     device_state& shared = timer_.state();
     if (host_now() < shared.chain_step_expires) return shared.chain_step;
+    use_other_streams();
     const executable ready = instantiate(timer_.code().empty_chain(length), timer_.stream());
     const auto replay = [&](cudaStream_t on) { launch(ready, on); };
     std::vector<double> readings(3);
