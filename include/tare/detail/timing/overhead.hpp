@@ -122,7 +122,7 @@ class overhead {
   /// µs less. A kernel by itself doesn't, so a process's first measurement would subtract too much.
   void use_other_streams() const {
     constexpr int launches = 32;  // 20 are enough on an H100
-    const std::array<stream, 2> others;
+    const std::array<stream, 2> others{};
     for (const stream& each : others) {
       for (int i = 0; i < launches; ++i) timer_.code().launch(kernel::empty, each);
       each.synchronize();
