@@ -137,7 +137,12 @@ GPU_TEST("a fork and join, and the legacy default stream, are timed whole") {
   const auto forked = [&](cudaStream_t s) { fork_and_join(s, side, mark, spinning(100)); };
   const auto on_legacy = [](cudaStream_t) { workload::spin(cudaStreamLegacy, 100); };
   CHECK(us(tare::measure(forked).median()) == spin_of(100, 1.5));
-  CHECK(us(tare::measure(on_legacy).median()) == spin_of(100, 1.5));
+  // On an H100, the way to the legacy stream and back takes 0.2 µs from every other new stream, and
+  // 1.3 to 2 µs from the rest.
+  const double one = us(tare::measure(on_legacy).median());
+  const double other = us(tare::measure(on_legacy).median());
+  CHECK(std::min(one, other) == spin_of(100, 1.5));
+  CHECK(std::max(one, other) == spin_of(100, 3));
 }
 
 GPU_TEST("a call that costs the host far more than the GPU is host_bound") {
