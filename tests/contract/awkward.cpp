@@ -49,17 +49,16 @@ GPU_TEST("so much escaped work that it fills the launch queue is still noticed")
 GPU_TEST("stray work is found in every other call, in lockstep, and behind a slow host") {
   const tare::stream side(cudaStreamNonBlocking);
   int calls = GENERATE(0, 1);
-  const double stray = 25 + workload::hidden_by_the_bus();
   const auto straying = [&](int period) {
     return [&, period](cudaStream_t s) {
       workload::spin(s, 5);
-      if (++calls % period == 0) workload::spin(side, stray);
+      if (++calls % period == 0) workload::spin(side, 25);
     };
   };
   tare::options given = with_samples(20);
   CHECK(tare::measure(straying(2), given).has(pitfall::stray_work));
   given.lockstep = true;
-  CHECK(us(tare::measure(straying(1), given).median()) == spin_of(stray, 3));
+  CHECK(us(tare::measure(straying(1), given).median()) == spin_of(25, 3));
 
   const auto head_start = [&](cudaStream_t s) {
     workload::spin(side, 15'000);

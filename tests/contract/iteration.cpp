@@ -92,7 +92,7 @@ GPU_TEST("a download doesn't pay for the calls before it, on any stream") {
         cudaMemcpyAsync(target.data(), source.data(), source.size(), cudaMemcpyDeviceToHost, s));
   };
   const tare::stream side(cudaStreamNonBlocking);
-  const int calls = GENERATE(1, 10, 100);
+  const int calls = GENERATE(1, 10, 1000);
   const bool on_side = GENERATE(false, true);
   const auto earlier_calls = [&](cudaStream_t s) {
     for (int i = 0; i < calls; ++i) workload::spin(on_side ? side.get() : s, 20);
@@ -101,8 +101,6 @@ GPU_TEST("a download doesn't pay for the calls before it, on any stream") {
   tare::options given;
   given.min_effect = 0.02;
   given.max_time = std::chrono::seconds(20);
-  // Another machine's traffic makes some downloads half as long again, at times the first.
-  given.accept = {tare::pitfall::uneven, tare::pitfall::less_work};
   const auto after_the_calls = [&](tare::iteration& it) {
     earlier_calls(it.stream());
     it.time(download);

@@ -35,8 +35,6 @@ namespace workload {
 
 const char* unavailable() { return nullptr; }
 
-double hidden_by_the_bus() { return 0; }
-
 void prepare() {
   sim::reset();
   tare::detail::device_state& known = tare::detail::process_wide::state_of(0);

@@ -61,9 +61,6 @@ __global__ void late_kernel() {
 
 namespace workload {
 
-// It delays an event by 8 µs or so, and tare allows for three such delays.
-double hidden_by_the_bus() { return 15; }
-
 const char* unavailable() {
   static const std::string reason = []() -> std::string {
     try {

@@ -13,10 +13,6 @@ namespace workload {
 /// Why tests can't run here; null if they can.
 const char* unavailable();
 
-/// The microseconds of stray work that a shared PCIe bus can hide beyond the usual; 0 on the
-/// double.
-double hidden_by_the_bus();
-
 /// Called before each test.
 void prepare();
 
