@@ -12,15 +12,6 @@
 
 namespace causes {
 
-namespace {
-
-double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
-
-}  // namespace
-
 void print_trace_accuracy(const std::vector<pair>& all) {
   std::vector<double> differences;
   for (const pair& each : all) {
@@ -29,7 +20,7 @@ void print_trace_accuracy(const std::vector<pair>& all) {
   }
   std::printf(
       "A trace differs from the events by a median %.2f us on the twins, and %.2f at most.\n",
-      median_of(differences), *std::max_element(differences.begin(), differences.end()));
+      accuracy::median(differences), *std::max_element(differences.begin(), differences.end()));
   for (const unsigned length : {2U, 10U, 100U, 1000U}) {
     std::printf("A kernel that waits for %u us is traced as %.2f us.\n", length,
                 1e6 * tare::cupti::measure(waiting(length)).median().count());
@@ -44,7 +35,7 @@ void print_launch_cost(const char* when) {
     costs.push_back(1e6 * tare::measure(waiting(2), {tare::mode::batch}).enqueue_time().count());
   }
   std::printf("%s, a 2 us wait reads %.2f us by events, and a launch costs the host %.2f us.\n",
-              when, median_of(times), median_of(costs));
+              when, accuracy::median(times), accuracy::median(costs));
 }
 
 bool print_energy() {

@@ -56,7 +56,7 @@ int explain_all(const std::vector<pair>& all, const std::vector<std::string>& me
   std::printf(
       "%d of %zu explanations are wrong. A kernel under 1 ms took a median %.2f s and at most "
       "%.2f, and the first %.2f.\n",
-      wrong, 2 * all.size(), walls[walls.size() / 2], walls.back(), walls.front());
+      wrong, 2 * all.size(), accuracy::median(walls), walls.back(), walls.front());
   return wrong;
 }
 

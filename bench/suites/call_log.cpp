@@ -5,6 +5,7 @@
 #include <regex>
 #include <stdexcept>
 
+#include "shapes.hpp"
 #include "text.hpp"
 
 namespace suites {
@@ -71,7 +72,7 @@ matrix matrix_in(const std::string& signature, const std::string& name, int& bat
                                      {"R_8F_E5M2", element::e5m2}}),
                     number_of(given.take("rows"), 1), number_of(given.take("cols"), 1),
                     number_of(given.take("ld"), 1),
-                    number_of(given.take("stridedBatchOffset", "0"), 0, std::uint64_t{1} << 56U)};
+                    number_of(given.take("stridedBatchOffset", "0"), 0, most_elements)};
   batch = static_cast<int>(number_of(given.take("batchCount", "1"), 1));
   given.require_all_taken();
   return made;
@@ -86,7 +87,7 @@ gemm_call validated(const gemm_call& call) {
         given.pitch < given.rows)
       refuse("its matrices don't fit each other");
     if (std::max(given.pitch * given.columns, given.stride) >
-        (std::uint64_t{1} << 56U) / static_cast<std::uint64_t>(call.batch))
+        static_cast<std::uint64_t>(most_elements / call.batch))
       refuse("its sizes overflow the limit of 2^56");
   }
   return call;

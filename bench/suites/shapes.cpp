@@ -66,7 +66,7 @@ shape shape_of(family of, fields sizes, std::optional<std::string> batch = {}) {
     read.sizes.erase(std::remove(read.sizes.begin(), read.sizes.end(), 1), read.sizes.end());
     if (read.sizes.empty()) refuse("an FFT needs a side of 2 or more");
   }
-  std::int64_t room = (std::int64_t{1} << 56U) / read.batch;  // so that no count of bytes overflows
+  std::int64_t room = most_elements / read.batch;
   for (const std::int64_t size : read.sizes) room /= size;
   if (room == 0) refuse("the product of the sizes overflows the limit of 2^56");
   return read;

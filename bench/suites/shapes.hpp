@@ -8,6 +8,9 @@
 
 namespace suites {
 
+/// The most elements in a problem, so that no count of bytes overflows.
+inline constexpr std::int64_t most_elements = std::int64_t{1} << 56U;
+
 enum class family { gemm, fft, linear };
 
 struct shape {

@@ -56,7 +56,7 @@ std::vector<tare::candidate> numbered(const std::vector<evaluation>& bodies) {
 /// Prints the median and the longest, and returns the longest.
 double print_walls(std::vector<double> walls) {
   std::sort(walls.begin(), walls.end());
-  std::printf("median %.3f s, longest %.3f s\n", walls[walls.size() / 2], walls.back());
+  std::printf("median %.3f s, longest %.3f s\n", accuracy::median(walls), walls.back());
   std::fflush(stdout);
   return walls.back();
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <string>
 
+#include "host.hpp"
 #include "run.hpp"
 
 namespace accuracy {
@@ -157,9 +158,11 @@ bool print_targets_beyond_reference(const results& processes) {
       if (one.kind != group::copy) misses.push_back(one.covers() ? 0 : 1);
     }
   }
+  const bool on_h100 = std::string(processes.front().card.data()).find("H100") != std::string::npos;
   const std::array met{
       target("Median difference from CUPTI on the # rows, cold, us",
-             largest(median_differences(processes, true, by_tare, group::held_out)), 0.1),
+             largest(median_differences(processes, true, by_tare, group::held_out)),
+             on_h100 ? 0.08 : 0.1),
       target("Largest difference on a kernel under 200 us", kernel.value, 1, kernel.holder),
       target(
           "Share of their intervals that miss CUPTI's time",

@@ -30,11 +30,6 @@ void time_with_tare(const workload& work, row& into, process_result& process) {
 
 }  // namespace
 
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 process_result run_all() {
   process_result process;
   cudaDeviceProp card{};

@@ -49,8 +49,6 @@ struct process_result {
 /// Runs every workload under every timer, in this process.
 process_result run_all();
 
-double median(std::vector<double> values);
-
 /// Prints the comparison; false if a figure misses what it must reach.
 bool report(const std::vector<process_result>& processes);
 
