@@ -88,6 +88,23 @@ GPU_TEST("stray work is still found on a busy bus") {
   }
 }
 
+GPU_TEST("stray work in every other call is found, though the bus could explain each delay") {
+  const int quiet_records = GENERATE(0, 40, 80);
+  int records = 0;
+  sim::state().devices[0].bus_delay = [&] {
+    return ++records > quiet_records && records % 25 == 0 ? 7.8 : 0;
+  };
+  const tare::stream side(cudaStreamNonBlocking);
+  for (int i = 0; i < 10; ++i) {
+    int calls = i;
+    const auto body = [&](cudaStream_t s) {
+      workload::spin(s, 5);
+      if (++calls % 2 == 0) workload::spin(side, 25);
+    };
+    CHECK(tare::measure(body, with_samples(20)).has(tare::pitfall::stray_work));
+  }
+}
+
 GPU_TEST("many phases on a busy bus still get their samples, and no finding") {
   delay_a_fifth_of_all_records();
   int calls = 0;

@@ -11,8 +11,9 @@ namespace tare::detail {
 /// may take 1 µs longer. So they are used in check calls, which are no samples, until those have
 /// found something. Samples get a coarser look by the host's clock, which disturbs nothing.
 ///
-/// Two check calls with stray work are proof. A delay that tare's own events show too counts only
-/// once it has come in so many check calls in a row that chance is ruled out.
+/// Two check calls with stray work are proof. A delay that the bus could explain counts only once
+/// it has come in so many check calls that chance is ruled out. They must be in a row, unless it is
+/// a delay that tare's own events seldom reach.
 class stray_policy {
  public:
   /// Whether samples are timed on all streams.
@@ -57,11 +58,12 @@ class stray_policy {
       return;
     }
     const bool proven = seen && !bus_.could_explain(delay);
-    const bool suspect = seen && extend_run(delay);
+    const bool unusual = seen && is_unusual(bar_for(delay));
+    const bool suspect = (!unusual && allow_gap()) || (seen && extend_run(delay, unusual));
     if (!suspect) bar_ = 0;
     if (proven) {
       ++found_;
-      checks_due_ = 4;
+      checks_due_ = patience;
     } else if (!suspect && --checks_due_ <= 0) {
       found_ = 0;
     }
@@ -87,15 +89,29 @@ class stray_policy {
 
  private:
   static constexpr double host_noise = 20e-6;
+  /// The check calls within which stray work must come again.
+  static constexpr int patience = 4;
+
+  static constexpr double bar_for(double delay) noexcept { return 0.75 * delay; }
+
+  [[nodiscard]] bool is_unusual(double bar) const noexcept {
+    return bar > bar_for(bus_noise) && bus_.chance_of(bar) < 0.1;
+  }
+
+  /// Whether the run outlasts a check call that falls short of it, as only some calls may stray.
+  bool allow_gap() noexcept {
+    return bus_.could_explain(bar_) && is_unusual(bar_) && ++gap_ < patience;
+  }
 
   /// Returns false for a delay that is too common on this bus to prove anything.
-  bool extend_run(double delay) noexcept {
-    if (bar_ == 0 || delay < bar_) {
-      bar_ = 0.75 * delay;
+  bool extend_run(double delay, bool unusual) noexcept {
+    if (bar_ == 0 || delay < bar_ || (unusual && !is_unusual(bar_))) {
+      bar_ = bar_for(delay);
       chance_of_run_ = 1;
     } else {
-      chance_of_run_ *= bus_.chance_of(bar_);
+      chance_of_run_ *= (gap_ + 1) * bus_.chance_of(bar_);
     }
+    gap_ = 0;
     return bus_.chance_of(bar_) < 0.5;
   }
 
@@ -120,9 +136,11 @@ class stray_policy {
   std::size_t samples_ = 0;
   int found_ = 0;
   int checks_due_ = 0;
-  /// The delay that the latest check calls have all reached, and the chance that the bus did that.
+  /// The delay that a run of check calls has reached, and the chance that the bus did that.
   double bar_ = 0;
   double chance_of_run_ = 1;
+  /// The check calls since the latest of those.
+  int gap_ = 0;
   std::size_t clean_in_a_row_ = 0;
   /// Once all streams are timed, that stays so.
   bool for_good_ = false;
