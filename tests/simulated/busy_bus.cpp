@@ -105,6 +105,30 @@ GPU_TEST("stray work in every other call is found, though the bus could explain 
   }
 }
 
+GPU_TEST("long delays that come at regular intervals are no stray work") {
+  const int period = GENERATE(17, 18);
+  int records = 0;
+  sim::state().devices[0].bus_delay = [&] { return ++records % period == 0 ? 15 : 0; };
+  for (int i = 0; i < 30; ++i) CHECK(pitfalls(tare::measure(spinning(5))).empty());
+}
+
+GPU_TEST("long delays that follow only the body's calls, unevenly, are no stray work") {
+  const std::string pattern = GENERATE("x.x..", "xx.x..", "x..x...x.");
+  std::size_t calls = 0;
+  bool just_called = false;
+  int records = 0;
+  sim::state().devices[0].bus_delay = [&] {
+    if (std::exchange(just_called, false)) return pattern[calls % pattern.size()] == 'x' ? 15 : 0;
+    return ++records % 25 == 0 ? 6 : 0;
+  };
+  const auto body = [&](cudaStream_t s) {
+    ++calls;
+    just_called = true;
+    workload::spin(s, 5);
+  };
+  for (int i = 0; i < 10; ++i) CHECK_FALSE(tare::measure(body).has(tare::pitfall::stray_work));
+}
+
 GPU_TEST("many phases on a busy bus still get their samples, and no finding") {
   delay_a_fifth_of_all_records();
   int calls = 0;

@@ -2,6 +2,7 @@
 
 #include <tare/detail/analysis/reading.hpp>
 #include <tare/detail/base/views.hpp>
+#include <utility>
 
 namespace tare::detail {
 
@@ -12,8 +13,8 @@ namespace tare::detail {
 /// found something. Samples get a coarser look by the host's clock, which disturbs nothing.
 ///
 /// Two check calls with stray work are proof. A delay that the bus could explain counts only once
-/// it has come in so many check calls that chance is ruled out. They must be in a row, unless it is
-/// a delay that tare's own events seldom reach.
+/// it has come in so many check calls that chance is ruled out. They must be in a row, or evenly
+/// spaced if it is longer than any delay of tare's own events.
 class stray_policy {
  public:
   /// Whether samples are timed on all streams.
@@ -58,17 +59,20 @@ class stray_policy {
       return;
     }
     const bool proven = seen && !bus_.could_explain(delay);
-    const bool unusual = seen && is_unusual(bar_for(delay));
-    const bool suspect = (!unusual && allow_gap()) || (seen && extend_run(delay, unusual));
+    const bool suspect = seen && extend_run(delay);
     if (!suspect) bar_ = 0;
+    long_delays_.add(seen && !proven && delay > bus_noise && 0.75 * delay > bus_.worst);
+    const bool goes_on = suspect || long_delays_.count() > 0;
     if (proven) {
       ++found_;
       checks_due_ = patience;
-    } else if (!suspect && --checks_due_ <= 0) {
+    } else if (!goes_on && --checks_due_ <= 0) {
       found_ = 0;
+      long_delays_ = {};
     }
-    if (suspect && chance_of_run_ < 1e-4) found_ = 2;
-    seen_lately_ = suspect || found_ > 0;
+    if ((suspect && chance_of_run_ < 1e-4) || long_delays_.count() >= enough_long_delays)
+      found_ = 2;
+    seen_lately_ = goes_on || found_ > 0;
     if (!seen && read.gated && by_host(read, known) > 0) trusts_host_ = false;
   }
 
@@ -78,6 +82,7 @@ class stray_policy {
   /// Goes back to the body's stream alone. That happens only once.
   void take_back() noexcept {
     found_ = checks_due_ = 0;
+    long_delays_ = {};
     bar_ = 0;
     for_good_ = true;
   }
@@ -91,27 +96,35 @@ class stray_policy {
   static constexpr double host_noise = 20e-6;
   /// The check calls within which stray work must come again.
   static constexpr int patience = 4;
+  static constexpr int enough_long_delays = 5;
 
-  static constexpr double bar_for(double delay) noexcept { return 0.75 * delay; }
+  /// Counts the check calls with some trait, while they are evenly spaced and within `patience`.
+  class rhythm {
+   public:
+    void add(bool has_trait) noexcept {
+      if (count_ > 0) ++since_;
+      broken_ = broken_ || (count_ > 1 ? has_trait != (since_ == period_) : since_ > patience);
+      if (!has_trait) return;
+      period_ = std::exchange(since_, 0);
+      ++count_;
+    }
+    [[nodiscard]] int count() const noexcept { return broken_ ? 0 : count_; }
 
-  [[nodiscard]] bool is_unusual(double bar) const noexcept {
-    return bar > bar_for(bus_noise) && bus_.chance_of(bar) < 0.1;
-  }
-
-  /// Whether the run outlasts a check call that falls short of it, as only some calls may stray.
-  bool allow_gap() noexcept {
-    return bus_.could_explain(bar_) && is_unusual(bar_) && ++gap_ < patience;
-  }
+   private:
+    int count_ = 0;
+    int since_ = 0;
+    int period_ = 0;
+    bool broken_ = false;
+  };
 
   /// Returns false for a delay that is too common on this bus to prove anything.
-  bool extend_run(double delay, bool unusual) noexcept {
-    if (bar_ == 0 || delay < bar_ || (unusual && !is_unusual(bar_))) {
-      bar_ = bar_for(delay);
+  bool extend_run(double delay) noexcept {
+    if (bar_ == 0 || delay < bar_) {
+      bar_ = 0.75 * delay;
       chance_of_run_ = 1;
     } else {
-      chance_of_run_ *= (gap_ + 1) * bus_.chance_of(bar_);
+      chance_of_run_ *= bus_.chance_of(bar_);
     }
-    gap_ = 0;
     return bus_.chance_of(bar_) < 0.5;
   }
 
@@ -136,11 +149,11 @@ class stray_policy {
   std::size_t samples_ = 0;
   int found_ = 0;
   int checks_due_ = 0;
-  /// The delay that a run of check calls has reached, and the chance that the bus did that.
+  /// The delay that the latest check calls have all reached, and the chance that the bus did that.
   double bar_ = 0;
   double chance_of_run_ = 1;
-  /// The check calls since the latest of those.
-  int gap_ = 0;
+  /// Delays beyond any of tare's own events.
+  rhythm long_delays_;
   std::size_t clean_in_a_row_ = 0;
   /// Once all streams are timed, that stays so.
   bool for_good_ = false;
