@@ -2,7 +2,6 @@
 
 #include <tare/detail/analysis/reading.hpp>
 #include <tare/detail/base/views.hpp>
-#include <utility>
 
 namespace tare::detail {
 
@@ -13,8 +12,8 @@ namespace tare::detail {
 /// found something. Samples get a coarser look by the host's clock, which disturbs nothing.
 ///
 /// Two check calls with stray work are proof. A delay that the bus could explain counts only once
-/// it has come in so many check calls that chance is ruled out. They must be in a row, or evenly
-/// spaced if it is longer than any delay of tare's own events.
+/// it has come in so many check calls that chance is ruled out. They must be in a row, or in every
+/// other call if it is longer than any delay of tare's own events.
 class stray_policy {
  public:
   /// Whether samples are timed on all streams.
@@ -61,17 +60,16 @@ class stray_policy {
     const bool proven = seen && !bus_.could_explain(delay);
     const bool suspect = seen && extend_run(delay);
     if (!suspect) bar_ = 0;
-    long_delays_.add(seen && !proven && delay > bus_noise && 0.75 * delay > bus_.worst);
-    const bool goes_on = suspect || long_delays_.count() > 0;
+    const bool is_long = seen && !proven && delay > bus_noise && 0.75 * delay > bus_.worst;
+    alternating_ = is_long == (alternating_ % 2 == 0) ? alternating_ + 1 : 0;
+    const bool goes_on = suspect || alternating_ > 0;
     if (proven) {
       ++found_;
-      checks_due_ = patience;
+      checks_due_ = 4;
     } else if (!goes_on && --checks_due_ <= 0) {
       found_ = 0;
-      long_delays_ = {};
     }
-    if ((suspect && chance_of_run_ < 1e-4) || long_delays_.count() >= enough_long_delays)
-      found_ = 2;
+    if ((suspect && chance_of_run_ < 1e-4) || alternating_ >= enough_alternating) found_ = 2;
     seen_lately_ = goes_on || found_ > 0;
     if (!seen && read.gated && by_host(read, known) > 0) trusts_host_ = false;
   }
@@ -81,8 +79,7 @@ class stray_policy {
 
   /// Goes back to the body's stream alone. That happens only once.
   void take_back() noexcept {
-    found_ = checks_due_ = 0;
-    long_delays_ = {};
+    found_ = checks_due_ = alternating_ = 0;
     bar_ = 0;
     for_good_ = true;
   }
@@ -94,28 +91,8 @@ class stray_policy {
 
  private:
   static constexpr double host_noise = 20e-6;
-  /// The check calls within which stray work must come again.
-  static constexpr int patience = 4;
-  static constexpr int enough_long_delays = 5;
-
-  /// Counts the check calls with some trait, while they are evenly spaced and within `patience`.
-  class rhythm {
-   public:
-    void add(bool has_trait) noexcept {
-      if (count_ > 0) ++since_;
-      broken_ = broken_ || (count_ > 1 ? has_trait != (since_ == period_) : since_ > patience);
-      if (!has_trait) return;
-      period_ = std::exchange(since_, 0);
-      ++count_;
-    }
-    [[nodiscard]] int count() const noexcept { return broken_ ? 0 : count_; }
-
-   private:
-    int count_ = 0;
-    int since_ = 0;
-    int period_ = 0;
-    bool broken_ = false;
-  };
+  /// Five long delays, and the calls between them.
+  static constexpr int enough_alternating = 9;
 
   /// Returns false for a delay that is too common on this bus to prove anything.
   bool extend_run(double delay) noexcept {
@@ -152,8 +129,8 @@ class stray_policy {
   /// The delay that the latest check calls have all reached, and the chance that the bus did that.
   double bar_ = 0;
   double chance_of_run_ = 1;
-  /// Delays beyond any of tare's own events.
-  rhythm long_delays_;
+  /// The latest check calls that have had a long delay and none, in turn.
+  int alternating_ = 0;
   std::size_t clean_in_a_row_ = 0;
   /// Once all streams are timed, that stays so.
   bool for_good_ = false;
