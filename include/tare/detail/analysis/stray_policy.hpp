@@ -60,7 +60,7 @@ class stray_policy {
     const bool proven = seen && !bus_.could_explain(delay);
     const bool suspect = seen && extend_run(delay);
     if (!suspect) bar_ = 0;
-    const bool is_long = seen && !proven && delay > bus_noise && 0.75 * delay > bus_.worst;
+    const bool is_long = seen && !proven && delay > bus_noise && bar_for(delay) > bus_.worst;
     alternating_ = is_long == (alternating_ % 2 == 0) ? alternating_ + 1 : 0;
     const bool goes_on = suspect || alternating_ > 0;
     if (proven) {
@@ -94,10 +94,13 @@ class stray_policy {
   /// Five long delays, and the calls between them.
   static constexpr int enough_alternating = 9;
 
+  /// What another delay must reach to count as the same.
+  static constexpr double bar_for(double delay) noexcept { return 0.75 * delay; }
+
   /// Returns false for a delay that is too common on this bus to prove anything.
   bool extend_run(double delay) noexcept {
     if (bar_ == 0 || delay < bar_) {
-      bar_ = 0.75 * delay;
+      bar_ = bar_for(delay);
       chance_of_run_ = 1;
     } else {
       chance_of_run_ *= bus_.chance_of(bar_);
