@@ -52,6 +52,8 @@ struct phase_evidence {
   /// This member's call was the cause of a time-out, and not only another's.
   bool held_the_gate = false;
   std::vector<sample> samples;
+  /// The gross times of the samples from before sampling started over.
+  std::vector<double> former;
 
   [[nodiscard]] std::vector<double> column(double sample::*field) const {
     std::vector<double> values(samples.size());

@@ -64,6 +64,9 @@ inline void keep_latest(evidence& body, std::size_t count) {
   for (phase_evidence& phase : body.phases) {
     auto kept = phase.samples.begin();
     while (kept != phase.samples.end() && kept->iteration <= last_dropped) ++kept;
+    const std::vector<double> gross = phase.gross();
+    phase.former.insert(phase.former.end(), gross.begin(),
+                        gross.begin() + (kept - phase.samples.begin()));
     phase.samples.erase(phase.samples.begin(), kept);
   }
   const auto dropped = static_cast<std::ptrdiff_t>(sampled.size() - count);
