@@ -108,6 +108,23 @@ GPU_TEST("stray work in every other call is found, though the bus could explain 
   }
 }
 
+GPU_TEST("stray work in every other call is found, though late events hide a part of it") {
+  int records = 0;
+  sim::state().devices[0].bus_delay = [&] { return ++records % 25 == 0 ? lateness : 0; };
+  // A late event on the body's stream takes as much off what is seen of the other stream.
+  const int usual = GENERATE(25, 21);
+  const int first_hidden = GENERATE(2, 3, 4, 5, 6, 7, 8, 9);
+  const int parity = GENERATE(0, 1);
+  const tare::stream side(cudaStreamNonBlocking);
+  int calls = 0;
+  const auto body = [&](cudaStream_t s) {
+    workload::spin(s, 5);
+    if (++calls % 2 == parity) workload::spin(side, calls == first_hidden ? 14 : usual);
+  };
+  CAPTURE(usual, first_hidden, parity);
+  CHECK(tare::measure(body, with_samples(20)).has(tare::pitfall::stray_work));
+}
+
 GPU_TEST("long delays that come at regular intervals are no stray work") {
   const int period = GENERATE(17, 18);
   int records = 0;

@@ -60,8 +60,9 @@ class stray_policy {
     const bool proven = seen && !bus_.could_explain(delay);
     const bool suspect = seen && extend_run(delay);
     if (!suspect) bar_ = 0;
-    const bool is_long = seen && !proven && delay > bus_noise && bar_for(delay) > bus_.worst;
-    alternating_ = is_long == (alternating_ % 2 == 0) ? alternating_ + 1 : 0;
+    score_alternation(seen && delay > bar_for(bus_noise) && bar_for(delay) > bus_.worst);
+    // The first delay may have come in the last check call that was due, with no other to match it.
+    if (seen && !std::exchange(has_seen_, true)) checks_due_ = 2;
     const bool goes_on = suspect || alternating_ > 0;
     if (proven) {
       ++found_;
@@ -108,6 +109,14 @@ class stray_policy {
     return bus_.chance_of(bar_) < 0.5;
   }
 
+  /// A call that breaks the pattern is only a setback, since a late event on the body's own stream
+  /// hides as much of the stray work. Each step is odd, so the score says which kind of call is
+  /// next.
+  void score_alternation(bool is_long) noexcept {
+    const bool fits = is_long == (alternating_ % 2 == 0);
+    alternating_ = std::max(0, alternating_ + (fits ? 1 : -3));
+  }
+
   [[nodiscard]] double by_events(const reading& read,
                                  const overhead_figures& known) const noexcept {
     const bool late = read.exact_tail
@@ -132,13 +141,14 @@ class stray_policy {
   /// The delay that the latest check calls have all reached, and the chance that the bus did that.
   double bar_ = 0;
   double chance_of_run_ = 1;
-  /// The latest check calls that have had a long delay and none, in turn.
+  /// How well the latest check calls have had a long delay and none, in turn.
   int alternating_ = 0;
   std::size_t clean_in_a_row_ = 0;
   /// Once all streams are timed, that stays so.
   bool for_good_ = false;
   bool trusts_host_ = true;
   bool has_checked_ = false;
+  bool has_seen_ = false;
   bool seen_lately_ = false;
   bool has_missed_ = false;
   lateness bus_;
