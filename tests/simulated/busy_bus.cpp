@@ -162,6 +162,20 @@ GPU_TEST("many phases on a busy bus still get their samples, and no finding") {
   CHECK_FALSE(r.has(tare::pitfall::stray_work));
 }
 
+GPU_TEST("many timed calls on a lightly busy bus don't ask for check calls in turn") {
+  sim::state().devices[0].bus_delay = [] {
+    return std::bernoulli_distribution(0.075)(sim::state().random) ? lateness : 0;
+  };
+  const int names = GENERATE(1, 64);
+  int calls = 0;
+  const auto body = [&](tare::iteration& it) {
+    ++calls;
+    for (int i = 0; i < 64; ++i) it.time(std::to_string(i % names), spinning(10));
+  };
+  tare::measure(body, with_samples(6));
+  CHECK(calls < 16);
+}
+
 GPU_TEST("on a quiet bus, faint stray work is found in part of a phase, or of the iterations") {
   const tare::stream side(cudaStreamNonBlocking);
   const auto work = [&](bool strays) {
@@ -260,18 +274,20 @@ GPU_TEST("rare slow calls are found among more samples that the bus makes a litt
 
 GPU_TEST("slow calls from before sampling started over still count") {
   const int slow_before = GENERATE(0, 1, 3);
-  const int slow_after = GENERATE(0, 100, 400);
+  const int slow_after = GENERATE(0, 1000, 4000);
+  const int samples = GENERATE(40, 300);
   const tare::stream side(cudaStreamNonBlocking);
   int calls = 0;
   const auto body = [&](cudaStream_t s) {
     ++calls;
     const bool early = calls % 8 == 0 && calls / 8 <= slow_before;
-    workload::spin(s, 5 + (early ? 100 : 0) + (calls == 60 ? slow_after : 0));
+    workload::spin(s, 5 + (early ? 1000 : 0) + (calls == 60 ? slow_after : 0));
     if (calls > 30) workload::spin(side, 15);
   };
-  const tare::result r = tare::measure(body, with_samples(40));
+  const tare::result r = tare::measure(body, with_samples(samples));
   REQUIRE(r.dropped_samples() > 24);
-  CHECK(r.has(tare::pitfall::uneven) == (slow_before == 3 && slow_after == 100));
+  // Among many samples, a call that recurs would have come again.
+  CHECK(r.has(tare::pitfall::uneven) == (slow_before == 3 && slow_after == 1000 && samples == 40));
 }
 
 GPU_TEST("a lone sample that reads as all did before stray work was found is not uneven") {

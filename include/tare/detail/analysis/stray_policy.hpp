@@ -62,7 +62,7 @@ class stray_policy {
     if (!suspect) bar_ = 0;
     score_alternation(seen && delay > bar_for(bus_noise) && bar_for(delay) > bus_.worst);
     // The first delay may have come in the last check call that was due, with no other to match it.
-    if (seen && !std::exchange(has_seen_, true)) checks_due_ = 2;
+    if (seen && std::exchange(has_spare_checks_, false)) checks_due_ = 2;
     const bool goes_on = suspect || alternating_ > 0;
     if (proven) {
       ++found_;
@@ -89,6 +89,10 @@ class stray_policy {
   void check_properly() noexcept { has_checked_ = false; }
 
   void skip_check() noexcept { checks_due_ = 0; }
+
+  /// For all but a body's first timed call. Else each spare check would show some other call its
+  /// first delay, and so bring more.
+  void forgo_spare_checks() noexcept { has_spare_checks_ = false; }
 
  private:
   static constexpr double host_noise = 20e-6;
@@ -148,7 +152,7 @@ class stray_policy {
   bool for_good_ = false;
   bool trusts_host_ = true;
   bool has_checked_ = false;
-  bool has_seen_ = false;
+  bool has_spare_checks_ = true;
   bool seen_lately_ = false;
   bool has_missed_ = false;
   lateness bus_;

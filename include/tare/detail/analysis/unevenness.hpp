@@ -124,7 +124,7 @@ struct unevenness {
       ++far;
     }
     found = found || (far >= fewest && disagrees(mean_but_one(undelayed, median))) ||
-            (far == 1 && came_before(phase, latest_far, median));
+            (far == 1 && n < most_in_doubt && came_before(phase, latest_far, median));
     // An ungated body has a somewhat slow sample too often for each to be worth more of them.
     in_doubt = (several || phase.gated || far >= 3 || mean > 1.25 * median + margin) &&
                !(several && outliers.size() >= (faint ? 4 : 3)) && n < most_in_doubt;

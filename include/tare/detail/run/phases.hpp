@@ -13,7 +13,7 @@ struct phase_calls {
     const bool is_first = phase.last_iteration < 0;
     if (std::exchange(phase.last_iteration, iteration) != iteration) made = 0;
     const bool is_new = made == calls.size() && made < most;
-    if (is_new) calls.push_back(call_policy(calls.back()));
+    if (is_new) calls.emplace_back(call_policy(calls.back())).strays.forgo_spare_checks();
     if ((is_first || is_new) && iteration > 0) calls.back().leads.give_up();
     return calls[std::min(made++, most - 1)];
   }
@@ -112,6 +112,7 @@ class phase_list {
     added.phase.gated = true;
     if (on_host) added.phase.timer = tare::timer::host_clock;
     if (on_host || !may_gate_) added.give_up_gate();
+    if (all_.size() > 1) added.calls.front().strays.forgo_spare_checks();
     if (!may_lead_) added.calls.front().leads.give_up();
     return added;
   }
