@@ -69,14 +69,16 @@ struct outcome {
 outcome trial(const char* name, int times, const body& baseline, const body& candidate,
               verdict truth, const tare::options& options = {}) {
   outcome seen;
-  double effect = 0;  // the other way is judged against the widest threshold that compare used
+  std::vector<double> effects;
   for (int i = 0; i < times; ++i) {
     tare::comparison c;
     const double seconds = seconds_of([&] { c = tare::compare(baseline, candidate, options); });
     seen.slowest = std::max(seen.slowest, seconds);
-    effect = std::max(effect, c.smallest_effect());
+    effects.push_back(c.smallest_effect());
     seen.paired.add(c.verdict(), truth, c.ratio());
   }
+  // The other way is judged against compare's usual threshold. A busy bus widens a few of them.
+  const double effect = accuracy::median(effects);
   tally usual;
   for (int i = 0; i < times; ++i) {
     // In burst load, a heavy body starts from a rested card, as it would in a fresh run.
