@@ -124,13 +124,17 @@ GPU_TEST("a slow first call whose like returns is blamed on a kernel, but not on
   char* from = device.data();
   if (GENERATE(false, true)) std::swap(to, from);
   int calls = 0;
-  const auto amount = [&] { return calls++ % 50 == 0 ? 34U : 20U; };
+  const auto is_slow = [&] { return calls++ % 50 == 0; };
   const auto copying = [&](cudaStream_t s) {
-    TARE_CHECK(cudaMemcpyAsync(to, from, amount() * MiB, cudaMemcpyDefault, s));
+    TARE_CHECK(cudaMemcpyAsync(to, from, (is_slow() ? 34 : 20) * MiB, cudaMemcpyDefault, s));
   };
   CHECK_FALSE(tare::measure(copying).has(tare::pitfall::less_work));
 
   calls = 0;
-  const auto computing = [&](cudaStream_t s) { workload::spin(s, 20.0 * amount()); };
-  CHECK(tare::measure(computing).has(tare::pitfall::less_work));
+  // Under three times as long, which would excuse a copy. A host that is 100 µs late in the first
+  // call, or one late sample, still leaves that call over the 1.5 times that tare needs.
+  const auto computing = [&](cudaStream_t s) { workload::spin(s, is_slow() ? 2500 : 1000); };
+  const tare::result r = tare::measure(computing);
+  CAPTURE(r);
+  CHECK(r.has(tare::pitfall::less_work));
 }
