@@ -9,17 +9,17 @@ from pathlib import Path
 
 # From the bottom up: a folder of detail/, and the public headers that stand beside it.
 LAYERS = {
-    "base": "activity duration error finding kernel_facts memory_snapshot method options result"
-    " scope_guard version",
-    "analysis": "",
+    "base": "activity duration error finding kernel_facts memory_snapshot method operation options"
+    " result scope_guard version",
+    "judge": "",
     "output": "comparison explanation print ranking trace",
     "cuda": "buffer check event memory report rotation stopwatch stream",
-    "timing": "",
-    "run": "iteration",
+    "watch": "",
+    "sample": "iteration",
     "engine": "graph",
     "operands": "compare measure operands rank tare",
     "fill": "fill",
-    "cupti": "cupti",
+    "explain": "cupti",
     "energy": "energy",
     "gbench": "axes gbench",
     "mpi": "mpi mpi_group",
@@ -29,11 +29,11 @@ ORDER = list(LAYERS)
 # What a layer may include besides tare and the standard library. Those above operands are opt-in.
 CORE = r"cuda_runtime\.h"
 OUTSIDE = {
-    "base": r"dlfcn\.h",
-    "analysis": "",
+    "base": r"dlfcn\.h|cxxabi\.h",
+    "judge": "",
     "output": "",
     "fill": r"cuda_\w+\.h|vector_types\.h",
-    "cupti": r"cupti\w*\.h|cuda_occupancy\.h|cxxabi\.h",
+    "explain": r"cupti\w*\.h|cuda_occupancy\.h",
     "gbench": r"benchmark/benchmark\.h|unistd\.h",
     "mpi": r"mpi\.h",
     "libraries": r"cublas_v2\.h|cufft(Xt)?\.h",
@@ -41,14 +41,14 @@ OUTSIDE = {
 
 # Each must be caught, or the check proves nothing.
 MISTAKES = [
-    ("detail/timing/gate.hpp", "#include <tare/detail/run/plan.hpp>", "a layer above"),
+    ("detail/cuda/device.hpp", "#include <tare/detail/sample/plan.hpp>", "a layer above"),
     ("detail/output/csv.hpp", "#include <tare/check.hpp>", "a layer above"),
     ("detail/output/csv.hpp", '#include "../cuda/device.hpp"', "may not include"),
     ("detail/output/csv.hpp", "#include <benchmark/benchmark.h>", "may not include"),
-    ("detail/analysis/audits.hpp", " #  include <cuda_runtime.h>", "may not include"),
+    ("detail/judge/audits.hpp", " #  include <cuda_runtime.h>", "may not include"),
     ("measure.hpp", "#include <cublas_v2.h>", "may not include"),
-    ("detail/run/plan.hpp", "#include <tare/detail/run/loop.hpp>", "a cycle"),
-    ("detail/run/loop.hpp", "#include <map>", "standard.hpp"),
+    ("detail/sample/plan.hpp", "#include <tare/detail/sample/loop.hpp>", "a cycle"),
+    ("detail/sample/loop.hpp", "#include <map>", "standard.hpp"),
     ("result.hpp", "namespace tare::detail {}", "only public names"),
     ("detail/loose.hpp", "", "no layer"),
 ]
@@ -71,7 +71,7 @@ def check_include(layer: str, included: str) -> str | None:
         return "is in a layer above it" if other and ORDER.index(other) > ORDER.index(layer) else None
     if "." not in included and "/" not in included:
         # These layers may be compiled unoptimized, and users' own std::map must not be.
-        unoptimized = layer in ("analysis", "timing", "run")
+        unoptimized = layer in ("judge", "watch", "sample")
         return "belongs in base/standard.hpp" if unoptimized else None
     allowed = re.fullmatch(OUTSIDE.get(layer, CORE), included)
     return None if allowed else f"the layer {layer} may not include"

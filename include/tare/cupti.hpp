@@ -2,7 +2,7 @@
 
 // Timing by CUPTI's activity trace, and explaining by its hardware counters. Link tare::cupti.
 
-#include <tare/detail/cupti/explain_probe.hpp>
+#include <tare/detail/explain/explain_probe.hpp>
 #include <tare/explanation.hpp>
 #include <tare/measure.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tare/detail/run/body.hpp>
+#include <tare/detail/sample/body.hpp>
 #include <tare/event.hpp>
 #include <tare/memory.hpp>
 #include <tare/result.hpp>

@@ -1,6 +1,6 @@
 #include "support/workloads.hpp"
 
-#include <tare/detail/timing/event_timer.hpp>
+#include <tare/detail/sample/event_timer.hpp>
 
 #include "double/machine.hpp"
 

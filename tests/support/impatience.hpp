@@ -4,7 +4,7 @@
 
 #include <cstdio>
 #include <string>
-#include <tare/detail/timing/turn.hpp>
+#include <tare/detail/sample/turn.hpp>
 
 namespace testing {
 

@@ -1,7 +1,7 @@
 // The rules of an explanation, on figures like an H100's. Each has a case in which it must speak,
 // and cases in which it must not.
 
-#include <tare/detail/analysis/limits.hpp>
+#include <tare/detail/explain/limits.hpp>
 
 #include "support/testing.hpp"
 

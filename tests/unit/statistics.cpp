@@ -1,8 +1,8 @@
 #include <functional>
 #include <map>
 #include <random>
-#include <tare/detail/analysis/stray_policy.hpp>
-#include <tare/detail/analysis/verdicts.hpp>
+#include <tare/detail/judge/stray_policy.hpp>
+#include <tare/detail/judge/verdicts.hpp>
 #include <vector>
 
 #include "support/testing.hpp"

@@ -5,7 +5,7 @@
 #include <nanobind/stl/map.h>
 
 #include <functional>
-#include <tare/detail/analysis/statistics.hpp>
+#include <tare/detail/judge/statistics.hpp>
 #include <tare/energy.hpp>
 #include <tare/explanation.hpp>
 #include <tare/report.hpp>

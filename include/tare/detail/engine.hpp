@@ -24,8 +24,8 @@
 #endif
 
 #include <tare/comparison.hpp>
-#include <tare/detail/run/body.hpp>
-#include <tare/detail/run/plan.hpp>
+#include <tare/detail/sample/body.hpp>
+#include <tare/detail/sample/plan.hpp>
 #include <tare/ranking.hpp>
 
 namespace tare::detail {
@@ -65,8 +65,8 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
 }  // namespace tare::detail
 
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
-#include <tare/detail/analysis/race.hpp>
-#include <tare/detail/run/loop.hpp>
+#include <tare/detail/judge/race.hpp>
+#include <tare/detail/sample/loop.hpp>
 
 namespace tare::detail {
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <tare/check.hpp>
-#include <tare/detail/analysis/ceilings.hpp>
 #include <tare/detail/base/host_memory.hpp>
 #include <tare/detail/base/misuse.hpp>
 #include <tare/detail/cuda/framework.hpp>
+#include <tare/detail/judge/ceilings.hpp>
 #include <tare/memory_snapshot.hpp>
 
 namespace tare::detail {

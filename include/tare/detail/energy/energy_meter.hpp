@@ -1,8 +1,8 @@
 #pragma once
 
-#include <tare/detail/analysis/energy_windows.hpp>
 #include <tare/detail/cuda/nvml.hpp>
-#include <tare/detail/timing/event_timer.hpp>
+#include <tare/detail/judge/energy_windows.hpp>
+#include <tare/detail/sample/event_timer.hpp>
 
 namespace tare::detail {
 

@@ -9,7 +9,7 @@
 #include <tare/detail/cuda/default_stream.hpp>
 #include <tare/detail/energy/energy_meter.hpp>
 #include <tare/detail/energy/steady_load.hpp>
-#include <tare/detail/run/profiling.hpp>
+#include <tare/detail/sample/profiling.hpp>
 
 namespace tare::detail {
 

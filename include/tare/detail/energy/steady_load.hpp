@@ -1,10 +1,10 @@
 #pragma once
 
 #include <deque>
-#include <tare/detail/analysis/energy_windows.hpp>
-#include <tare/detail/run/body.hpp>
-#include <tare/detail/run/chunks.hpp>
-#include <tare/detail/timing/event_timer.hpp>
+#include <tare/detail/judge/energy_windows.hpp>
+#include <tare/detail/sample/body.hpp>
+#include <tare/detail/sample/chunks.hpp>
+#include <tare/detail/sample/event_timer.hpp>
 
 namespace tare::detail {
 

@@ -6,7 +6,7 @@
 #include <tare/detail/gbench/program_state.hpp>
 
 #ifdef TARE_HAS_CUPTI  // the target tare::cupti defines it
-#include <tare/detail/cupti/explain_probe.hpp>
+#include <tare/detail/explain/explain_probe.hpp>
 #endif
 
 namespace tare::detail::gbench {

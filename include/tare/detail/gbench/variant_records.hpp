@@ -2,8 +2,8 @@
 
 // The rows of a benchmark that ranks variants, and each row's ratio to its baseline.
 
-#include <tare/detail/analysis/verdicts.hpp>
 #include <tare/detail/gbench/records.hpp>
+#include <tare/detail/judge/verdicts.hpp>
 #include <tare/detail/output/variants.hpp>
 
 namespace tare::detail::gbench {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <exception>
-#include <tare/detail/analysis/team.hpp>
 #include <tare/detail/base/host_clock.hpp>
 #include <tare/detail/cuda/failure.hpp>
+#include <tare/detail/judge/team.hpp>
 #include <tare/detail/mpi/channel.hpp>
 #include <tare/detail/mpi/packing.hpp>
 #include <tare/detail/mpi/slowest.hpp>

@@ -3,9 +3,9 @@
 // One result from those of all ranks, and the findings that only all of them together can show.
 
 #include <map>
-#include <tare/detail/analysis/summary.hpp>
 #include <tare/detail/base/placing.hpp>
-#include <tare/detail/run/profiling.hpp>
+#include <tare/detail/judge/summary.hpp>
+#include <tare/detail/sample/profiling.hpp>
 #include <tuple>
 
 namespace tare::detail::mpi {

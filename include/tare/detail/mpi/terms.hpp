@@ -4,8 +4,8 @@
 
 #include <map>
 #include <tare/detail/base/result_data.hpp>
-#include <tare/detail/run/body.hpp>
-#include <tare/detail/run/profiling.hpp>
+#include <tare/detail/sample/body.hpp>
+#include <tare/detail/sample/profiling.hpp>
 #include <tare/version.hpp>
 
 namespace tare::detail::mpi {

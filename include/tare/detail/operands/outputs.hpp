@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tare/detail/analysis/evidence.hpp>
+#include <tare/detail/judge/evidence.hpp>
 #include <tare/detail/operands/inputs.hpp>
 #include <tare/detail/operands/output_check.hpp>
 

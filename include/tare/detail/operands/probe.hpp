@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tare/detail/operands/outputs.hpp>
-#include <tare/detail/run/plan.hpp>
+#include <tare/detail/sample/plan.hpp>
 
 namespace tare::detail {
 

@@ -1,0 +1,197 @@
+#pragma once
+
+#include <tare/detail/base/placing.hpp>
+#include <tare/detail/explain/counters.hpp>
+#include <tare/detail/explain/launch_facts.hpp>
+#include <tare/detail/explain/launch_list.hpp>
+#include <tare/detail/explain/limits.hpp>
+#include <tare/detail/explain/local_sizes.hpp>
+#include <tare/detail/explain/trace_probe.hpp>
+
+namespace tare::detail {
+
+/// A trace, and after it some calls under the hardware counters.
+class explain_probe final : public trace_probe {
+ public:
+  explain_probe(const std::vector<std::string>& metrics, const options& given)
+      : asked_(metrics), lockstep_(given.lockstep) {
+    constexpr std::size_t most = 256;
+    if (metrics.size() > most)
+      misuse("explain takes at most %zu metrics, not %zu.", most, metrics.size());
+    for (const std::string& name : metrics) {
+      if (name.empty() || name.size() > most || name.find('\0') != std::string::npos)
+        misuse("a metric's name has 1 to %zu characters, and none is a null.", most);
+    }
+  }
+
+  /// `timed` with the explanation, and with any finding about that.
+  [[nodiscard]] result explained(const result& timed) const {
+    const std::shared_ptr<result_data> data = result_access::copy(timed);
+    explanation_data made;
+    made.sentence = "The limit is unknown: there is no valid trace.";
+    if (call_) made = explain_call(*call_);
+    made.asked = asked_;
+    data->explanation = std::make_shared<explanation_data>(std::move(made));
+    if (lack_ && call_ && !call_->kernels.empty())
+      data->add_finding(pitfall::degraded, lack_->evidence, lack_->remedy);
+    return result(data);
+  }
+
+ private:
+  void start(event_timer& timer) override {
+    feed_.emplace(current_device(), local_sizes::on_call, &local_).detach_at_end();
+    trace_probe::start(timer);
+    by_launch_ = activity_table(unit_, true);
+    // Now, so that a wrong name is refused before anything is timed.
+    unless_refused([this] { counters_.emplace(current_device(), asked_); });
+  }
+
+  void stop() noexcept override {
+    if (!process_wide::context_is_gone)
+      discard(cudaDeviceSynchronize());  // the body may have thrown
+    counters_.reset();
+    trace_probe::stop();
+  }
+
+  void before_iteration(const iteration_info& next) override {
+    is_routine_ = next.index > 1 && !next.inspected;
+    if (next.index == 0) local_.watch(*feed_, true);  // that call is no sample
+    if (listing_ != nullptr) activity_feed::take();
+    if (counting_) counters_->begin_pass();
+  }
+
+  void before_call() override {
+    if (listing_ != nullptr) return listing_->add(activity_feed::take(), nullptr);
+    if (counting_) return;
+    const std::vector<trace_record> untimed = activity_feed::take();
+    if (is_routine_)
+      has_other_work_ = has_other_work_ || !std::all_of(untimed.begin(), untimed.end(), is_tares);
+  }
+
+  void after_call(const std::string& phase, std::int64_t iteration, reading& read) override {
+    if (listing_ != nullptr) return listing_->add(activity_feed::take(), &phase);
+    if (counting_) return;
+    const std::vector<trace_record> records = body_records();
+    by_launch_.add(records, phase, iteration);
+    read.traced = table_.add(records, phase, iteration);
+  }
+
+  void after_iteration(const iteration_info& last, evidence& /*body*/) override {
+    if (last.index == 0) local_.watch(*feed_, false);
+    if (listing_ != nullptr) listing_->add(activity_feed::take(), nullptr);
+    if (counting_) counters_->end_pass();
+  }
+
+  void conclude(const evidence& body) override {
+    trace_probe::conclude(body);
+    rows_ = by_launch_.rows(body.sampled, static_cast<double>(body.calls_per_sample));
+  }
+
+  void look_further(const result& timed, function_ref<void()> call_again) override {
+    if (!timed.valid()) return;
+    describe(timed);
+    if (lack_ || rows_.empty()) return;
+    unless_refused([&] {
+      if (lockstep_) {
+        throw no_counters{"they would run each kernel alone, and a collective would never end",
+                          "Explain a body that needs no options.lockstep."};
+      }
+      if (timed.has(pitfall::leak))
+        throw no_counters{"more calls could fill the card", "Mend the leak first."};
+      count(call_again);
+    });
+  }
+
+  /// From here on, `rows_` has only kernels.
+  void describe(const result& timed) {
+    traced_call& call = call_.emplace();
+    call.span = timed.median().count();
+    call.busy = busy;
+    call.has_other_work = has_other_work_;
+    call.from_graph = timed.method().mode == mode::graph;
+    call.enqueue = timed.enqueue_time().count();
+    call.gated = timed.method().gated;
+    call.host_bound = timed.has(pitfall::host_bound);
+    call.declared_bytes = static_cast<double>(result_access::data(timed).amount.bytes);
+    for (const result& phase : timed.phases()) {
+      if (phase.valid() && phase.method().timer == timer::host_clock)
+        call.on_host += phase.median().count();
+    }
+    call.card = {rated_ceilings(), timed.sm_clock(),
+                 1e3 * device_attribute(cudaDevAttrMemoryClockRate)};
+    cudaDeviceProp card{};
+    TARE_CHECK(cudaGetDeviceProperties(&card, current_device()));
+    for (const activity_row& row : std::exchange(rows_, {})) {
+      if (row.kind == cupti::activity_kind::kernel) {
+        call.kernels.push_back(launch_facts(rows_.emplace_back(row), card));
+        call.kernels.back().local_bytes = local_.bytes(row.name);
+      } else {
+        constexpr double short_copy = 5e-6;
+        call.copy_time += row.time.count();
+        call.copies += row.count;
+        if (row.time.count() < short_copy * row.count) call.short_copy_time += row.time.count();
+      }
+    }
+  }
+
+  launch_list list_launches(function_ref<void()> call_again) {
+    launch_list list(rows_);
+    listing_ = &list;
+    const scope_guard over([this] { listing_ = nullptr; });
+    call_again();
+    return list;
+  }
+
+  void count(function_ref<void()> call_again) {
+    constexpr int most_passes = 300;
+    constexpr double too_long_to_patch = 20e-3;
+    const launch_list launches = list_launches(call_again);
+    launches.require_countable(list_launches(call_again));
+    feed_->end_records();
+    counters_->prepare(launches.ranges(), busy < too_long_to_patch);
+    counting_ = true;
+    for (int pass = 0; !counters_->is_complete(); ++pass) {
+      if (pass == most_passes)
+        throw no_counters{format("they weren't complete after %d calls", pass),
+                          "Ask for fewer metrics."};
+      call_again();
+    }
+    std::vector<cupti::kernel_facts>& kernels = call_->kernels;
+    launches.share_out(counters_->read(), kernels);
+    for (cupti::kernel_facts& each : kernels) derive_figures(each, call_->card.sm_clock);
+    const auto lacking = std::count_if(kernels.begin(), kernels.end(),
+                                       [](const auto& each) { return each.metrics.empty(); });
+    if (lacking == 0) return;
+    lack_ = {format("%td of the %zu kernels have no hardware counters, as they come after the "
+                    "body's first %zu launches.",
+                    lacking, kernels.size(), launch_list::most_counted),
+             "Explain that part of the body by itself."};
+  }
+
+  void unless_refused(function_ref<void()> act) {
+    try {
+      act();
+    } catch (const no_counters& refusal) {
+      lack_ = {
+          format("there are launch facts but no hardware counters: %s.", refusal.evidence.c_str()),
+          refusal.remedy};
+    }
+  }
+
+  std::vector<std::string> asked_;
+  bool lockstep_;
+  local_sizes local_;
+  activity_table by_launch_;
+  std::vector<activity_row> rows_;
+  std::optional<traced_call> call_;
+  std::optional<counters> counters_;
+  std::optional<no_counters> lack_;
+  /// After sampling, an iteration is either listed or counted.
+  launch_list* listing_ = nullptr;
+  bool counting_ = false;
+  /// No set-up and no check of operands comes before this iteration's calls.
+  bool is_routine_ = false;
+  bool has_other_work_ = false;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,212 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <tare/detail/base/linkage.hpp>
+#include <tare/detail/base/misuse.hpp>
+#include <tare/detail/explain/activity_table.hpp>
+
+namespace tare::detail {
+
+[[noreturn]] inline void cupti_failed(const char* call, int code, const std::string& what) {
+  error_facts facts;
+  facts.library = "CUPTI";
+  facts.code = code;
+  facts.call = call;
+  throw error(
+      format("CUPTI: %s. Another profiler (Nsight, compute-sanitizer, PyTorch's) may be "
+             "attached, or this CUPTI may not match the driver. tare::measure needs no CUPTI.",
+             what.c_str()),
+      facts);
+}
+
+[[noreturn]] inline void trace_is_silent() {
+  cupti_failed("cuptiActivityFlushAll", 0, "the trace delivers no records");
+}
+
+inline std::string failure_text(const char* call, CUptiResult status) {
+  const char* name = "an unknown status";
+  cuptiGetResultString(status, &name);
+  return format("%s failed with %s (%d)", call, name, static_cast<int>(status));
+}
+
+inline void check_cupti(const char* call, CUptiResult status) {
+  if (status != CUPTI_SUCCESS) cupti_failed(call, status, failure_text(call, status));
+}
+
+inline const char* copy_name(std::uint8_t kind) noexcept {
+  if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD) return "copy, host to device";
+  if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) return "copy, device to host";
+  if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD) return "copy, device to device";
+  return kind == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP ? "copy, peer to peer" : "copy";
+}
+
+/// CUPTI has one pair of callbacks for the process, passes them no user data, and may call them
+/// on a thread of its own.
+struct trace_mailbox {
+  std::atomic<bool> taken{false};
+  std::mutex lock;
+  std::atomic<std::uint32_t> device{0};
+  std::vector<trace_record> records;
+  std::size_t lost = 0;
+};
+
+namespace process_wide {
+
+TARE_DETAIL_PROCESS_WIDE inline trace_mailbox& mailbox() {
+  static trace_mailbox only;
+  return only;
+}
+
+}  // namespace process_wide
+
+/// CUPTI's activity records for one device. For as long as this lives, it is CUPTI's one
+/// subscriber, which is how tools keep out of each other's way.
+class activity_feed {
+ public:
+  /// `on_call` gets `user`, and the driver's calls that are watched.
+  explicit activity_feed(int device, CUpti_CallbackFunc on_call = ignore, void* user = nullptr)
+      : activity_feed() {
+    // Delegating has made this object whole, so its destructor runs if the rest throws.
+    CUpti_SubscriberHandle subscriber = nullptr;
+    check_cupti("cuptiSubscribe", cuptiSubscribe(&subscriber, on_call, user));
+    subscriber_ = subscriber;
+    // An earlier tool's buffers must go back to its own callback. This fails if there was none.
+    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    shared().device = static_cast<std::uint32_t>(device);
+    check_cupti("cuptiActivityRegisterCallbacks", cuptiActivityRegisterCallbacks(lend, receive));
+    for (const CUpti_ActivityKind kind : kinds) {
+      check_cupti("cuptiActivityEnable", cuptiActivityEnable(kind));
+      ++enabled_;
+    }
+  }
+
+  activity_feed(const activity_feed&) = delete;
+  activity_feed& operator=(const activity_feed&) = delete;
+  ~activity_feed() {
+    end_records();
+    if (subscriber_) cuptiUnsubscribe(*subscriber_);
+    if (detaches_) cuptiFinalize();
+    const std::lock_guard guard(shared().lock);
+    shared().records = {};
+    shared().lost = 0;
+    shared().taken = false;
+  }
+
+  void watch_call(CUpti_CallbackId call, bool on) const {
+    check_cupti("cuptiEnableCallback",
+                cuptiEnableCallback(on ? 1 : 0, subscriber_.value_or(nullptr),
+                                    CUPTI_CB_DOMAIN_DRIVER_API, call));
+  }
+
+  /// Once attached, CUPTI adds over a microsecond to each launch, until it is taken out of the
+  /// process again. Before CUDA 12.6, doing that crashes programs that have graphs.
+  void detach_at_end() noexcept { detaches_ = CUPTI_API_VERSION >= 24; }
+
+  /// It stays the subscriber.
+  void end_records() noexcept {
+    for (std::size_t i = 0; i < enabled_; ++i) cuptiActivityDisable(kinds[i]);
+    if (std::exchange(enabled_, 0) > 0) cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  }
+
+  /// Everything since the last call. The device must be idle.
+  static std::vector<trace_record> take() {
+    check_cupti("cuptiActivityFlushAll", cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+    std::size_t dropped = 0;
+    check_cupti("cuptiActivityGetNumDroppedRecords",
+                cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped));
+    const std::lock_guard guard(shared().lock);
+    dropped += std::exchange(shared().lost, 0);
+    if (dropped > 0) {
+      cupti_failed("cuptiActivityFlushAll", 0,
+                   format("%zu records were dropped or incomplete, so the trace has no valid time",
+                          dropped));
+    }
+    return std::exchange(shared().records, {});
+  }
+
+ private:
+  /// Waiting for the other trace could deadlock: it may be this thread's, or another rank's.
+  activity_feed() {
+    if (shared().taken.exchange(true))
+      misuse("a process can run only one cupti::measure at a time, or one cupti::explain.");
+  }
+
+  static constexpr std::array kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                    CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                    CUPTI_ACTIVITY_KIND_MEMSET};
+
+  static constexpr CUptiResult buffer_ended = CUPTI_ERROR_MAX_LIMIT_REACHED;
+
+  static trace_mailbox& shared() { return process_wide::mailbox(); }
+
+  static void CUPTIAPI ignore(void* /*user*/, CUpti_CallbackDomain /*domain*/,
+                              CUpti_CallbackId /*id*/, const void* /*data*/) {}
+
+  static void CUPTIAPI lend(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+    constexpr std::size_t bytes = std::size_t{96} << 10U;  // small, as every sample takes a new one
+    *buffer = static_cast<std::uint8_t*>(std::malloc(bytes));
+    *size = *buffer == nullptr ? 0 : bytes;
+    *most_records = 0;
+  }
+
+  template <class Record>
+  static void keep(const Record& record, const char* name, cupti::activity_kind kind,
+                   const launch_config& launch = {}) {
+    if (record.deviceId != shared().device) return;
+    if (record.start == 0 || record.end < record.start) {
+      ++shared().lost;  // CUPTI had no room for its timestamps
+    } else {
+      shared().records.push_back({name != nullptr ? name : "kernel", kind, record.start, record.end,
+                                  launch, record.correlationId, record.graphId != 0});
+    }
+  }
+
+  /// Later versions of these records add fields only at their ends.
+  static void read(const CUpti_Activity* record) {
+    using cupti::activity_kind;
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      const auto& launch = *reinterpret_cast<const CUpti_ActivityKernel9*>(record);
+      keep(launch, launch.name, activity_kind::kernel,
+           {{launch.gridX, launch.gridY, launch.gridZ},
+            {launch.blockX, launch.blockY, launch.blockZ},
+            launch.registersPerThread,
+            launch.staticSharedMemory,
+            launch.dynamicSharedMemory,
+            launch.isSharedMemoryCarveoutRequested != 0 ? launch.sharedMemoryCarveoutRequested
+                                                        : -1});
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+      const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(record);
+      keep(copy, copy_name(copy.copyKind), activity_kind::copy);
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+      const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpyPtoP4*>(record);
+      keep(copy, copy_name(copy.copyKind), activity_kind::copy);
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+      keep(*reinterpret_cast<const CUpti_ActivityMemset4*>(record), "memset",
+           activity_kind::memset);
+    }
+  }
+
+  static void CUPTIAPI receive(CUcontext /*context*/, std::uint32_t /*stream*/,
+                               std::uint8_t* buffer, std::size_t /*size*/, std::size_t used) {
+    const std::lock_guard guard(shared().lock);
+    try {
+      CUpti_Activity* record = nullptr;
+      const auto next = [&] {
+        return used == 0 ? buffer_ended : cuptiActivityGetNextRecord(buffer, used, &record);
+      };
+      CUptiResult status = next();
+      for (; status == CUPTI_SUCCESS; status = next()) read(record);
+      if (status != buffer_ended) ++shared().lost;  // a forced flush can deliver half a record
+    } catch (const std::bad_alloc&) {
+      ++shared().lost;  // an exception can't cross CUPTI
+    }
+    std::free(buffer);
+  }
+
+  std::optional<CUpti_SubscriberHandle> subscriber_;
+  std::size_t enabled_ = 0;
+  bool detaches_ = false;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,295 @@
+#pragma once
+
+// Each audit is a pure function from evidence to a remark. The table at the end lists them all,
+// those of surroundings.hpp and witnesses.hpp too.
+
+#include <tare/detail/base/validation.hpp>
+#include <tare/detail/judge/surroundings.hpp>
+#include <tare/detail/judge/witnesses.hpp>
+
+namespace tare::detail {
+
+inline remark failed_check(const audited& a) {
+  if (a.body.failed_at < 0) return {};
+  return found(
+      "The time of a wrong answer means nothing. If the first iterations pass, restore the inputs "
+      "that the body overwrites.",
+      "the check \"%s\" failed in iteration %lld.", a.body.failed_check.c_str(),
+      static_cast<long long>(a.body.failed_at));
+}
+
+inline remark wrong_output(const audited& a) {
+  if (a.body.operands.wrong_output.empty()) return {};
+  return found(
+      "The time of a wrong answer means nothing. Fix the kernel or the reference. If the "
+      "difference is rounding, set a tolerance; if the body also reads an output, declare it "
+      "with tare::in_out.",
+      "%s", a.body.operands.wrong_output.c_str());
+}
+
+inline remark suspect_input(const audited& a) {
+  if (a.body.operands.bad_input.empty()) return {};
+  return found(
+      "The time can depend on the data. Fill inputs with tare::fill_random, and declare "
+      "what the body changes with tare::in_out. If the real data is like this, accept bad_input.",
+      "%s", a.body.operands.bad_input.c_str());
+}
+
+inline remark growing_memory(const audited& a) {
+  const leak_evidence& leak = a.body.leak;
+  if (leak.iterations == 0) return {};
+  const auto bytes = static_cast<double>(leak.bytes);
+  const double calls = static_cast<double>(leak.iterations) * a.calls();
+  return found(
+      "Free what the body allocates, plans included. In a tare::iteration body, owners and scope "
+      "guards do that off the clock.",
+      "device memory grows by %s (%.0f bytes) an iteration: %s over %.0f iterations, and not while "
+      "the body rested. %s are free.",
+      size_text(bytes / calls).c_str(), bytes / calls, size_text(bytes).c_str(), calls,
+      size_text(static_cast<double>(leak.free)).c_str());
+}
+
+inline remark nothing_timed(const audited& a) {
+  if (!a.gross.empty() || a.body.is_wrong()) return {};
+  return found("Call iteration::time in every iteration.",
+               "nothing was timed once the warm-up calls were over.");
+}
+
+inline remark nothing_enqueued(const audited& a) {
+  constexpr const char* remedy =
+      "Look for a size of zero, an early return, a cached result or an unchecked status, and "
+      "launch on the stream that tare passes in.";
+  if (a.gross.empty() || a.phase.timer == tare::timer::host_clock) return {};
+  const double typical = a.gross_per_timed_call.lower_median();
+  if (a.phase.timer == tare::timer::cupti) {
+    if (typical > 0) return {};
+    return found(remedy, "the trace has no kernel, copy or memset of the body's.");
+  }
+  const overhead_figures& known = a.machine.overhead;
+  if (!known.is_nothing(std::min(typical, a.gross_per_timed_call.midmean()))) return {};
+  return found(remedy,
+               "the body enqueued nothing. The time between the two events was %s; it is %s with "
+               "nothing between them, and %s with a tiny kernel.",
+               time_text(typical).c_str(), time_text(known.empty).c_str(),
+               time_text(known.kernel).c_str());
+}
+
+inline remark other_streams(const audited& a) {
+  const std::vector<double> stray = a.phase.column(&sample::stray);
+  const std::vector<std::size_t> which = outside(stray, 0, 0);
+  const std::size_t n = stray.size();
+  // Without the gate, a preempted host looks the same.
+  const std::size_t enough =
+      std::max(std::min<std::size_t>(3, n / 2 + 1), a.phase.gated ? n / 25 : n / 3);
+  // Short waits of the host's are no proof, unless they are many or come regularly.
+  const double wait = median_of(stray, which);
+  const bool sporadic = 4 * which.size() < n && !is_regular(a.phase, which);
+  const bool faint = (which.size() < 3 && wait < 200e-6) || (sporadic && wait < 60e-6);
+  // Timing all streams slows the body's launches, so it never goes unmentioned.
+  if ((which.size() < enough || faint) && !a.phase.all_streams) return {};
+  const std::string where = which.empty()
+                                ? format("in check calls, though in no sample, the GPU ran")
+                                : format("in %zu of %zu samples the GPU ran about %s", which.size(),
+                                         n, time_text(wait).c_str());
+  remark seen = found(
+      "Launch on that stream, before the body returns. To use another, fork and join: it waits for "
+      "an event on tare's stream first, and tare's waits for an event on it afterwards.",
+      "%s past the end of the stream that tare passed in, for another stream or thread. The time "
+      "covers all streams and is good to %s.",
+      where.c_str(), a.phase.all_streams && a.phase.gated ? "about 3 µs" : "some tens of µs");
+  seen.samples = which;
+  return seen;
+}
+
+/// About what an ungated call and a wait cost, with or without work between them.
+inline constexpr double host_latency = 10e-6;
+
+inline bool is_only_latency(const method& how, double median) noexcept {
+  return !how.gated && how.timer == tare::timer::events && median < host_latency;
+}
+
+inline remark ungated(const audited& a) {
+  const result_figures& r = a.figures;
+  if (r.how.gated || !a.machine.settings.gate) return {};
+  const char* effect = r.how.timer == tare::timer::cupti
+                           ? "Any gaps between its kernels and copies include the host's latency"
+                           : "The time is an upper bound that includes the host's latency";
+  if (is_only_latency(r.how, r.median)) {
+    effect = "The time is no more than the host's latency, so the body may have enqueued nothing";
+  }
+  if (a.machine.launches_block) {
+    return found("Unset CUDA_LAUNCH_BLOCKING. Under a profiler or sanitizer, set TARE_PROFILE=1.",
+                 "every launch waits for its kernel, so nothing can be gated. %s.", effect);
+  }
+  if (a.machine.among_others && !a.phase.held_the_gate) return {};
+  remark seen = found(
+      "Look for a synchronization, cudaFree, a copy of pageable memory, a result returned to the "
+      "host, or more than about 1,000 launches in one sample. For the time in which the GPU is "
+      "busy, see busy() of a trace from tare::cupti::measure.",
+      "the body waits for the GPU, so it was timed ungated. %s; a call holds the host for %s.",
+      effect, time_text(r.enqueue).c_str());
+  const double unseen =
+      distribution(a.phase.column(&sample::untraced_or_host)).median() / a.calls();
+  if (unseen > 5 * host_latency + 0.05 * r.median) {
+    append(seen.evidence,
+           " By the events it takes %s more than the trace shows: either time on the host, or work "
+           "that a trace lacks, such as a child kernel.",
+           time_text(unseen).c_str());
+  }
+  if (r.first_call > 1.5 * r.gross + 25e-6) {
+    append(seen.evidence,
+           " The first call took %s, either to load code or for work that later calls skip.",
+           time_text(r.first_call).c_str());
+  }
+  return seen;
+}
+
+/// The most that a call may cost the host. Any launch costs the host more than a tiny kernel costs
+/// the GPU, which is no news in one call.
+inline double host_limit(const audited& a, double of_framework = 0) {
+  const result_figures& r = a.figures;
+  const double ordinary = std::max(30e-6, 10 * a.machine.overhead.launch);
+  if (repeats_calls(r.how.mode)) return 1.1 * r.median;
+  return std::max({3 * r.median, r.median + ordinary, of_framework});
+}
+
+inline remark host_is_slow_at_times(const audited& a) {
+  const std::vector<double> host = a.phase.column(&sample::host);
+  const double limit = host_limit(a) * a.calls();
+  const double mean = mean_but_one(host, a.figures.enqueue * a.calls());
+  if (!a.phase.gated || mean <= limit || distribution(host).quantile(0.1) > limit) return {};
+  const std::vector<std::size_t> which = outside(host, 0, mean);
+  if (!is_regular(a.phase, which)) return {};
+  remark seen = found(
+      "Find what those calls do on the host, and move it out of the call.",
+      "%zu of %zu samples cost the host about %s, so on average a call costs the host %s and the "
+      "GPU %s. The gate hides the host's part, but a loop of these calls would run at the host's "
+      "pace.",
+      which.size(), host.size(), time_text(median_of(host, which)).c_str(),
+      time_text(mean / a.calls()).c_str(), time_text(a.figures.median).c_str());
+  seen.samples = which;
+  return seen;
+}
+
+inline remark slow_host(const audited& a) {
+  const result_figures& r = a.figures;
+  const double limit = host_limit(a, a.machine.ordinary_call);
+  // A busy host only adds to a call's cost, so the quicker calls are held against the limit.
+  if (!r.how.gated || r.enqueue <= limit || (a.gross.size() < 3 && r.enqueue < 10 * limit) ||
+      distribution(a.phase.column(&sample::host)).quantile(0.1) <= limit * a.calls())
+    return {};
+  return found(
+      "Move set-up out of the call, give each call more work, or replay a CUDA graph. If it "
+      "allocates from a pool of its own, raise that pool's release threshold.",
+      "a call costs the host %s and the GPU %s. The gate hides the host's part, but a loop "
+      "of these calls would run at the host's pace.",
+      time_text(r.enqueue).c_str(), time_text(r.median).c_str());
+}
+
+inline remark moving_median(const audited& a) {
+  if (a.gross.size() < 3 * fewest_for_interval) return {};
+  const std::size_t third = a.gross.size() / 3;
+  const distribution early(a.gross.data(), third);
+  const distribution late(&a.gross[a.gross.size() - third], third);
+  const auto [early_low, early_high] = early.median_interval();
+  const auto [late_low, late_high] = late.median_interval();
+  const double from = early.median();
+  // Less is nobody's concern. The overhead's error is the same early and late, so short work is
+  // held to half of what the stopping rule allows it.
+  precision_goal goal = a.goal(options{}.precision);
+  goal.shortest /= 2;
+  const double tolerance = goal.tolerance(from);
+  if (std::max(late_low - early_high, early_low - late_high) <= tolerance ||
+      std::abs(late.median() - from) <= 2 * tolerance) {
+    return {};
+  }
+  remark seen = found(
+      a.figures.how.load == load::sustained
+          ? "Restore whatever the body changes, such as data that is updated in place. If the card "
+            "is still warming up, measure again while it is warm."
+          : "Restore whatever the body changes, such as data that is updated in place. If the card "
+            "is warming up, ask for load::sustained.",
+      "the gross time moved from %s in the first third of the samples to %s in the last. They are "
+      "all in the result.",
+      time_text(from / a.calls()).c_str(), time_text(late.median() / a.calls()).c_str());
+  seen.samples = outside(a.gross, from - tolerance, from + tolerance);
+  return seen;
+}
+
+inline remark wide_interval(const audited& a) {
+  constexpr const char* remedy =
+      "Allow more time or more samples, or find what varies between calls.";
+  // In a comparison or a ranking, the goal that was reached is the verdict.
+  if (a.figures.stop == stop_reason::precision || a.figures.stop == stop_reason::lost) return {};
+  if (a.gross.size() < fewest_for_interval) {
+    return found(remedy,
+                 "a 95%% interval needs %zu samples, and there are %zu. It shows their range.",
+                 fewest_for_interval, a.gross.size());
+  }
+  const distribution all(a.gross);
+  const double tolerance = a.goal().tolerance(all.median());
+  if (all.half_width() <= tolerance) return {};
+  remark seen =
+      found(remedy, "after %zu samples the median is known to ±%s, where ±%s was the goal.",
+            a.gross.size(), time_text(all.half_width() / a.calls()).c_str(),
+            time_text(tolerance / a.calls()).c_str());
+  seen.samples = outside(a.gross, all.median() - tolerance, all.median() + tolerance);
+  return seen;
+}
+
+/// What an audit applies to; one bit for each.
+enum audit_scope : unsigned {
+  /// The body as a whole. Each of its phases gets the finding too.
+  whole_body = 1,
+  /// Each phase, before it is known to have a time.
+  any_phase = 2,
+  /// Each phase that has a time, unless a profiler is attached.
+  gpu_phase = 4,
+  host_phase = 8,
+  sum_of_phases = 16,
+  /// Each phase's samples again, once each has become the slowest rank's.
+  slowest_samples = 32,
+};
+
+struct audit {
+  tare::pitfall pitfall;
+  unsigned scope;
+  remark (*look)(const audited&);
+};
+
+/// Findings come in this order.
+inline constexpr std::array audits{
+    audit{pitfall::wrong_result, whole_body, failed_check},
+    audit{pitfall::wrong_result, whole_body, wrong_output},
+    audit{pitfall::bad_input, whole_body, suspect_input},
+    audit{pitfall::leak, whole_body, growing_memory},
+    audit{pitfall::contended, whole_body, another_process},
+    audit{pitfall::contended, whole_body, busy_bus},
+    audit{pitfall::degraded, whole_body, under_a_profiler},
+    audit{pitfall::degraded, whole_body, old_driver},
+    audit{pitfall::degraded, whole_body, gate_turned_off},
+    audit{pitfall::debug_build, whole_body, built_for_debugging},
+    audit{pitfall::host_bound, whole_body, light_load},
+    audit{pitfall::drift, whole_body, unsettled_load},
+    audit{pitfall::no_work, any_phase, nothing_timed},
+    audit{pitfall::no_work, any_phase, nothing_enqueued},
+    audit{pitfall::stray_work, gpu_phase, other_streams},
+    audit{pitfall::synchronizes, gpu_phase, ungated},
+    audit{pitfall::host_bound, gpu_phase, slow_host},
+    audit{pitfall::host_bound, gpu_phase, host_is_slow_at_times},
+    audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_bandwidth},
+    audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_arithmetic},
+    audit{pitfall::less_work, gpu_phase, first_call_did_more},
+    audit{pitfall::uneven, gpu_phase | host_phase | slowest_samples, mean_is_elsewhere},
+    audit{pitfall::uneven, sum_of_phases, phase_runs_seldom},
+    audit{pitfall::uneven, gpu_phase, calls_left_out},
+    audit{pitfall::uneven, gpu_phase, graph_has_slow_call},
+    audit{pitfall::uneven, gpu_phase, single_calls_differ},
+    audit{pitfall::untraced, gpu_phase, missing_from_trace},
+    audit{pitfall::empty_kernel, gpu_phase | sum_of_phases, idle_winner},
+    audit{pitfall::throttled, gpu_phase, low_clock},
+    audit{pitfall::drift, gpu_phase | host_phase | slowest_samples, moving_median},
+    audit{pitfall::imprecise, gpu_phase | host_phase | slowest_samples, wide_interval},
+};
+
+}  // namespace tare::detail

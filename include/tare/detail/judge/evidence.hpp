@@ -1,0 +1,196 @@
+#pragma once
+
+// Plain data, from which results and findings are made. Times are in seconds, and clocks in hertz.
+
+#include <tare/detail/judge/ceilings.hpp>
+#include <tare/detail/judge/reading.hpp>
+#include <tare/memory_snapshot.hpp>
+#include <tare/method.hpp>
+
+namespace tare::detail {
+
+/// What one iteration spent in one phase, over all of its timed calls.
+struct sample {
+  std::int64_t iteration = 0;
+  /// On the body's stream, or by the host's clock or a trace where those are the timer.
+  double timed = 0;
+  /// How long other streams ran on after the body's own; 0 if they didn't.
+  double stray = 0;
+  double host = 0;
+  double clock = 0;
+  double timed_calls = 0;
+  /// Those of them that were gated, had no lead and launched a kernel, and so have a kernel's
+  /// overhead.
+  double kernel_calls = 0;
+  /// The part of `stray` that only the host's clock has seen.
+  double stray_by_host = 0;
+  /// Where a trace is the timer: the GPU's time that the events show and the trace doesn't.
+  double untraced = 0;
+  /// The same for an ungated call, whose events also show the host's time.
+  double untraced_or_host = 0;
+  std::optional<double> write_back{};
+  work amount{};
+};
+
+/// A body that takes a stream has one phase, without a name.
+struct phase_evidence {
+  std::string name;
+  tare::timer timer = tare::timer::events;
+  bool gated = false;
+  /// Stray work was found, so the events enclose the work of all streams.
+  bool all_streams = false;
+  double first_call = 0;
+  /// The least SM cycles that the first two iterations can have taken, whatever the host did.
+  std::array<double, 2> early_cycles{};
+  work first_amount{};
+  /// `reading::next_kernel` of those gated calls that have one.
+  std::vector<double> next_kernels;
+  /// The latest iteration in which it ran.
+  std::int64_t last_iteration = -1;
+  /// What each call read that outlasted the gate's time-out, and so is in no sample.
+  std::vector<double> timed_out;
+  /// This member's call was the cause of a time-out, and not only another's.
+  bool held_the_gate = false;
+  std::vector<sample> samples;
+  /// The gross times of the samples from before sampling started over.
+  std::vector<double> former;
+
+  [[nodiscard]] std::vector<double> column(double sample::*field) const {
+    std::vector<double> values(samples.size());
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = samples[i].*field;
+    return values;
+  }
+
+  /// Whether the body has said that some sample's work differs from `other` by more than `share`.
+  [[nodiscard]] bool amounts_differ(const work& other, double share) const noexcept {
+    const auto differ = [share](auto a, auto b) {
+      return static_cast<double>(std::max(a, b)) >
+             (1 + share) * static_cast<double>(std::min(a, b));
+    };
+    return std::any_of(samples.begin(), samples.end(), [&](const sample& each) {
+      return differ(each.amount.bytes, other.bytes) || differ(each.amount.flops, other.flops) ||
+             differ(each.amount.items, other.items);
+    });
+  }
+
+  /// The least difference that its samples can show. A change of stream comes and goes by itself.
+  [[nodiscard]] double resolution(double tick) const noexcept {
+    return all_streams ? std::max(tick, 1e-6) : tick;
+  }
+
+  /// The median of the clocks that were read; 0 if none was.
+  [[nodiscard]] double sm_clock() const {
+    const std::vector<double> clocks = column(&sample::clock);
+    return median_of(clocks, outside(clocks, 0, 0));
+  }
+
+  /// Each sample's time on all streams, which a trace has already.
+  [[nodiscard]] std::vector<double> gross() const {
+    std::vector<double> values = column(&sample::timed);
+    if (timer == tare::timer::cupti) return values;
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] += samples[i].stray;
+    return values;
+  }
+};
+
+/// Device memory that has been shown to grow with the body's calls.
+struct leak_evidence {
+  std::int64_t bytes = 0;
+  /// 0 if there is no leak.
+  std::int64_t iterations = 0;
+  std::uint64_t free = 0;
+};
+
+/// What was seen of a body's declared inputs and outputs. A text is empty if nothing is amiss, and
+/// otherwise whole sentences, the first in lower case.
+struct operand_evidence {
+  std::string wrong_output;
+  std::string bad_input;
+  /// An output was held against a reference, or against the baseline's.
+  bool outputs_checked = false;
+  /// What one call reads and writes, if it touches each operand once.
+  std::uint64_t bytes = 0;
+};
+
+/// All that was read in all calls of one body.
+struct evidence {
+  std::list<phase_evidence> phases;
+  /// In the modes that repeat calls: some that were timed one at a time, before sampling.
+  phase_evidence single_calls;
+  /// For a baseline that has had its first call already: the evidence of that comparison.
+  const evidence* earlier = nullptr;
+  /// The iterations that are samples, in order.
+  std::vector<std::size_t> sampled;
+  std::int64_t dropped = 0;
+  std::int64_t calls_per_sample = 1;
+  bool flushes_l2 = false;
+  memory_snapshot peak;
+  leak_evidence leak;
+  operand_evidence operands;
+  /// The iteration and text of the first `iteration::check` that failed; -1 if none did.
+  std::int64_t failed_at = -1;
+  std::string failed_check;
+  bool makes_checks = false;
+  /// It is the faster side of a comparison, or has not lost its race.
+  bool won = false;
+  /// How often the body has been called; a batch counts once.
+  std::int64_t calls = 0;
+  /// It gets no more samples, for a finding or a `failure`.
+  bool stopped = false;
+  bool stopped_for_leak = false;
+  /// In a race: the error that ended this body alone.
+  std::string failure;
+
+  [[nodiscard]] bool is_wrong() const noexcept {
+    return failed_at >= 0 || !operands.wrong_output.empty();
+  }
+};
+
+/// The mean SM clock in the last two stretches of a load; 0 for one that didn't take place.
+struct clock_trend {
+  double before = 0;
+  double latest = 0;
+
+  [[nodiscard]] bool steady() const noexcept { return std::abs(latest - before) <= 0.01 * latest; }
+};
+
+/// What a kernel saw while it read the GPU's timer for `length`.
+struct clock_reading {
+  double length = 0;
+  /// The SM clock; 0 if the kernel was interrupted, and may have changed SM.
+  double clock = 0;
+  double tick = 0;
+  /// Time that passed while the kernel wasn't running, because another process had the GPU.
+  double lost = 0;
+
+  [[nodiscard]] bool interrupted() const noexcept { return lost > 0.01 * length; }
+};
+
+/// What was read of the machine, and holds for all bodies of a measurement.
+struct conditions {
+  options settings;
+  int device = 0;
+  overhead_figures overhead;
+  /// The clock that the card holds when idle, or 0 where a lower one is expected.
+  double rested_clock = 0;
+  /// NVML's bits for what held the clock below that.
+  std::uint64_t clock_reasons = 0;
+  /// Left at 0 if no body gave an amount of work.
+  ceilings card;
+  /// The share of the time for which the bodies kept the GPU busy.
+  double busy = 0;
+  clock_trend load;
+  /// From the look for other processes, if there was one.
+  clock_reading after_sampling;
+  bool can_time_all_streams = true;
+  bool launches_block = false;
+  /// The body is one rank's part of a collective.
+  bool among_others = false;
+  /// What a call may cost the host and be no news, if a framework makes it.
+  double ordinary_call = 0;
+  bool debug_build = false;
+  bool profiling = false;
+  bool has_nvtx = false;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <tare/detail/base/validation.hpp>
+#include <tare/detail/judge/first_call.hpp>
+#include <tare/detail/judge/team.hpp>
+
+namespace tare::detail {
+
+/// Where sampling stands after a round.
+struct progress {
+  /// The samples that every body has, of those that are being sampled.
+  std::size_t samples = 0;
+  /// A sustained load has not been sampled for long enough to span the swings of its clock.
+  bool too_early = false;
+  bool time_is_up = false;
+  /// A wrong result or a leak makes it pointless or unsafe to go on.
+  bool must_stop = false;
+};
+
+/// What a body gets in a round.
+enum class effort {
+  none,
+  /// A sample with little around it: one check call in all, no write-back, no close look at memory.
+  quick,
+  full,
+};
+
+struct time_allowance {
+  /// The rounds that come before the time counts.
+  std::size_t free_rounds = 0;
+  /// Of `max_time`.
+  double multiple = 1;
+};
+
+/// What follows once sampling has stopped and the late checks are made.
+struct next_stage {
+  bool samples = false;
+  /// A body whose samples so far are put aside first.
+  std::optional<std::size_t> afresh{};
+};
+
+/// Decides which bodies are sampled, and until when. Bodies are known by their places. The defaults
+/// are those of one stage, in which all get the same.
+class stopping_rule {
+ public:
+  /// Empty to go on. `machine` is called only when the samples are looked at.
+  virtual std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
+                                                 function_ref<conditions()> machine) = 0;
+  virtual next_stage after_stage(span<const evidence> /*bodies*/,
+                                 function_ref<conditions()> /*machine*/) {
+    return {};
+  }
+
+  [[nodiscard]] virtual effort effort_for(std::size_t /*body*/) const noexcept {
+    return effort::full;
+  }
+  [[nodiscard]] virtual bool wants_late_checks(std::size_t /*body*/) const noexcept { return true; }
+  /// For the next stage.
+  [[nodiscard]] virtual time_allowance allowance() const noexcept { return {}; }
+  /// In a race, bodies may have different numbers of samples, and an error ends only its own.
+  [[nodiscard]] virtual bool races() const noexcept { return false; }
+  [[nodiscard]] virtual bool has_won(std::size_t /*body*/) const noexcept { return false; }
+  /// Given what ended the last stage.
+  [[nodiscard]] virtual stop_reason reason_for(std::size_t /*body*/,
+                                               stop_reason last) const noexcept {
+    return last;
+  }
+
+ protected:
+  ~stopping_rule() = default;
+};
+
+/// A rule that a count, the time cap or a finding ends, or else a goal of its own.
+class goal_rule : public stopping_rule {
+ public:
+  /// There is always a look at `likely_end` samples.
+  goal_rule(const options& given, team& others, std::size_t likely_end = 0) noexcept
+      : others_(others), wanted_(given.samples.value_or(0)), likely_end_(likely_end) {}
+
+  std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
+                                         function_ref<conditions()> machine) final {
+    if (now.samples < samples_before_) next_look_ = first_look;  // sampling has started over
+    samples_before_ = now.samples;
+    const bool counted = wanted_ > 0 && now.samples >= static_cast<std::size_t>(wanted_);
+    const bool last = now.must_stop || counted || (now.samples > 0 && now.time_is_up);
+    if (!last && (wanted_ > 0 || now.samples < next_look_ || now.too_early)) return std::nullopt;
+    // Spacing the looks out keeps their cost linear, and gives chance few openings to stop on a
+    // narrow interval in the wrong place.
+    next_look_ = std::max(first_look, now.samples + now.samples / 4);
+    if (now.samples < likely_end_) next_look_ = std::min(next_look_, likely_end_);
+
+    const std::optional<stop_reason> own = look(bodies, machine, now, last);
+    if (now.must_stop) return stop_reason::finding;
+    if (counted) return stop_reason::count;
+    return own || !last ? own : stop_reason::time;
+  }
+
+ protected:
+  ~goal_rule() = default;
+
+  [[nodiscard]] team& others() const noexcept { return others_; }
+
+  /// After the `last` look, sampling ends whatever this says.
+  virtual std::optional<stop_reason> look(span<const evidence> bodies,
+                                          function_ref<conditions()> machine, const progress& now,
+                                          bool last) = 0;
+
+ private:
+  static constexpr std::size_t first_look = 10;
+
+  team& others_;
+  std::int64_t wanted_;
+  std::size_t likely_end_;
+  std::size_t samples_before_ = 0;
+  std::size_t next_look_ = first_look;
+};
+
+/// Whether the body may have rare slow calls that the samples don't show yet: a few slow samples,
+/// a slow first call, a few calls that timed out, or a phase that runs so seldom that it is still
+/// warming up.
+inline bool is_in_doubt(span<const evidence> bodies, const conditions& machine) {
+  for (const evidence& body : bodies) {
+    for (const phase_evidence& phase : body.phases) {
+      if (unevenness(phase).in_doubt || first_call_excess(phase, body, machine).in_doubt)
+        return true;
+      if (body.sampled.size() >= most_in_doubt) continue;
+      if (phase.samples.empty() && phase.last_iteration >= warm_ups) return true;
+      if (phase.timed_out.size() < 3 && share_left_out(phase) > 0.05) return true;
+    }
+  }
+  return false;
+}
+
+/// Whether every phase of every body has reached `options::precision`, in the samples that count:
+/// the slowest member's.
+inline bool is_precise(span<const evidence> bodies, const conditions& machine,
+                       team& others = alone()) {
+  for (const evidence& body : bodies) {
+    for (const phase_evidence& phase : body.phases) {
+      const precision_goal goal{machine.settings.precision, phase.resolution(machine.overhead.tick),
+                                !phase.gated};
+      std::vector<double> gross = phase.gross();
+      others.pool({gross.data(), gross.size()});
+      if (others.anyone(!gross.empty() && !goal.met_by(distribution(gross), gross.size())))
+        return false;
+    }
+  }
+  return true;
+}
+
+/// The rule of a measurement: until the median is known well enough.
+class precision_rule final : public goal_rule {
+ public:
+  explicit precision_rule(const options& given, team& others = alone()) noexcept
+      : goal_rule(given, others, precision_goal::fewest_samples(0)) {}
+
+ private:
+  std::optional<stop_reason> look(span<const evidence> bodies, function_ref<conditions()> machine,
+                                  const progress& now, bool /*last*/) override {
+    if (!first_) first_ = machine();
+    if (now.too_early || !is_precise(bodies, *first_, others()) ||
+        others().anyone(is_in_doubt(bodies, *first_)))
+      return std::nullopt;
+    return stop_reason::precision;
+  }
+
+  /// The goal depends on nothing that changes.
+  std::optional<conditions> first_;
+};
+
+}  // namespace tare::detail

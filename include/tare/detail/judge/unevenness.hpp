@@ -1,0 +1,134 @@
+#pragma once
+
+#include <tare/detail/judge/evidence.hpp>
+#include <tare/detail/judge/statistics.hpp>
+
+namespace tare::detail {
+
+/// A doubt about rare calls keeps sampling going up to this many samples.
+inline constexpr std::size_t most_in_doubt = 256;
+
+/// Any one sample may have been preempted, so this leaves out the one furthest from `median`.
+inline double mean_but_one(const std::vector<double>& values, double median) noexcept {
+  double sum = 0;
+  double furthest = 0;
+  for (const double each : values) {
+    sum += each - median;
+    if (std::abs(each - median) > std::abs(furthest)) furthest = each - median;
+  }
+  return values.size() < 2 ? median
+                           : median + (sum - furthest) / static_cast<double>(values.size() - 1);
+}
+
+/// Whether these samples come at regular intervals, as no noise of the bus or the host does.
+inline bool is_regular(const phase_evidence& phase, const std::vector<std::size_t>& which) {
+  if (which.size() < 4) return false;
+  std::vector<double> gaps(which.size() - 1);
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    gaps[i] = static_cast<double>(phase.samples[which[i + 1]].iteration -
+                                  phase.samples[which[i]].iteration);
+  }
+  // Not every iteration is a sample, so a gap may be several periods.
+  const double period = distribution(gaps).lower_median();
+  std::size_t fitting = 0;
+  for (const double gap : gaps) fitting += std::fmod(gap, period) == 0 ? 1U : 0U;
+  return period >= 2 && 5 * fitting >= 4 * gaps.size();
+}
+
+/// Declared amounts of work that differ by more than this share may explain times that do.
+inline constexpr double like_work = 0.1;
+
+/// What a gated phase's timed-out calls would add to its mean, as a share of the median. Their
+/// readings hold the host's time as well, so the usual amount of that is taken off.
+inline double share_left_out(const phase_evidence& phase) {
+  if (!phase.gated || phase.timed_out.empty() || phase.samples.empty()) return 0;
+  const double median = distribution(phase.gross()).median();
+  const double host = distribution(phase.column(&sample::host)).median();
+  double extra = 0;
+  for (const double each : phase.timed_out) extra += std::max(0.0, each - median - host);
+  return extra / static_cast<double>(phase.samples.size()) / median;
+}
+
+/// Whether a lone sample is no accident, since a few like it came before sampling started over. The
+/// time that is left after that may be too short for another. If most were like it, they show only
+/// what the change in the way of timing has done.
+inline bool came_before(const phase_evidence& phase, double lone, double median) {
+  const double near = std::abs(lone - median) / 4;
+  const std::size_t unlike = outside(phase.former, lone - near, lone + near).size();
+  const std::size_t like = phase.former.size() - unlike;
+  return like >= 2 && like < unlike;
+}
+
+/// A phase's mean, held against its median.
+struct unevenness {
+  /// The samples that are far from the median, on the mean's side of it.
+  std::vector<std::size_t> outliers;
+  /// Several of them pull the mean away.
+  bool found = false;
+  /// Too few do as yet. More samples will bring more of them, or dilute these.
+  bool in_doubt = false;
+
+  /// The outliers without any that are far nearer than those which make the mean.
+  [[nodiscard]] std::vector<std::size_t> chief_outliers(const std::vector<double>& gross) const {
+    const double median = distribution(gross).median();
+    std::vector<double> distances(outliers.size());
+    std::vector<double> squares(outliers.size());
+    for (std::size_t i = 0; i < outliers.size(); ++i) {
+      distances[i] = std::abs(gross[outliers[i]] - median);
+      squares[i] = distances[i] * distances[i];
+    }
+    const double typical = mean_but_one(squares, 0) / mean_but_one(distances, 0);
+    std::vector<std::size_t> chief;
+    for (std::size_t i = 0; i < outliers.size(); ++i) {
+      if (distances[i] > typical / 8) chief.push_back(outliers[i]);
+    }
+    return chief;
+  }
+
+  explicit unevenness(const phase_evidence& phase) {
+    const std::vector<double> gross = phase.gross();
+    const std::size_t n = gross.size();
+    if (n < fewest_for_interval || phase.amounts_differ(phase.samples.front().amount, like_work))
+      return;
+    const distribution all(gross);
+    const double median = all.median();
+    // An ungated sample includes whatever happened to the host.
+    const double margin = 0.05 * median + (phase.gated ? 0.5e-6 : 10e-6);
+    if (std::abs(all.mean() - median) <= margin) return;
+    // With samples in two clusters, the median's interval may span both, so the scatter counts too.
+    std::vector<double> distances(n);
+    for (std::size_t i = 0; i < n; ++i) distances[i] = std::abs(gross[i] - median);
+    const double noise = 8 * distribution(distances).median() / std::sqrt(static_cast<double>(n));
+    const double low = std::max(all.median_interval().first, median - noise) - margin;
+    const double high = std::min(all.median_interval().second, median + noise) + margin;
+    const auto disagrees = [&](double mean) { return mean < low || mean > high; };
+    const double mean = all.mean();
+    if (!disagrees(mean)) return;
+
+    for (std::size_t i = 0; i < n; ++i) {
+      if ((mean > median ? gross[i] - median : median - gross[i]) > 2 * margin)
+        outliers.push_back(i);
+    }
+    // Traffic on the PCIe bus delays samples by some microseconds too.
+    const bool faint = std::abs(median_of(gross, outliers) - median) < bus_noise;
+    const bool several = disagrees(mean_but_one(gross, median));
+    const std::size_t fewest = n <= 100 ? 2 : 3;
+    found = several && outliers.size() >= fewest && (!faint || is_regular(phase, outliers));
+    // Those delays may outnumber calls that are far slower, so look at these alone as well.
+    std::vector<double> undelayed(n, median);
+    std::size_t far = 0;
+    double latest_far = 0;
+    for (const std::size_t i : outliers) {
+      if (distances[i] < 3 * bus_noise) continue;
+      undelayed[i] = latest_far = gross[i];
+      ++far;
+    }
+    found = found || (far >= fewest && disagrees(mean_but_one(undelayed, median))) ||
+            (far == 1 && n < most_in_doubt && came_before(phase, latest_far, median));
+    // An ungated body has a somewhat slow sample too often for each to be worth more of them.
+    in_doubt = (several || phase.gated || far >= 3 || mean > 1.25 * median + margin) &&
+               !(several && outliers.size() >= (faint ? 4 : 3)) && n < most_in_doubt;
+  }
+};
+
+}  // namespace tare::detail

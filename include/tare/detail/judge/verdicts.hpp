@@ -1,0 +1,190 @@
+#pragma once
+
+#include <tare/detail/base/placing.hpp>
+#include <tare/detail/judge/stopping.hpp>
+#include <tare/detail/judge/summary.hpp>
+
+namespace tare::detail {
+
+/// The risk that one look may take. Over all looks (1/2 + 1/6 + 1/12 + ...) at all candidates, the
+/// risks add up to less than 5%. Looks count from 1.
+inline double risk_of_look(std::size_t look, std::size_t candidates) noexcept {
+  return 0.05 / static_cast<double>(look * (look + 1)) / static_cast<double>(candidates);
+}
+
+/// The least differences that count, as shares of the baseline's time.
+struct thresholds {
+  /// What the timer can show.
+  double resolution = 0;
+  /// For `faster` and `slower`.
+  double effect = 0;
+  /// For `same`. It is less than `effect` where the timer is too coarse to promise that; 0 for
+  /// never.
+  double sameness = 0;
+
+  [[nodiscard]] verdict side(double ratio) const noexcept {
+    if (ratio < 1 - effect) return verdict::faster;
+    if (ratio > 1 + effect) return verdict::slower;
+    return sameness > 0 && std::abs(ratio - 1) <= sameness ? verdict::same : verdict::unsure;
+  }
+};
+
+/// From each pair's ratio. Returns whether `judged` is final, which an `unsure` can be too.
+inline bool judge(const std::vector<double>& ratios, double risk, const thresholds& limits,
+                  judgement& judged) {
+  const distribution all(ratios);
+  const std::size_t rank = enclosing_rank(ratios.size(), risk);
+  const auto [low, high] = all.enclosure(rank);
+  judged = {verdict::unsure,
+            all.median(),
+            {std::max(0.0, low - limits.resolution), high + limits.resolution},
+            limits.effect};
+  // A difference right at the threshold would never be decided; once it is pinned down, it is real
+  // and either word is fair.
+  const double fine = limits.sameness > 0 ? limits.sameness : limits.effect;
+  const bool one_side =
+      limits.side(low) == limits.side(high) && limits.side(low) == limits.side(judged.ratio);
+  if (rank == 0 || !(one_side || high - low <= fine / 2)) return false;
+  judged.verdict = limits.side(judged.ratio);
+  if (judged.verdict == verdict::same) judged.smallest_effect = limits.sameness;
+  return true;
+}
+
+/// For each pair of samples. A side that had to stop may lack some.
+inline std::vector<double> ratios_of(const result& before, const result& after) {
+  const auto from_end = [](const result& r, std::size_t i) {
+    return std::max(r.samples()[r.samples().size() - 1 - i].count(), 1e-9);
+  };
+  std::vector<double> ratios(std::min(before.samples().size(), after.samples().size()));
+  for (std::size_t i = 0; i < ratios.size(); ++i)
+    ratios[i] = from_end(after, i) / from_end(before, i);
+  return ratios;
+}
+
+/// The overhead's error differs from kernel to kernel, so it doesn't cancel.
+inline thresholds thresholds_of(const result& before, const result& after) {
+  constexpr double stream_change = 3e-6;
+  const result_figures& known = result_access::data(before);
+  const bool timed_alike = before.method().gated == after.method().gated;
+  const auto error_of = [&](const result& r) {
+    const auto phases = static_cast<double>(std::max<std::size_t>(r.phases().size(), 1));
+    const double error =
+        std::max({known.overhead_error * phases, known.tick,
+                  r.has(pitfall::stray_work) ? stream_change : 0, timed_alike ? 0 : host_latency});
+    return error / static_cast<double>(r.method().calls_per_sample);
+  };
+  const double time = std::max(before.median().count(), 1e-9);
+  const double resolution = std::max(error_of(before), error_of(after)) / time;
+  const double wanted = known.min_effect;
+  const double effect = std::max(wanted, resolution);
+  const double sameness = std::min(effect, std::max(wanted, std::max(1e-6, known.tick) / time));
+  // Sides that are timed differently can agree by chance.
+  const bool comparable =
+      timed_alike && before.has(pitfall::stray_work) == after.has(pitfall::stray_work);
+  return {resolution, effect, comparable || sameness == effect ? sameness : 0};
+}
+
+/// The variance is that of the mean.
+inline std::pair<double, double> mean_and_variance(std::vector<double> values, double median) {
+  const double mean = mean_but_one(values, median);
+  for (double& each : values) each = (each - mean) * (each - mean);
+  return {mean, mean_but_one(values, 0) / std::max(static_cast<double>(values.size()), 1.0)};
+}
+
+inline std::pair<double, double> mean_and_variance(const result& r) {
+  std::vector<double> times(r.samples().size());
+  for (std::size_t i = 0; i < times.size(); ++i) times[i] = r.samples()[i].count();
+  return mean_and_variance(times, r.median().count());
+}
+
+/// Whether the means say something else than `judged` does of the medians.
+inline bool means_contradict(const result& before, const result& after, const judgement& judged,
+                             bool uneven) {
+  const auto [old_mean, old_variance] = mean_and_variance(before);
+  const auto [new_mean, new_variance] = mean_and_variance(after);
+  const double change = new_mean - old_mean;
+  const double effect = judged.smallest_effect * old_mean;
+  // Where rare calls decide the mean, it must bear the verdict out, and not only allow it.
+  const double noise = std::sqrt(old_variance + new_variance);
+  if (judged.verdict == verdict::same)
+    return std::abs(change) > (uneven ? effect : 2 * effect + 3 * noise);
+  return (judged.verdict == verdict::faster ? -change : change) <= (uneven ? effect : 0);
+}
+
+/// Holds `after` against `before`, both valid, by the `ratios` of their pairs. Returns whether more
+/// samples would change nothing.
+inline bool decide(const result& before, const result& after, const std::vector<double>& ratios,
+                   double risk, judgement& judged) {
+  const auto give_up = [&](const char* reason) {
+    judged.doubt = reason;
+    judged.verdict = verdict::unsure;
+    return true;
+  };
+  const bool final = judge(ratios, risk, thresholds_of(before, after), judged);
+  if (is_only_latency(before.method(), before.median().count()) ||
+      is_only_latency(after.method(), after.median().count()))
+    return give_up("a side shows only the host's latency");
+  if (!final) return false;
+  if (judged.verdict == verdict::unsure)
+    return give_up("the timer can't resolve so small a difference");
+  if (result_access::data(before).disqualified_by && judged.verdict != verdict::faster)
+    return give_up("the baseline's time is too short for its work");
+  if (result_access::data(after).disqualified_by && judged.verdict != verdict::slower)
+    return give_up("the candidate's time is too short for its work");
+  // The baseline runs first, and the candidate's first call may have found little left to do.
+  if (warns_of(before, pitfall::less_work))
+    return give_up("the baseline's first call changed the data");
+
+  const bool one_is_uneven = warns_of(before, pitfall::uneven) || warns_of(after, pitfall::uneven);
+  if (result_access::data(before).accept.has(pitfall::uneven) ||
+      !means_contradict(before, after, judged, one_is_uneven))
+    return true;
+  // A spell of traffic on the bus makes one or both uneven. While chance can explain the gap
+  // between their means, more samples will either close it or prove it.
+  const bool may_pass =
+      judged.verdict == verdict::same && !means_contradict(before, after, judged, false);
+  give_up("the means say something else than the medians");
+  return one_is_uneven && !may_pass;
+}
+
+/// The rule of a comparison: until there is a verdict on the second body against the first.
+class verdict_rule final : public goal_rule {
+ public:
+  /// The risk of a false verdict is shared among all `candidates` for this baseline.
+  verdict_rule(const options& given, std::size_t candidates, team& others = alone()) noexcept
+      : goal_rule(given, others), candidates_(candidates) {}
+
+  /// At the latest look.
+  [[nodiscard]] const judgement& judged() const noexcept { return judged_; }
+
+  [[nodiscard]] bool has_won(std::size_t body) const noexcept override {
+    return judged_.verdict == (body == 0 ? verdict::slower : verdict::faster);
+  }
+
+ private:
+  std::optional<stop_reason> look(span<const evidence> bodies,
+                                  function_ref<conditions()> machine_now, const progress& now,
+                                  bool last) override {
+    const conditions machine = machine_now();
+    constexpr std::size_t enough_for_each_side = 60;
+    const bool too_few =
+        now.samples < enough_for_each_side && !is_precise(bodies, machine, others());
+    if (!last && (too_few || others().anyone(is_in_doubt(bodies, machine)))) return std::nullopt;
+    const result before =
+        others().slowest(summarize(bodies.data[0], machine, stop_reason::precision));
+    const result after =
+        others().slowest(summarize(bodies.data[1], machine, stop_reason::precision));
+    judged_ = {};
+    if (!before.valid() || !after.valid()) return stop_reason::finding;
+    if (!decide(before, after, ratios_of(before, after), risk_of_look(++looks_, candidates_),
+                judged_))
+      return std::nullopt;
+    return judged_.doubt != nullptr ? stop_reason::finding : stop_reason::precision;
+  }
+
+  std::size_t candidates_;
+  std::size_t looks_ = 0;
+  judgement judged_;
+};
+
+}  // namespace tare::detail

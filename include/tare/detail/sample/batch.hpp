@@ -1,0 +1,149 @@
+#pragma once
+
+#include <tare/detail/base/rotation_uses.hpp>
+#include <tare/detail/judge/unevenness.hpp>
+#include <tare/detail/sample/body.hpp>
+#include <tare/detail/sample/body_capture.hpp>
+#include <tare/detail/sample/plan.hpp>
+#include <tare/detail/sample/session.hpp>
+
+namespace tare::detail {
+
+/// What one sample enqueues of a body that takes a stream: one call, several, or a graph of them.
+class batch {
+ public:
+  explicit batch(const body& code) noexcept : body_(code) {}
+
+  [[nodiscard]] std::int64_t calls() const noexcept { return calls_; }
+  /// Whether the body's own calls have taken their data from a `rotation`.
+  [[nodiscard]] bool rotates() const noexcept { return rotates_; }
+
+  void enqueue(cudaStream_t stream, kept_values& kept) {
+    if (!graph_) return call_body(stream, kept);
+    if (!graph_is_empty_) launch(graph_, stream);
+  }
+
+  /// What the warm-up has shown of one call. It is the same for all members that can talk.
+  struct single_call {
+    /// Ungated, so it covers host and GPU alike.
+    double length;
+    double host;
+    /// How many of them may be in flight, for the memory that each takes.
+    double affordable;
+    /// The mean behind the gate; 0 if it isn't known.
+    double gated = 0;
+
+    /// The warm-up has only one reading, which a delay may have doubled.
+    void refine(const phase_evidence& seen, team& others) {
+      const auto mean = [&](const std::vector<double>& times) {
+        return others.most(mean_but_one(times, distribution(times).median()));
+      };
+      gated = mean(seen.gross());
+      const double on_host = mean(seen.column(&sample::host));
+      if (gated > 0) length = std::min(length, gated + on_host);
+    }
+  };
+
+  /// A batch averages its slow calls away, and a graph has only those that its capture met. So this
+  /// times as many calls by themselves as a hot measurement would.
+  phase_evidence time_single_calls(const single_call& single, session& shared) {
+    phase_evidence seen;
+    seen.gated = true;
+    const double end = host_now() + std::min(shared.settings.max_time.count() / 8, 0.25);
+    team& others = shared.team;
+    if (others.anyone(host_now() + fewest_for_interval * single.length > end)) return seen;
+    std::size_t wanted = 1;
+    while (others.anyone(seen.samples.size() < wanted && host_now() < end) &&
+           static_cast<double>(seen.samples.size() + 1) < single.affordable) {
+      const reading read = time_call(single, shared);
+      if (!read.gated) break;
+      seen.samples.push_back({static_cast<std::int64_t>(seen.samples.size()), read.stream});
+      seen.samples.back().host = read.host;
+      wanted = std::max(wanted, precision_goal::fewest_samples(read.stream));
+      if (seen.samples.size() == wanted && unevenness(seen).in_doubt) wanted += wanted / 4;
+    }
+    return seen;
+  }
+
+  /// Goes from single calls to those of `mode::batch` or `mode::graph`.
+  void prepare(const single_call& single, session& shared) {
+    constexpr double fixed_size = 16;
+    const options& settings = shared.settings;
+    team& others = shared.team;
+    if (settings.batch_size) {
+      calls_ = *settings.batch_size;
+      const double seconds = static_cast<double>(calls_) * single.length;
+      if (others.any(calls_ > 256 && seconds > 120)) {
+        misuse(
+            "options.batch_size is %lld, so one sample would take about %.0f s. The limit is 120.",
+            static_cast<long long>(calls_), seconds);
+      }
+    } else {
+      const double fitting = others.least(
+          others.follows_readings() ? fitting_calls(single, shared) : fixed_size, fixed_size);
+      // In pairs, so that a body whose calls alternate has as many of each kind.
+      calls_ = 2 * static_cast<std::int64_t>(common_size(fitting, shared.batch_sizes) / 2);
+    }
+    if (settings.mode != mode::graph) return;
+    const body_capture capture(shared.timer);
+    const auto work = [this](cudaStream_t stream) { call_body(stream, in_graph_); };
+    const graph captured = settings.gate ? capture.checked(work, calls_, single.host, others)
+                                         : capture.unchecked(work);
+    graph_is_empty_ = node_count(captured) == 0;
+    graph_ = instantiate(captured, shared.timer.stream());
+  }
+
+ private:
+  void call_body(cudaStream_t stream, kept_values& kept) {
+    const std::uint64_t uses_before = process_wide::rotation_uses;
+    for (std::int64_t i = 0; i < calls_; ++i) body_.enqueue(body_.object, stream, kept);
+    rotates_ = rotates_ || process_wide::rotation_uses != uses_before;
+  }
+
+  /// A millisecond's worth. For a batch that includes the host's time, which keeps it well inside
+  /// the launch queue. A graph is replayed without the host, which only has to capture it in time.
+  double fitting_calls(const single_call& single, session& shared) {
+    double calls = 1e-3 / single.length;
+    if (shared.settings.mode == mode::graph) {
+      const double time_to_capture = std::min(shared.settings.max_time.count() / 4, 0.5);
+      calls =
+          std::max(calls, std::min(1e-3 / gpu_time(single, shared), time_to_capture / single.host));
+    }
+    return std::clamp(std::min(calls, single.affordable), 2.0, 256.0);
+  }
+
+  /// A call's time depends a little on the size of its batch, so bodies of like speed share one.
+  static double common_size(double fitting, std::vector<double>& in_use) {
+    for (const double each : in_use) {
+      if (std::max(each, fitting) <= 1.25 * std::min(each, fitting)) return each;
+    }
+    return in_use.emplace_back(fitting);
+  }
+
+  /// If no call has been gated, this makes one, unless the host's part is too small to matter.
+  double gpu_time(const single_call& single, session& shared) {
+    double gated = single.gated;
+    if (gated == 0) {
+      if (single.host < single.length / 10 || !shared.can_gate()) return single.length;
+      const reading read = time_call(single, shared);
+      if (!read.gated) return single.length;
+      gated = read.stream;
+    }
+    return std::max(gated - shared.overhead.early().of_kernel(), 0.5e-6);
+  }
+
+  reading time_call(const single_call& single, session& shared) {
+    kept_values kept;
+    return shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept); },
+                             {10e-3 + 3 * single.host}, "the timed call", shared.team);
+  }
+
+  body body_;
+  std::int64_t calls_ = 1;
+  bool rotates_ = false;
+  kept_values in_graph_;
+  executable graph_;
+  bool graph_is_empty_ = false;
+};
+
+}  // namespace tare::detail

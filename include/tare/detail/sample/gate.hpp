@@ -1,0 +1,39 @@
+#pragma once
+
+#include <tare/detail/sample/kernels.hpp>
+#include <tare/scope_guard.hpp>
+
+namespace tare::detail {
+
+/// Holds a stream shut until the whole sample is queued, so that the host's launch latency never
+/// falls between the two events.
+class gate {
+ public:
+  explicit gate(const kernels& code) : code_(code) {}
+
+  /// The stream reopens when the guard dies, also during unwinding, or by itself after `timeout`
+  /// seconds. With a time-out of 0 it isn't shut.
+  [[nodiscard]] auto close(cudaStream_t stream, double timeout) {
+    ++ticket_;
+    if (timeout > 0) {
+      code_.launch(kernel::gate, stream, {flags_.device_address(), ticket_, nanoseconds(timeout)});
+    }
+    return scope_guard([this] {
+      std::atomic_thread_fence(std::memory_order_seq_cst);
+      if (!process_wide::context_is_gone) flags_[opened] = ticket_;
+    });
+  }
+
+  /// Whether the last closing ended by its time-out. The stream must have been drained.
+  [[nodiscard]] bool timed_out() noexcept { return flags_[expired] == ticket_; }
+
+ private:
+  static constexpr std::size_t opened = 0;
+  static constexpr std::size_t expired = 1;
+
+  const kernels& code_;
+  mapped_words flags_;
+  std::uint64_t ticket_ = 0;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <tare/detail/cuda/nvml.hpp>
+#include <tare/detail/sample/event_timer.hpp>
+
+namespace tare::detail {
+
+/// Burst load: rests the card, but only as far as its clock asks for it. Times are in seconds.
+class cooldown {
+ public:
+  /// Waits for a card that earlier work has left slow.
+  explicit cooldown(event_timer& timer) : timer_(timer), rested_(timer.state().rested_clock) {
+    if (rested_ == 0) rested_ = 1e3 * device_attribute(cudaDevAttrClockRate);
+    if (is_low(read_clock())) recover(HUGE_VAL);
+    reference_ = rested_;
+  }
+
+  /// The clock that samples should have had, in hertz.
+  [[nodiscard]] double reference() const noexcept { return reference_; }
+
+  /// All that NVML has said while the clock was low.
+  [[nodiscard]] std::uint64_t reasons() const noexcept { return reasons_; }
+
+  /// The clock, given a reading from right after a sample. A heavy kernel's current draw stretches
+  /// the clock for a moment, which no rest prevents; a power cap lasts for milliseconds.
+  double lasting_clock(double clock) { return is_low(clock) ? exact_clock() : clock; }
+
+  /// After a sample that kept the GPU `busy` and left it at `clock`.
+  void after_sample(double clock, double busy, double deadline) {
+    if (clock > rested_ * (1 + margin)) {  // many cards boost beyond their rated clock
+      rested_ = std::max(rested_, std::min(clock, exact_clock()));
+      reference_ = std::max(reference_, rested_);
+    }
+    if (is_low(clock)) {
+      ask_why();
+      rest_ratio_ = std::clamp(2 * rest_ratio_, 2.0, 8.0);
+      recover(deadline);
+    }
+    if (rest_ratio_ > 0) {
+      rest(std::clamp(deadline - host_now(), 0.0, std::min(rest_ratio_ * busy, longest_rest)));
+    }
+  }
+
+ private:
+  static constexpr double margin = 0.025;
+  static constexpr double longest_rest = 0.1;
+
+  [[nodiscard]] bool is_low(double clock) const noexcept {
+    return clock > 0 && clock < rested_ * (1 - margin);
+  }
+
+  void ask_why() {
+    if (!nvml_) nvml_.emplace(timer_.device());
+    reasons_ |= nvml_->clock_reasons();
+  }
+
+  /// The GPU's timer now and then jumps by a microsecond, which a brief reading takes for 5%.
+  double exact_clock() { return timer_.read_clock(200e-6).clock; }
+  double read_clock() { return timer_.read_clock(4 * clock_reader::brief).clock; }
+
+  /// An H100 is back in under 0.1 s. A clock that stops rising is where this card rests: it is
+  /// locked, or warm, or never reaches its rating.
+  void recover(double deadline) {
+    constexpr double stalled_after = 0.1;
+    double best = 0;
+    double last_rise = host_now();
+    while (host_now() < deadline) {
+      rest(2e-3);
+      const double clock = read_clock();
+      if (clock >= rested_ * (1 - margin / 2)) return;
+      if (clock > best * (1 + margin / 2)) {
+        best = clock;
+        last_rise = host_now();
+      } else if (host_now() - last_rise > stalled_after) {
+        if (best > 0) rested_ = std::min(rested_, best);
+        return;
+      }
+    }
+  }
+
+  event_timer& timer_;
+  double& rested_;
+  double reference_ = 0;
+  double rest_ratio_ = 0;
+  std::optional<nvml> nvml_;
+  std::uint64_t reasons_ = 0;
+};
+
+/// Under sustained load the clock swings about its mean, and this many seconds span that.
+inline constexpr double clock_swing = 0.25;
+
+/// Sustained load: runs `work` until the clock is steady, or for some seconds. `work` returns the
+/// clock, or a negative number to give up, and then there is no trend.
+inline std::optional<clock_trend> load_until_settled(team& others, function_ref<double()> work) {
+  constexpr double longest = 4;
+  const double began = host_now();
+  clock_trend trend;
+  do {
+    double sum = 0;
+    double readings = 0;
+    for (const double end = host_now() + clock_swing; others.anyone(host_now() < end);) {
+      const double clock = work();
+      if (clock < 0) return std::nullopt;
+      sum += clock;
+      readings += clock > 0 ? 1 : 0;
+    }
+    trend = {trend.latest, sum / std::max(readings, 1.0)};
+  } while (others.anyone(!trend.steady() && host_now() < began + longest));
+  return trend;
+}
+
+}  // namespace tare::detail

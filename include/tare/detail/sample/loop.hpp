@@ -1,0 +1,253 @@
+#pragma once
+
+#include <tare/detail/judge/stopping.hpp>
+#include <tare/detail/judge/summary.hpp>
+#include <tare/detail/sample/trial.hpp>
+
+namespace tare::detail {
+
+/// Samples any number of bodies in rounds. A round is one sample of each, in random order, so that
+/// the clock, the heat and any neighbour act on all alike.
+class sampling_loop {
+ public:
+  sampling_loop(session& shared, span<const body> bodies, const plan& how)
+      : session_(shared), plan_(how), evidence_(bodies.size), order_(bodies.size) {
+    session_.overhead.forget_old_readings();
+    if (session_.profiling) plan_.probes = {};  // the profiler has what they need
+    for (const body& code : bodies)
+      trials_.emplace_back(shared, plan_, code, trials_.size(), evidence_[trials_.size()]);
+  }
+
+  sampling_loop(const sampling_loop&) = delete;
+  sampling_loop& operator=(const sampling_loop&) = delete;
+
+  /// The whole measurement, until the plan's rule ends it. There is one result for each body.
+  std::vector<result> run() {
+    const scope_guard stop_probes([this] {
+      for (probe* each : plan_.probes) each->stop();
+    });
+    for (probe* each : plan_.probes) each->start(session_.timer);
+    for (std::size_t i = 0; i < evidence_.size(); ++i) evidence_[i].won = plan_.rule->has_won(i);
+    if (!session_.profiling) warm_up();
+    for (;;) {
+      const stop_reason why = sample_rounds();
+      if (!session_.profiling) check_late();
+      const next_stage next =
+          plan_.rule->after_stage(all_evidence(), [this] { return session_.conditions_now(); });
+      if (!next.samples || session_.profiling) return look_further(finish(why));
+      if (next.afresh) start_afresh(evidence_[*next.afresh]);
+    }
+  }
+
+  /// For a loop of the user's own, in place of `run`: calls the first body exactly once.
+  void step() { step(trials_.front()); }
+
+  std::vector<result> finish(stop_reason why) {
+    bool long_samples = false;
+    for (trial& each : trials_) each.conclude();
+    for (const evidence& each : evidence_) {
+      for (probe* observer : plan_.probes) observer->conclude(each);
+      for (const phase_evidence& phase : each.phases) {
+        // Another process's time slice could hide in most of such samples.
+        long_samples =
+            long_samples || !phase.gated || distribution(phase.gross()).quantile(0.75) > 200e-6;
+      }
+    }
+    const clock_reading after_sampling = session_.look_for_other_processes(long_samples);
+    conditions machine = session_.conditions_now();
+    machine.after_sampling = after_sampling;
+    std::vector<result> results(evidence_.size());
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (!evidence_[i].failure.empty()) continue;
+      const bool ruled = plan_.rule != nullptr;
+      evidence_[i].won = ruled && plan_.rule->has_won(i);
+      results[i] = summarize(evidence_[i], machine, ruled ? plan_.rule->reason_for(i, why) : why);
+    }
+    return results;
+  }
+
+  /// For the first body, which is the baseline of a comparison.
+  [[nodiscard]] evidence& first_evidence() noexcept { return evidence_.front(); }
+
+  /// After something has thrown: whether the last of the bodies was running.
+  [[nodiscard]] bool last_was_running() const noexcept { return running_ == &trials_.back(); }
+
+ private:
+  // A `max_time` beyond a day is no limit, and a body may never converge. Then these hold.
+  static constexpr double longest_unlimited = 3600;
+  static constexpr std::size_t most_unlimited = 100'000;
+
+  [[nodiscard]] bool is_unlimited() const noexcept {
+    return !session_.settings.samples && session_.settings.max_time > std::chrono::hours(24);
+  }
+
+  /// For every member of the team.
+  [[nodiscard]] bool is_before(double time) const {
+    return !session_.team.anyone(host_now() >= time);
+  }
+
+  [[nodiscard]] span<const evidence> all_evidence() const noexcept {
+    return {evidence_.data(), evidence_.size()};
+  }
+
+  /// The first body that is sound always takes part, since others may be held against it.
+  void inspect(bool late) {
+    evidence* first = nullptr;
+    for (trial& each : trials_) {
+      const bool wanted =
+          !late || ((first == nullptr || plan_.rule->wants_late_checks(each.place())) &&
+                    !each.was_just_inspected());
+      if (wanted && !each.must_stop()) attempt(each, [&] { each.call(purpose::inspected); });
+      evidence& own = evidence_[each.place()];
+      if (own.stopped) continue;
+      if (first == nullptr) first = &own;
+      // One that was held against the first vouches for that too.
+      if (own.operands.outputs_checked) first->operands.outputs_checked = true;
+    }
+  }
+
+  void warm_up() {
+    inspect(false);
+    for (const evidence& each : evidence_) {
+      if (each.operands.bytes > 0) session_.find_ceilings();
+    }
+    if (session_.settings.load != load::sustained || session_.load) return;
+    session_.load = load_until_settled(session_.team, [this] {
+      double clock = -1;
+      bool stopped = false;
+      for_each_trial([&](trial& each) {
+        stopped = stopped || (each.must_stop() && !plan_.rule->races());
+        if (!stopped && !each.must_stop()) clock = each.call(purpose::untimed).clock;
+      });
+      return stopped ? -1 : clock;
+    });
+  }
+
+  /// One stage.
+  stop_reason sample_rounds() {
+    const options& given = session_.settings;
+    const double earliest = host_now() + clock_swing;
+    const time_allowance allowed = plan_.rule->allowance();
+    deadline_ = HUGE_VAL;
+    for (std::size_t round = 0;; ++round) {
+      if (round == allowed.free_rounds && !given.samples)
+        deadline_ = host_now() + (is_unlimited() ? longest_unlimited
+                                                 : allowed.multiple * given.max_time.count());
+      for_each_trial([this](trial& each) {
+        if (plan_.rule->effort_for(each.place()) != effort::none) take_turn(each);
+      });
+      progress now = progress_so_far();
+      now.too_early = given.load == load::sustained && is_before(earliest);
+      // When one body has started over, the others' earlier samples have no partners.
+      if (session_.team.follows_readings() && !now.must_stop && !session_.profiling &&
+          !plan_.rule->races()) {
+        for (evidence& each : evidence_) keep_latest(each, now.samples);
+      }
+      if (session_.profiling) now = {SIZE_MAX, false, true};
+      if (const auto why = plan_.rule->after_round(now, all_evidence(),
+                                                   [this] { return session_.conditions_now(); }))
+        return session_.profiling ? stop_reason::count : *why;
+    }
+  }
+
+  [[nodiscard]] progress progress_so_far() const {
+    progress now{SIZE_MAX, false, !is_before(deadline_)};
+    for (const trial& each : trials_) {
+      if (plan_.rule->effort_for(each.place()) == effort::none) continue;
+      const bool stopped = evidence_[each.place()].stopped;
+      now.must_stop = now.must_stop || stopped;
+      if (!stopped) now.samples = std::min(now.samples, each.samples());
+    }
+    now.time_is_up = now.time_is_up || (is_unlimited() && now.samples >= most_unlimited);
+    return now;
+  }
+
+  /// One body's part of a round. Beside others it goes on until it has a sample to pair with
+  /// theirs.
+  void take_turn(trial& body) {
+    if (session_.profiling) return body.must_stop() ? void() : step(body);
+    const bool beside_others = trials_.size() > 1;
+    while (!body.must_stop()) {
+      // Where L2 is left alone, each body must find its own data in it, not another's. Once or
+      // twice, so that a body with a period of two doesn't always show the same half.
+      if (beside_others && session_.settings.mode != mode::cold) {
+        for (std::size_t i = 1 + random_.below(2); i > 0; --i) body.call(purpose::untimed);
+      }
+      const std::size_t before = body.samples();
+      // The check calls that a sample asks for follow it at once: short ones even if time is up.
+      for (bool more = true; more;) {
+        const double began = host_now();
+        step(body);
+        more = is_before(std::max(deadline_, began + long_call)) && !body.must_stop() &&
+               body.check_due();
+      }
+      if (!beside_others || body.samples() > before) return;
+    }
+  }
+
+  /// One call, with any rest after it.
+  void step(trial& body) {
+    if (session_.profiling) {
+      const profile_range range(true, "tare");
+      body.call(purpose::profile);
+      return;
+    }
+    const gpu_use use = body.call(body.check_due() ? purpose::check : purpose::sample);
+    if (session_.cooldown) session_.cooldown->after_sample(use.clock, use.busy, deadline_);
+  }
+
+  /// Makes further calls while memory seems to grow, until that is settled or time is up, and then
+  /// any that the probes want to inspect.
+  void check_late() {
+    for_each_trial([this](trial& each) {
+      constexpr double longest = 10;
+      const double end =
+          std::min(deadline_, host_now() + std::min(session_.settings.max_time.count(), longest));
+      if (plan_.rule->effort_for(each.place()) == effort::none) return;
+      while (each.leak_in_doubt() && is_before(end)) each.call(purpose::untimed);
+    });
+    const auto wants_late_call = [](const probe* each) { return each->wants_late_call(); };
+    if (session_.team.anyone(
+            std::any_of(plan_.probes.begin(), plan_.probes.end(), wants_late_call)))
+      inspect(true);
+  }
+
+  std::vector<result> look_further(std::vector<result> results) {
+    for (probe* each : plan_.probes)
+      each->look_further(results.front(), [this] { trials_.front().call(purpose::observed); });
+    return results;
+  }
+
+  void attempt(trial& body, function_ref<void()> calls) {
+    evidence& own = evidence_[body.place()];
+    running_ = &body;
+    const effort wanted = plan_.rule->effort_for(body.place());
+    if (wanted != effort::none) body.set_quick(wanted == effort::quick);
+    const std::string failure = failure_of(calls, [this] { return !plan_.rule->races(); });
+    if (!failure.empty()) own.failure = failure;
+    own.stopped = body.must_stop();
+    running_ = nullptr;
+  }
+
+  /// In random order.
+  void for_each_trial(function_ref<void(trial&)> act) {
+    std::size_t placed = 0;
+    for (trial& each : trials_) {
+      order_[placed] = &each;
+      if (placed > 0) std::swap(order_[placed], order_[placed - random_.below(placed + 1)]);
+      ++placed;
+    }
+    for (trial* each : order_) attempt(*each, [&] { act(*each); });
+  }
+
+  session& session_;
+  plan plan_;
+  std::vector<evidence> evidence_;
+  std::list<trial> trials_;
+  std::vector<trial*> order_;
+  trial* running_ = nullptr;
+  double deadline_ = HUGE_VAL;
+  dice random_;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <tare/detail/judge/statistics.hpp>
+#include <tare/detail/sample/event_timer.hpp>
+
+namespace tare::detail {
+
+/// Measures what the timer adds to a time, by timing nothing and a tiny kernel as the body is
+/// timed. That kernel stores, since the timer adds 0.15 µs less to one that touches no memory. It
+/// follows no L2 flush, which would add up to 0.3 µs that a body doesn't pay.
+class overhead {
+ public:
+  /// Without `wanted`, it launches nothing and the overhead is 0.
+  overhead(event_timer& timer, bool wanted) : timer_(timer) {
+    if (!wanted) return;
+    // If a launch doesn't return until its kernel ends, the gate's own launch waits out the gate.
+    int timeouts = 0;
+    while (timeouts < 3 && time_kernel(how_).timed_out) ++timeouts;
+    if (timeouts == 3) how_.timeout = 0;
+
+    while (empty_.size() < 4 || kernel_.size() < 4) {
+      take_kernel();
+      take_empty();
+    }
+    step_ = chain_step();
+    std::vector<double> tails(5);
+    std::vector<double> next_kernels(tails.size());
+    for (std::size_t i = 0; i < tails.size(); ++i) {
+      const reading read = time_all_streams();
+      tails[i] = read.tail;
+      next_kernels[i] = read.next_kernel.value_or(0);
+    }
+    tail_ = distribution(tails).quantile(0.25);  // a busy bus only adds to it
+    next_kernel_ = usual_next_kernel(next_kernels);
+    tick_ = timer_.read_clock(clock_reader::brief).tick;
+    early_ = figures();
+  }
+
+  /// With CUDA_LAUNCH_BLOCKING=1, and under tools that run one kernel at a time.
+  [[nodiscard]] bool launches_block() const noexcept { return how_.timeout == 0; }
+
+  /// From the first few readings: good enough to classify a sample, not to correct it.
+  [[nodiscard]] const overhead_figures& early() const noexcept { return early_; }
+
+  /// What one reading costs the host, waiting included.
+  [[nodiscard]] double usual_wall() const { return distribution(wall_).median(); }
+
+  /// Called after each of the body's samples, so that the readings see the same conditions.
+  void keep_up() {
+    constexpr std::uint64_t plenty = 64;
+    ++samples_;
+    const std::uint64_t spacing = kernel_.size() < enough_for_scatter ? 2 : 3;
+    if (samples_ % (samples_ <= plenty ? spacing : 16) == 0) take_kernel();
+    if (samples_ <= plenty && samples_ % 16 == 0) take_empty();
+  }
+
+  /// Keeps only the latest readings, so that the last of many bodies costs no more than the first.
+  void forget_old_readings() {
+    constexpr std::ptrdiff_t kept = 128;
+    for (std::vector<double>* each : {&kernel_, &host_tail_, &launch_, &wall_}) {
+      if (each->end() - each->begin() > kept) each->erase(each->begin(), each->end() - kept);
+    }
+  }
+
+  /// How late events now come with no stray work at all, as they do on a busy PCIe bus.
+  lateness events_run_late() {
+    lateness seen;
+    for (double& each : seen.delays) {
+      const double tail = time_all_streams().tail;
+      each = early_.is_late(tail) ? tail - early_.tail : 0;
+      worst_lateness_ = std::max(worst_lateness_, each);
+    }
+    const overhead_figures now = figures();
+    seen.worst = std::max(worst_lateness_, now.bus_is_busy() ? now.scatter : 0);
+    return seen;
+  }
+
+  [[nodiscard]] overhead_figures figures() const {
+    const distribution kernels(kernel_);
+    overhead_figures now{distribution(empty_).quantile(0.25),
+                         kernels.midmean(),
+                         step_.value_or(0),
+                         tail_,
+                         distribution(host_tail_).median(),
+                         tick_};
+    if (kernel_.size() >= enough_for_scatter) now.scatter = kernels.interquartile_range();
+    now.launch = distribution(launch_).median();
+    now.next_kernel = next_kernel_;
+    return now;
+  }
+
+ private:
+  static constexpr double timeout = 10e-3;
+  /// Among fewer readings, one that was preempted would look like a busy bus.
+  static constexpr std::size_t enough_for_scatter = 8;
+  static constexpr const char* who = "tare's timing of its own overhead";
+
+  reading time_kernel(const call_settings& how) {
+    return timer_.time([&](cudaStream_t on) { timer_.code().launch_store(on); }, how, who);
+  }
+
+  reading time_all_streams() { return time_kernel({how_.timeout, false, true}); }
+
+  void take_kernel() {
+    const double began = host_now();
+    const reading read = time_kernel(how_);
+    if (read.timed_out) return stalled();
+    const double wall = host_now() - began;
+    wall_.push_back(wall);
+    kernel_.push_back(read.stream);
+    host_tail_.push_back(read.host_tail);
+    launch_.push_back(read.host);
+  }
+
+  void take_empty() {
+    const reading read = timer_.time([](cudaStream_t) {}, how_, who);
+    if (read.timed_out) return stalled();
+    empty_.push_back(read.stream);
+  }
+
+  /// The host was preempted, or is just slow. Growing the time-out ends the constructor's loop.
+  void stalled() {
+    if (how_.timeout > 5)
+      misuse("the gate keeps timing out with nothing but tare's own work behind it.");
+    if (!step_) how_.timeout *= 2;
+  }
+
+  /// Until a process has made some launches on a second stream, each kernel in a graph takes 0.18
+  /// µs less. A kernel by itself doesn't, so a process's first measurement would subtract too much.
+  void use_other_streams() const {
+    constexpr int launches = 32;  // 20 are enough on an H100
+    const std::array<stream, 2> others{};
+    for (const stream& each : others) {
+      for (int i = 0; i < launches; ++i) timer_.code().launch(kernel::empty, each);
+      each.synchronize();
+    }
+  }
+
+  /// What one more empty kernel adds to a graph: its own duration, and a hand-over that is about as
+  /// long as a store. So this stands for the duration of the kernel that stores. Measurements that
+  /// follow each other closely share it.
+  double chain_step() {
+    constexpr int length = 64;
+    constexpr double lasts = 1;
+    device_state& shared = timer_.state();
+    if (host_now() < shared.chain_step_expires) return shared.chain_step;
+    use_other_streams();
+    const executable ready = instantiate(timer_.code().empty_chain(length), timer_.stream());
+    const auto replay = [&](cudaStream_t on) { launch(ready, on); };
+    std::vector<double> readings(3);
+    for (double& each : readings) each = timer_.time(replay, how_, who).stream;
+    // A delay only adds to a reading. A step that one may have spoilt is not shared.
+    const distribution chains(readings);
+    const double one = distribution(kernel_).quantile(0);
+    const double step = (chains.quantile(0) - one) / (length - 1);
+    shared.chain_step = std::clamp(step, 0.0, one);
+    if (step > 0 && step < one && chains.median() < 1.05 * chains.quantile(0))
+      shared.chain_step_expires = host_now() + lasts;
+    return shared.chain_step;
+  }
+
+  event_timer& timer_;
+  call_settings how_ = for_own_work(timeout);
+  std::vector<double> empty_;
+  std::vector<double> kernel_;
+  std::vector<double> host_tail_;
+  std::vector<double> launch_;
+  std::vector<double> wall_;
+  double worst_lateness_ = 0;
+  std::optional<double> step_;
+  double tail_ = 0;
+  double next_kernel_ = 0;
+  double tick_ = 0;
+  overhead_figures early_;
+  std::uint64_t samples_ = 0;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <tare/detail/judge/reading.hpp>
+#include <tare/detail/judge/team.hpp>
+
+namespace tare::detail {
+
+struct evidence;
+class stopping_rule;
+
+class event_timer;
+
+/// One iteration: a call of a body, or a batch of calls.
+struct iteration_info {
+  /// The body's place in the measurement. In a comparison, 0 is the baseline.
+  std::size_t body = 0;
+  std::int64_t index = 0;
+  /// It is the first iteration, or the extra one after sampling. Neither is a sample, and the
+  /// bodies take both in the order of their places.
+  bool inspected = false;
+};
+
+/// Observes the calls of a measurement, off the clock. The engine knows only this much of a trace,
+/// or of operands. All hooks run with the measurement's device current and idle, and leave it idle.
+class probe {
+ public:
+  /// Before the first call. Under a profiler, no probe starts.
+  virtual void start(event_timer& /*timer*/) {}
+  /// While the measurement still has the device's turn; also after a `start` that threw.
+  virtual void stop() noexcept {}
+  /// Whether each body is to run once more after sampling. It must not depend on any reading.
+  [[nodiscard]] virtual bool wants_late_call() const noexcept { return false; }
+
+  /// Whether it would take a copy of tare's for the body's.
+  [[nodiscard]] virtual bool sees_copies() const noexcept { return false; }
+
+  /// Device memory that these two allocate or free is not charged to the body, if it is
+  /// `inspected`.
+  virtual void before_iteration(const iteration_info& /*next*/) {}
+  virtual void after_iteration(const iteration_info& /*last*/, evidence& /*body*/) {}
+
+  /// Around each call that is timed on the GPU.
+  virtual void before_call() {}
+  virtual void after_call(const std::string& /*phase*/, std::int64_t /*iteration*/,
+                          reading& /*read*/) {}
+  /// Once sampling is over, with all that the body's calls have read.
+  virtual void conclude(const evidence& /*body*/) {}
+  /// Last of all, for a measurement of one body. `call_again` makes an iteration of one untimed
+  /// call, which finds L2 as a sample did.
+  virtual void look_further(const result& /*timed*/, function_ref<void()> /*call_again*/) {}
+
+ protected:
+  ~probe() = default;
+};
+
+/// What sets one kind of measurement apart from another.
+struct plan {
+  /// Null where the user's own loop makes the calls, a step at a time.
+  stopping_rule* rule;
+  span<probe* const> probes{};
+  /// There is one body, no other rank, and none of the user's code between two iterations.
+  bool is_solo = false;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <tare/detail/cuda/pool_hold.hpp>
+#include <tare/detail/sample/load.hpp>
+#include <tare/detail/sample/memory_meter.hpp>
+#include <tare/detail/sample/overhead.hpp>
+#include <tare/detail/sample/profiling.hpp>
+
+namespace tare::detail {
+
+/// The set-up that all bodies of a measurement share.
+struct session {
+  /// `given` has been validated. `file` has the `file_flags` of the user's code.
+  session(const options& given, unsigned file, team& members = alone())
+      : settings(given),
+        team(members),
+        debug_build((file & device_debug) != 0),
+        timer(stream_of(given, file), given.device),
+        cooldown(given.load == tare::load::burst && !profiling
+                     ? std::optional<detail::cooldown>(timer)
+                     : std::nullopt),
+        overhead(timer, !profiling),
+        launches_block(team.anyone(overhead.launches_block())) {
+    if (given.bytes > 0 || given.flops > 0) find_ceilings();
+    if (given.mode == mode::cold && !profiling) timer.prepare_l2_flush();
+    memory.change();  // that buffer is none of a body's
+  }
+
+  /// Looks for another process's time slices. That takes longer than a short measurement does, so
+  /// it is done for `long_samples`, or when tare's own kernels had to wait for the GPU.
+  clock_reading look_for_other_processes(bool long_samples) {
+    constexpr double longer_than_a_slice = 5e-3;
+    if (profiling || (!long_samples && overhead.usual_wall() < 400e-6)) return {};
+    const clock_reading first = timer.read_clock(longer_than_a_slice);
+    // One interruption could be anything.
+    return first.interrupted() ? timer.read_clock(longer_than_a_slice) : first;
+  }
+
+  /// Asking takes a while, so it is left until a body has given an amount of work.
+  void find_ceilings() {
+    if (card.sm_count == 0) card = rated_ceilings();
+  }
+
+  /// Whether a body's calls can go behind the gate.
+  [[nodiscard]] bool can_gate() const noexcept {
+    return settings.gate && !profiling && !launches_block;
+  }
+
+  [[nodiscard]] conditions conditions_now() const {
+    conditions now;
+    now.settings = settings;
+    now.device = timer.device();
+    now.overhead = overhead.figures();
+    now.rested_clock = cooldown ? cooldown->reference() : 0;
+    now.clock_reasons = cooldown ? cooldown->reasons() : 0;
+    now.card = card;
+    now.busy = busy / (host_now() - began);
+    now.load = load.value_or(clock_trend{});
+    now.can_time_all_streams = timer.can_time_all_streams();
+    now.launches_block = launches_block;
+    now.among_others = team.has_others();
+    if (const framework* host = process_wide::current_framework)
+      now.ordinary_call = host->ordinary_call();
+    now.debug_build = debug_build;
+    now.profiling = profiling;
+    now.has_nvtx = profiling && profile_range::available();
+    return now;
+  }
+
+  const options settings;
+  detail::team& team;
+  const bool debug_build;
+  const bool profiling = detail::profiling();
+  event_timer timer;
+  std::optional<detail::cooldown> cooldown;
+  detail::overhead overhead;
+  const bool launches_block;
+  memory_meter memory;
+  pool_hold pool;
+  ceilings card;
+  /// Those that tare has chosen for the bodies so far, before rounding.
+  std::vector<double> batch_sizes;
+  /// Since when, and for how many seconds, the bodies have kept the GPU busy.
+  const double began = host_now();
+  double busy = 0;
+  /// How the clock stood once sustained load had run its course.
+  std::optional<clock_trend> load;
+};
+
+}  // namespace tare::detail
