@@ -30,10 +30,10 @@ CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** str) {
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc /*callback*/,
-                           void* /*userdata*/) {
-  return std::exchange(cupti.subscribed, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
-                                               : CUPTI_SUCCESS;
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFunc callback,
+                           void* userdata) {
+  return static_cast<CUptiResult>(sim::subscribe(
+      reinterpret_cast<void**>(subscriber), reinterpret_cast<sim::callback>(callback), userdata));
 }
 
 CUptiResult cuptiEnableCallback(uint32_t /*enable*/, CUpti_SubscriberHandle /*subscriber*/,
@@ -43,12 +43,11 @@ CUptiResult cuptiEnableCallback(uint32_t /*enable*/, CUpti_SubscriberHandle /*su
 
 CUptiResult cuptiFinalize() {
   cupti.lend = nullptr;
-  return CUPTI_SUCCESS;
+  return static_cast<CUptiResult>(sim::finalize_cupti());
 }
 
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
-  cupti.subscribed = false;
-  return CUPTI_SUCCESS;
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
+  return static_cast<CUptiResult>(sim::unsubscribe(subscriber));
 }
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,

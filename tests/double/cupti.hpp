@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "double/callbacks.hpp"
+
 namespace sim {
 
 struct script {
@@ -21,7 +23,7 @@ struct script {
   /// How much longer than it waits, in ns, the next of tare's kernels is traced.
   double launch = 1500;
   double flushed_at = 0;
-  bool subscribed = false;
+  static constexpr bool& subscribed = subscriber.taken;
   int enabled = 0;
   std::vector<CUpti_ActivityKernel9> pending;
   CUpti_BuffersCallbackRequestFunc lend = nullptr;

@@ -1,4 +1,5 @@
 # What a program needs to link the runtime double in place of the CUDA runtime.
-set(double_sources driver machine memory nvml pointers queue runtime stream_calls workloads)
+set(double_sources callbacks driver kernels libraries machine memory nvml pointers queue runtime
+  stream_calls threads workloads)
 list(TRANSFORM double_sources REPLACE ".+" "${CMAKE_CURRENT_LIST_DIR}/\\0.cpp")
 set(double_link_flags -Wl,--wrap=nanosleep,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv,--wrap=qsort,--wrap=dlopen,--wrap=dlsym)

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <map>
 #include <string>
+#include <string_view>
 #include <tare/detail/cuda/entry_points.hpp>
 #include <utility>
 
+#include "double/kernels.hpp"
 #include "double/machine.hpp"
 #include "double/memory.hpp"
 
@@ -69,25 +70,51 @@ status stream_context(cudaStream_t stream, void** context) {
   return answer<void*>(context, stream->owner);
 }
 
+status stream_flags(cudaStream_t stream, unsigned* flags) {
+  const bool blocking = resolve(current_device(), stream).blocking;
+  return answer<unsigned>(flags, blocking ? cudaStreamDefault : cudaStreamNonBlocking);
+}
+
 status load_library(void** library, const void* code, void*, void*, unsigned, void*, void*,
                     unsigned) {
   return answer(library, const_cast<void*>(code));
 }
 
-/// A kernel's handle is its name, if the PTX has such an entry.
-status get_kernel(void** kernel, void* library, const char* name) {
-  const std::string entry = std::string(".entry ") + name + "(";
-  if (std::strstr(static_cast<char*>(library), entry.c_str()) == nullptr) {
-    return static_cast<status>(cudaErrorSymbolNotFound);
-  }
-  return answer<void*>(kernel, const_cast<char*>(name));
+/// The PTX must have such an entry. Each parameter of tare's kernels is 64 bits wide.
+status get_kernel(void** handle, void* library, const char* name) {
+  static std::map<std::string, kernel> loaded;
+  std::string_view code = static_cast<char*>(library);
+  const std::size_t entry = code.find(std::string(".entry ") + name + "(");
+  if (entry == std::string_view::npos) return static_cast<status>(cudaErrorSymbolNotFound);
+  code = code.substr(entry, code.find(')', entry) - entry);
+  const auto count = code.back() == '(' ? 0 : 1 + std::count(code.begin(), code.end(), ',');
+  const kernel found{name, std::vector<std::size_t>(static_cast<std::size_t>(count), 8)};
+  const std::lock_guard guard(lock());
+  return answer<void*>(handle, &loaded.try_emplace(name, found).first->second);
 }
 
 status get_global(void** address, std::size_t*, void*, const char*) {
   return answer<void*>(address, module_data());
 }
 
-status get_function(void** function, void* kernel) { return answer(function, kernel); }
+status get_function(void** function, void* handle) { return answer(function, handle); }
+
+status parameter_info(void* handle, std::size_t index, std::size_t* offset, std::size_t* size) {
+  const std::vector<std::size_t>& sizes = static_cast<const kernel*>(handle)->parameter_sizes;
+  return call([&] {
+    if (index >= sizes.size()) return cudaErrorInvalidValue;
+    *offset = *size = 0;
+    for (std::size_t i = 0; i <= index; ++i) {
+      *offset = (*offset + *size + sizes[i] - 1) / sizes[i] * sizes[i];
+      *size = sizes[i];
+    }
+    return cudaSuccess;
+  });
+}
+
+/// tare asks only for the size of local memory.
+status function_attribute(int* value, int, void*) { return answer(value, 0); }
+status kernel_attribute(int* value, int, void*, int) { return answer(value, 0); }
 
 task gate(std::uint64_t* flags, std::uint64_t ticket, double timeout) {
   auto shut = std::make_shared<shut_gate>(shut_gate{flags, ticket});
@@ -104,10 +131,12 @@ task gate(std::uint64_t* flags, std::uint64_t ticket, double timeout) {
 task read_clock(device& on, std::uint64_t* report, double length) {
   return [&on, report, length](double start) {
     const auto whole = [](double value) { return static_cast<std::uint64_t>(std::llround(value)); };
-    report[0] = whole(on.clock_at(start) * (length - (on.droops && length < 10 ? 0.5 : 0)));
-    report[1] = whole(length * 1e3);
+    const double lost = on.lost_to_bursts(start, length);
+    const double passed = length + lost;
+    report[0] = whole(on.clock_at(start) * (passed - (on.droops && length < 10 ? 0.5 : 0)));
+    report[1] = whole(passed * 1e3);
     report[2] = whole(state().tick * 1e3);
-    report[3] = on.time_sliced && length > 2000 ? report[1] / 2 : 0;
+    report[3] = on.time_sliced && length > 2000 ? report[1] / 2 : whole(lost * 1e3);
     return length;
   };
 }
@@ -122,21 +151,26 @@ task flush(device& on, std::size_t bytes) {
   };
 }
 
-status launch(void* function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-              cudaStream_t stream, void** parameters, void**) {
-  const std::string name = static_cast<const char*>(function);
+status launch(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+              unsigned block_y, unsigned block_z, unsigned shared_bytes, cudaStream_t stream,
+              void** parameters, void**) {
+  const kernel& code = *static_cast<const kernel*>(function);
+  const std::string& name = code.symbol;
   const auto word = [&](int index) { return *static_cast<std::uint64_t*>(parameters[index]); };
   const auto microseconds = [&](int index) { return static_cast<double>(word(index)) / 1e3; };
   auto* address = *static_cast<std::uint64_t**>(parameters[0]);
-  return call([&] {
+  const action start = [&] {
     device& on = *current_context();
     if (on.sticky != cudaSuccess) return on.sticky;
     task run = [](double) { return 0; };
     if (name == "tare_gate") run = gate(address, word(1), microseconds(2));
     if (name == "tare_read_clock") run = read_clock(on, address, microseconds(1));
     if (name == "tare_flush_l2") run = flush(on, word(1));
-    return launch_kernel(resolve(on, stream), run);
-  });
+    return enqueue_kernel(resolve(on, stream), run);
+  };
+  const launch_shape shape{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
+  return static_cast<status>(
+      reported_launch(code, shape, stream, parameters, [&] { return driver_call(start); }));
 }
 
 status context_wait(void* context, cudaEvent_t event) {
@@ -164,11 +198,6 @@ status context_record(void* context, cudaEvent_t event) {
   });
 }
 
-template <class Function>
-void* erased(Function* function) {
-  return reinterpret_cast<void*>(function);
-}
-
 }  // namespace
 
 void* driver_function(const char* name) {
@@ -184,10 +213,15 @@ void* driver_function(const char* name) {
       {"cuStreamGetGreenCtx", erased(green_context)},
       {"cuGraphAddKernelNode", erased(add_kernel_node)},
       {"cuStreamGetCtx", erased(stream_context)},
+      {"cuStreamGetFlags", erased(stream_flags)},
       {"cuLibraryLoadData", erased(load_library)},
       {"cuLibraryGetKernel", erased(get_kernel)},
       {"cuLibraryGetGlobal", erased(get_global)},
       {"cuKernelGetFunction", erased(get_function)},
+      {"cuFuncGetParamInfo", erased(parameter_info)},
+      {"cuKernelGetParamInfo", erased(parameter_info)},
+      {"cuFuncGetAttribute", erased(function_attribute)},
+      {"cuKernelGetAttribute", erased(kernel_attribute)},
       {"cuLaunchKernel", erased(launch)},
       {"cuCtxWaitEvent", erased(context_wait)},
       {"cuCtxRecordEvent", erased(context_record)}};

@@ -4,6 +4,9 @@
 #include <chrono>
 #include <ctime>
 
+#include "double/callbacks.hpp"
+#include "double/threads.hpp"
+
 namespace sim {
 namespace {
 
@@ -37,20 +40,23 @@ void reset() {
 
 std::recursive_mutex& lock() {
   static std::recursive_mutex mutex;
-  return mutex;
+  // A simulated thread runs under the lock of the thread that waits for it.
+  static std::recursive_mutex borrowed;
+  return on_borrowed_time() ? borrowed : mutex;
 }
 
 double now() { return host_time; }
 
 void pass(double microseconds) {
+  if (in_callback()) return;
   const std::lock_guard guard(lock());
   notice_open_gates();
   const double end = host_time + microseconds;
   auto& agenda = state().agenda;
-  while (!agenda.empty() && agenda.begin()->first <= end) {
+  while (!on_borrowed_time() && !agenda.empty() && agenda.begin()->first <= end) {
     auto due = agenda.extract(agenda.begin());
     host_time = std::max(host_time, due.key());
-    due.mapped()();
+    due.mapped().who->run(due.mapped().act);
   }
   host_time = std::max(host_time, end);
 }
@@ -70,12 +76,27 @@ cudaError_t& last_error() {
   return error;
 }
 
+device& current_device() {
+  if (current_context() != nullptr) return *current_context();
+  return state().devices.at(static_cast<std::size_t>(selected_device()));
+}
+
 double device::clock_at(double time) {
   constexpr double cooling = 0.4;
   constexpr double capped_above = 15'000;
   heat = std::clamp(heat - cooling * std::max(0.0, time - heat_time), 0.0, 2 * capped_above);
   heat_time = std::max(heat_time, time);
   return heat > capped_above ? 0.8 * top_clock : top_clock;
+}
+
+double device::rest_of_burst(double time) const {
+  return std::max(0.0, neighbour_burst - std::fmod(time, neighbour_period));
+}
+
+double device::lost_to_bursts(double start, double length) const {
+  const double since_burst = std::max(0.0, std::fmod(start, neighbour_period) - neighbour_burst);
+  return neighbour_burst *
+         std::floor((since_burst + length) / (neighbour_period - neighbour_burst));
 }
 
 cudaError_t driver_call(const action& body) {

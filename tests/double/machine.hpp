@@ -23,6 +23,8 @@ namespace sim {
 constexpr std::size_t page = std::size_t{2} << 20U;
 constexpr double empty_kernel = 0.9;
 constexpr double launch_gap = 0.9;
+/// A long wait goes by in steps this large, so that polling is quick.
+constexpr double poll_step = 1000;
 /// Bytes a microsecond.
 constexpr double memory_rate = 55e3;
 constexpr double l2_rate = 150e3;
@@ -52,6 +54,7 @@ struct capture {
 };
 
 struct device;
+class thread;
 
 }  // namespace sim
 
@@ -128,7 +131,11 @@ struct device {
   double heat = 0;
   double heat_time = 0;
   double top_clock = 1980;
+  /// Another process computes all the time.
   bool time_sliced = false;
+  /// Another process has the SMs for the first `neighbour_burst` of every `neighbour_period`.
+  double neighbour_burst = 0;
+  double neighbour_period = 9000;
   /// What a busy host adds to each wait for the whole device.
   double slow_wait = 0;
   /// How late traffic on the bus makes a record of the whole context.
@@ -142,6 +149,10 @@ struct device {
   [[nodiscard]] std::size_t free_bytes() const;
   void trim_pool(std::size_t keep);
   double clock_at(double time);
+  /// What is left at `time` of the neighbour's burst.
+  [[nodiscard]] double rest_of_burst(double time) const;
+  /// What its bursts add to work that begins between two of them.
+  [[nodiscard]] double lost_to_bursts(double start, double length) const;
 };
 
 struct shut_gate {
@@ -150,11 +161,19 @@ struct shut_gate {
   double opened = -1;
 };
 
+struct errand {
+  thread* who;
+  std::function<void()> act;
+};
+
 struct machine {
   // Knobs for tests.
   int device_count = 1;
   bool has_driver = true;
   int driver_version = 13000;
+  bool has_cupti = true;
+  /// A profiler is CUPTI's subscriber.
+  bool cupti_is_taken = false;
   bool launches_block = false;
   double tick = 0.032;
   /// The call with this number fails; they are counted from the last reset.
@@ -176,7 +195,7 @@ struct machine {
   std::array<device, 3> devices;
   std::vector<std::shared_ptr<shut_gate>> gates;
   /// What other threads will do, by the time.
-  std::multimap<double, std::function<void()>> agenda;
+  std::multimap<double, errand> agenda;
   std::mt19937 random{7};
 };
 
@@ -186,13 +205,15 @@ void reset();
 std::recursive_mutex& lock();
 
 double now();
-/// Lets the host's time pass.
+/// Lets the host's time pass, except in a callback of CUPTI's.
 void pass(double microseconds);
 
 /// This thread's state. The context is null until one is bound.
 device*& current_context();
 int& selected_device();
 cudaError_t& last_error();
+/// That of its context, or else the one on which the runtime would bind a context.
+device& current_device();
 
 /// Every entry point runs through one of these: the lock, the time, and any injected failure.
 using action = std::function<cudaError_t()>;
@@ -209,6 +230,12 @@ std::vector<CUstream_st*> all_streams(device& on);
 cudaError_t enqueue(CUstream_st& stream, const task& run, const operation_ptr& after = nullptr);
 /// Moves the stream to an engine, and returns what that takes.
 double change_engine(CUstream_st& stream, cudaMemcpyKind engine);
+/// Queues work for the SMs, behind a launch's overhead. It takes `empty_kernel` more than `run`
+/// says.
+cudaError_t enqueue_launched(CUstream_st& stream, const task& run);
+/// The same, and waits if launches block.
+cudaError_t enqueue_kernel(CUstream_st& stream, const task& run);
+/// The same as a call of the driver's, for a test's own model of a kernel.
 cudaError_t launch_kernel(CUstream_st& stream, const task& run);
 /// Blocks the host until `last` has ended, and says whether it did within `patience`.
 bool wait_for(const operation_ptr& last, double patience = HUGE_VAL);

@@ -9,6 +9,8 @@
 #include <map>
 #include <utility>
 
+#include "double/callbacks.hpp"
+
 namespace sim {
 namespace {
 
@@ -130,25 +132,38 @@ cudaError_t allocate_now(void** pointer, sim::space where, std::size_t bytes) {
   });
 }
 
-}  // namespace
-
-cudaError_t cudaMalloc(void** devPtr, size_t size) {
-  return allocate_now(devPtr, sim::space::device, size);
-}
-
-cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned /*flags*/) {
-  return allocate_now(pHost, sim::space::pinned, size);
-}
-
-cudaError_t cudaFree(void* devPtr) {
-  if (devPtr == nullptr) return sim::context_call([](sim::device&) { return cudaSuccess; });
+cudaError_t free_now(void* pointer) {
+  if (pointer == nullptr) return sim::context_call([](sim::device&) { return cudaSuccess; });
   return sim::release_call([&] {
-    sim::drain(*sim::blocks().at(static_cast<char*>(devPtr)).owner);
-    sim::release(devPtr);
+    sim::drain(*sim::blocks().at(static_cast<char*>(pointer)).owner);
+    sim::release(pointer);
   });
 }
 
-cudaError_t cudaFreeHost(void* ptr) { return cudaFree(ptr); }
+}  // namespace
+
+cudaError_t cudaMalloc(void** devPtr, size_t size) {
+  return sim::reported("cuMemAlloc_v2", {devPtr, size},
+                       [&] { return allocate_now(devPtr, sim::space::device, size); });
+}
+
+cudaError_t cudaMallocManaged(void** devPtr, size_t size, unsigned flags) {
+  return sim::reported("cuMemAllocManaged", {devPtr, size, flags},
+                       [&] { return allocate_now(devPtr, sim::space::managed, size); });
+}
+
+cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned flags) {
+  return sim::reported("cuMemHostAlloc", {pHost, size, flags},
+                       [&] { return allocate_now(pHost, sim::space::pinned, size); });
+}
+
+cudaError_t cudaFree(void* devPtr) {
+  return sim::reported("cuMemFree_v2", {devPtr}, [&] { return free_now(devPtr); });
+}
+
+cudaError_t cudaFreeHost(void* ptr) {
+  return sim::reported("cuMemFreeHost", {ptr}, [&] { return free_now(ptr); });
+}
 
 cudaError_t cudaHostGetDevicePointer(void** pDevice, void* pHost, unsigned /*flags*/) {
   return sim::context_call([&](sim::device&) {

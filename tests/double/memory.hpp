@@ -6,7 +6,8 @@
 
 namespace sim {
 
-enum class space { pageable, pinned, device, pool };
+/// The host's two come first. Managed memory is never migrated, and so takes none of the device's.
+enum class space { pageable, pinned, managed, device, pool };
 
 /// Null if the device is full.
 void* allocate(device& on, space where, std::size_t bytes);

@@ -1,10 +1,10 @@
-// A card's identity, and an NVML that knows why its clock is low but has no energy counter. The
-// machine's own NVML is never loaded.
+// A card's identity, and an NVML that knows why its clock is low but has no energy counter.
 
 #include <cstdio>
 #include <cstring>
 #include <string_view>
 
+#include "double/driver.hpp"
 #include "double/machine.hpp"
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
@@ -31,13 +31,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
 
 namespace {
 
-char library = 0;
-
 int start() { return 0; }
 
 int find_card(const char* uuid, void** handle) {
   if (std::strcmp(uuid, "GPU-00112233-4455-6677-8899-aabbccddeeff") != 0) return 1;
-  *handle = &library;
+  *handle = &sim::current_device();  // all cards have this identity
   return 0;
 }
 
@@ -46,23 +44,21 @@ int clock_reasons(void* /*handle*/, unsigned long long* bits) {
   return 0;
 }
 
+/// It only counts them, and so never finds room for their list.
+int running_processes(void* handle, unsigned* count, void* /*list*/) {
+  constexpr int insufficient_size = 7;
+  const std::lock_guard guard(sim::lock());
+  const sim::device& card = *static_cast<const sim::device*>(handle);
+  *count = card.time_sliced || card.neighbour_burst > 0 || card.foreign(sim::now()) > 0 ? 2 : 1;
+  return insufficient_size;
+}
+
 }  // namespace
 
-// The linker sends the loading of libraries here (--wrap).
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" void* __real_dlopen(const char* file, int mode);
-extern "C" void* __wrap_dlopen(const char* file, int mode) {
-  return std::string_view(file) == "libnvidia-ml.so.1" ? &library : __real_dlopen(file, mode);
-}
-
-extern "C" void* __real_dlsym(void* handle, const char* name);
-extern "C" void* __wrap_dlsym(void* handle, const char* name) {
-  if (handle != &library) return __real_dlsym(handle, name);
+void* sim::nvml_function(const char* name) {
   const std::string_view wanted = name;
-  if (wanted == "nvmlInit_v2") return reinterpret_cast<void*>(start);
-  if (wanted == "nvmlDeviceGetHandleByUUID") return reinterpret_cast<void*>(find_card);
-  if (wanted == "nvmlDeviceGetCurrentClocksThrottleReasons")
-    return reinterpret_cast<void*>(clock_reasons);
-  return nullptr;
+  if (wanted == "nvmlInit_v2") return erased(start);
+  if (wanted == "nvmlDeviceGetHandleByUUID") return erased(find_card);
+  if (wanted == "nvmlDeviceGetCurrentClocksThrottleReasons") return erased(clock_reasons);
+  return wanted == "nvmlDeviceGetComputeRunningProcesses_v3" ? erased(running_processes) : nullptr;
 }
-// NOLINTEND(bugprone-reserved-identifier)

@@ -5,9 +5,10 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     const sim::space where = sim::space_of(ptr);
     *attributes = {};
     attributes->device = static_cast<int>(&on - sim::state().devices.data());
-    attributes->type = where == sim::space::pageable ? cudaMemoryTypeUnregistered
-                       : where == sim::space::pinned ? cudaMemoryTypeHost
-                                                     : cudaMemoryTypeDevice;
+    attributes->type = where == sim::space::pageable  ? cudaMemoryTypeUnregistered
+                       : where == sim::space::pinned  ? cudaMemoryTypeHost
+                       : where == sim::space::managed ? cudaMemoryTypeManaged
+                                                      : cudaMemoryTypeDevice;
     return cudaSuccess;
   });
 }

@@ -98,21 +98,29 @@ double change_engine(CUstream_st& stream, cudaMemcpyKind engine) {
   return std::uniform_real_distribution(0.0, 2 * usual)(state().random);
 }
 
-cudaError_t launch_kernel(CUstream_st& stream, const task& run_it) {
+cudaError_t enqueue_launched(CUstream_st& stream, const task& run_it) {
   const bool in_graph = stream.capture != nullptr;
   const double jitter = std::uniform_real_distribution(-0.1, 0.1)(state().random);
   device& on = *stream.owner;
   const double change = change_engine(stream, cudaMemcpyDefault);
   const double gap = in_graph ? 0 : launch_gap + change + jitter + (now() < on.flush_ends ? 1 : 0);
-  const cudaError_t status = enqueue(stream, [run_it, gap, &on](double start) {
+  const cudaError_t status = enqueue(stream, [run_it, gap, in_graph, &on](double start) {
     constexpr double slice = 2000;
-    const double length = empty_kernel + run_it(start + gap);
+    // A graph meets the bursts as a whole.
+    const double held = in_graph ? 0 : on.rest_of_burst(start + gap);
+    const double length = empty_kernel + run_it(start + gap + held);
+    const double lost = in_graph ? 0 : held + on.lost_to_bursts(start + gap + held, length);
     const bool watched = gap > 0 && !ended(on.watcher);
-    return gap + (watched ? 1.1 : 0) + length +
+    return gap + (watched ? 1.1 : 0) + length + lost +
            (on.time_sliced ? slice * static_cast<int>(length / slice) : 0);
   });
   stream.ends_in_copy = false;
-  if (status == cudaSuccess && state().launches_block && !in_graph) wait_for(stream.tail);
+  return status;
+}
+
+cudaError_t enqueue_kernel(CUstream_st& stream, const task& run_it) {
+  const cudaError_t status = enqueue_launched(stream, run_it);
+  if (status == cudaSuccess && state().launches_block && !stream.capture) wait_for(stream.tail);
   return status;
 }
 

@@ -4,11 +4,13 @@
 #include <map>
 #include <utility>
 
+#include "double/callbacks.hpp"
 #include "double/machine.hpp"
 
 using sim::context_call;
 using sim::device;
 using sim::release_call;
+using sim::reported;
 using sim::runtime_call;
 using sim::state;
 
@@ -93,19 +95,23 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) 
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return context_call([](device& on) {
-    return sim::breaks_capture(on) ? cudaErrorStreamCaptureUnsupported : sim::drain(on);
+  return reported("cuCtxSynchronize_v2", {&sim::current_device()}, [&] {
+    return context_call([](device& on) {
+      return sim::breaks_capture(on) ? cudaErrorStreamCaptureUnsupported : sim::drain(on);
+    });
   });
 }
 
 // The sanitizer reports any later use of a stream or event.
 cudaError_t cudaDeviceReset() {
-  return context_call([](device& on) {
-    sim::drain(on);
-    for (CUstream_st* stream : std::exchange(on.streams, {})) delete stream;
-    for (CUevent_st* event : std::exchange(on.events, {})) delete event;
-    ++on.context_id;
-    return cudaSuccess;
+  return reported("cuDevicePrimaryCtxReset_v2", {sim::selected_device()}, [&] {
+    return context_call([](device& on) {
+      sim::drain(on);
+      for (CUstream_st* stream : std::exchange(on.streams, {})) delete stream;
+      for (CUevent_st* event : std::exchange(on.events, {})) delete event;
+      ++on.context_id;
+      return cudaSuccess;
+    });
   });
 }
 
@@ -126,12 +132,14 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned flags) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return release_call([&] {
-    device& on = *stream->owner;
-    on.orphans = std::make_shared<sim::operation>(
-        sim::operation{{on.orphans, stream->tail}, 0, [](double) { return 0; }});
-    on.streams.erase(stream);
-    delete stream;
+  return reported("cuStreamDestroy_v2", {stream}, [&] {
+    return release_call([&] {
+      device& on = *stream->owner;
+      on.orphans = std::make_shared<sim::operation>(
+          sim::operation{{on.orphans, stream->tail}, 0, [](double) { return 0; }});
+      on.streams.erase(stream);
+      delete stream;
+    });
   });
 }
 
@@ -151,9 +159,19 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return context_call([&](device&) {
-    sim::wait_for(event->mark);
-    return event->owner->sticky;
+  return reported("cuEventSynchronize", {event}, [&] {
+    return context_call([&](device&) {
+      sim::wait_for(event->mark);
+      return event->owner->sticky;
+    });
+  });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return reported("cuEventQuery", {event}, [&] {
+    return context_call([&](device&) {
+      return sim::wait_for(event->mark, sim::poll_step) ? event->owner->sticky : cudaErrorNotReady;
+    });
   });
 }
 

@@ -1,20 +1,47 @@
 #include "support/workloads.hpp"
 
+#include <string_view>
 #include <tare/detail/sample/event_timer.hpp>
 
+#include "double/kernels.hpp"
 #include "double/machine.hpp"
+#include "double/threads.hpp"
 
 namespace {
 
-void launch(cudaStream_t stream, const std::function<double(sim::device&, double)>& run) {
-  sim::context_call([&](sim::device& on) {
-    return sim::launch_kernel(sim::resolve(on, stream),
-                              [&on, run](double start) { return run(on, start); });
+using model = std::function<double(sim::device&, double)>;
+
+constexpr sim::launch_shape one_thread;
+constexpr sim::launch_shape wide{{1024}, {256}};
+
+cudaError_t enqueue(cudaStream_t stream, const model& run) {
+  return sim::context_call([&](sim::device& on) {
+    return sim::enqueue_kernel(sim::resolve(on, stream),
+                               [&on, run](double start) { return run(on, start); });
   });
 }
 
-void end_context(cudaStream_t stream, cudaError_t cause) {
-  launch(stream, [=](sim::device& on, double) {
+/// `symbol` is the kernel's mangled name, and `body` is what the driver does for its launch.
+template <class... Arguments>
+void call_driver(const char* symbol, const sim::launch_shape& shape, cudaStream_t stream,
+                 const sim::action& body, Arguments... arguments) {
+  static std::map<std::string_view, sim::kernel> loaded;
+  const std::lock_guard guard(sim::lock());
+  sim::kernel& code = loaded[symbol];
+  if (code.symbol.empty()) code = {symbol, {sizeof(Arguments)...}};
+  std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&arguments)...};
+  sim::reported_launch(code, shape, stream, pointers.data(), body);
+}
+
+template <class... Arguments>
+void launch(const char* symbol, const sim::launch_shape& shape, cudaStream_t stream,
+            const model& run, Arguments... arguments) {
+  call_driver(
+      symbol, shape, stream, [&] { return enqueue(stream, run); }, arguments...);
+}
+
+void end_context(const char* symbol, cudaStream_t stream, cudaError_t cause) {
+  launch(symbol, one_thread, stream, [=](sim::device& on, double) {
     on.sticky = cause;
     return 0;
   });
@@ -23,12 +50,13 @@ void end_context(cudaStream_t stream, cudaError_t cause) {
 }  // namespace
 
 void sim::burn(cudaStream_t stream, double microseconds) {
-  launch(stream, [=](device& on, double start) {
+  const model run = [=](device& on, double start) {
     const double length = microseconds * on.top_clock / on.clock_at(start);
     on.heat += length;
     on.heat_time = start + length;
     return length;
-  });
+  };
+  launch("_Z11burn_kerneld", wide, stream, run, microseconds);
 }
 
 namespace workload {
@@ -44,60 +72,71 @@ void prepare() {
 }
 
 void spin(cudaStream_t stream, double microseconds) {
-  launch(stream, [=](sim::device&, double) { return microseconds; });
+  const model run = [=](sim::device&, double) { return microseconds; };
+  launch("_Z11spin_kerneld", one_thread, stream, run, microseconds);
 }
 
 void read(cudaStream_t stream, const void* data, std::size_t bytes) {
-  launch(stream, [=](sim::device& on, double) {
+  const model run = [=](sim::device& on, double) {
     const auto last = on.cached.find(data);
     const bool hit = last != on.cached.end() && on.bytes_read - last->second + bytes <= on.l2;
     on.cached[data] = on.bytes_read += bytes;
     return static_cast<double>(bytes) / (hit ? sim::l2_rate : sim::memory_rate);
-  });
+  };
+  launch("_Z11read_kernelPKvm", wide, stream, run, data, bytes);
 }
 
-void write(cudaStream_t stream, void* /*data*/, std::size_t bytes) {
-  launch(stream, [=](sim::device& on, double) {
+void write(cudaStream_t stream, void* data, std::size_t bytes) {
+  const model run = [=](sim::device& on, double) {
     const std::size_t kept = std::min(bytes, on.l2 / 2 - on.dirty);
     on.dirty += kept;
     return static_cast<double>(kept) / sim::l2_rate +
            static_cast<double>(bytes - kept) / sim::memory_rate;
-  });
+  };
+  launch("_Z12write_kernelPvm", wide, stream, run, data, bytes);
 }
 
 void spin_for(cudaStream_t stream, std::int64_t* microseconds, std::int64_t next_time) {
-  launch(stream, [=](sim::device&, double) {
+  const model run = [=](sim::device&, double) {
     return static_cast<double>(std::exchange(*microseconds, next_time));
-  });
+  };
+  launch("_Z15spin_for_kernelPll", one_thread, stream, run, microseconds, next_time);
 }
 
-struct other_thread::state {};
-other_thread::other_thread() = default;
-other_thread::~other_thread() { sim::state().agenda.clear(); }
+struct other_thread::state : sim::thread {};
+other_thread::other_thread() : state_(std::make_unique<state>()) {}
+other_thread::~other_thread() = default;
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): on a card it has state
 void other_thread::soon(double microseconds, const std::function<void()>& act) {
-  sim::state().agenda.emplace(sim::now() + microseconds, act);
+  state_->soon(microseconds, act);
 }
 
 void add(cudaStream_t stream, std::int64_t* counter, std::int64_t amount) {
-  launch(stream, [=](sim::device&, double) {
+  const model run = [=](sim::device&, double) {
     *counter += amount;
     return 0;
-  });
+  };
+  launch("_Z10add_kernelPll", one_thread, stream, run, counter, amount);
 }
 
-void bad_launch(cudaStream_t /*stream*/) {
-  sim::runtime_call([] { return cudaErrorInvalidValue; });
+void bad_launch(cudaStream_t stream) {
+  call_driver("_Z14refused_kernelv", {{1}, {4096}}, stream,
+              [] { return sim::runtime_call([] { return cudaErrorInvalidValue; }); });
 }
 
-void fault(cudaStream_t stream) { end_context(stream, cudaErrorIllegalAddress); }
+void fault(cudaStream_t stream) {
+  end_context("_Z12fault_kernelv", stream, cudaErrorIllegalAddress);
+}
 
-void failed_assertion(cudaStream_t stream) { end_context(stream, cudaErrorAssert); }
+void failed_assertion(cudaStream_t stream) {
+  end_context("_Z13assert_kernelv", stream, cudaErrorAssert);
+}
 
 void unloaded_kernel(cudaStream_t stream) {
-  cudaDeviceSynchronize();  // as lazy loading does
-  spin(stream, 0);
+  call_driver("_Z11late_kernelv", one_thread, stream, [&] {
+    cudaDeviceSynchronize();  // as lazy loading does
+    return enqueue(stream, [](sim::device&, double) { return 0; });
+  });
 }
 
 }  // namespace workload
