@@ -10,6 +10,7 @@
 #include <tare/detail/cuda/entry_points.hpp>
 #include <utility>
 
+#include "double/callbacks.hpp"
 #include "double/kernels.hpp"
 #include "double/machine.hpp"
 #include "double/memory.hpp"
@@ -181,7 +182,7 @@ status context_wait(void* context, cudaEvent_t event) {
 }
 
 status context_record(void* context, cudaEvent_t event) {
-  return call([&] {
+  const action record = [&] {
     device& on = *static_cast<device*>(context);
     if (breaks_capture(on)) return cudaErrorStreamCaptureUnsupported;
     event->mark = std::make_shared<operation>(operation{{on.orphans}, now(), nullptr});
@@ -195,7 +196,9 @@ status context_record(void* context, cudaEvent_t event) {
     on.watcher = event->mark;
     event->mark->run = [length](double) { return length; };
     return cudaSuccess;
-  });
+  };
+  return static_cast<status>(
+      reported("cuCtxRecordEvent", {context, event}, [&] { return driver_call(record); }));
 }
 
 }  // namespace
