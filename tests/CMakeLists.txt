@@ -1,9 +1,9 @@
 include(catch2.cmake)
 include(double/double.cmake)
 
-# Each file of contracts runs twice: against the runtime double, and on a real card.
+# Each file of contracts runs on a real card, and against the runtime double, watched and unwatched.
 set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
-  operands own_evidence witnesses host_program rank report)
+  operands own_evidence witnesses host_program rank report watching)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp")
 set(engine_sources contract/per_thread.cpp support/engine.cpp)
 
@@ -64,7 +64,7 @@ set_target_properties(gpu_tests_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF) 
 # Each of these files is one test.
 set(simulated_files ${contracts} simulated/batches.cpp simulated/busy_bus.cpp simulated/copies.cpp
   simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp simulated/machines.cpp
-  simulated/operand_faults.cpp simulated/races.cpp simulated/restarts.cpp unit/energy_windows.cpp
+  simulated/operand_faults.cpp simulated/races.cpp unit/energy_windows.cpp
   unit/limits.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 set(gpu_files ${contracts} gpu/card.cpp gpu/debug_build.cu gpu/energy.cpp gpu/kernels.cu gpu/libraries.cpp
   gpu/surroundings.cpp)
@@ -75,7 +75,7 @@ endif()
 if(TARGET tare::cupti)
   target_sources(simulated_tests PRIVATE double/cupti.cpp)
   target_include_directories(simulated_tests SYSTEM PRIVATE "${TARE_CUPTI_INCLUDE_DIR}")
-  list(APPEND simulated_files simulated/cupti.cpp)
+  list(APPEND simulated_files simulated/cupti.cpp unit/cupti_declarations.cpp)
   target_link_libraries(gpu_tests PRIVATE tare::cupti)
   list(APPEND gpu_files gpu/trace.cpp)
   if(EXISTS "${TARE_CUPTI_INCLUDE_DIR}/cupti_range_profiler.h")
@@ -100,6 +100,13 @@ endfunction()
 foreach(path IN LISTS simulated_files)
   cmake_path(GET path STEM file)
   add_test(NAME simulated.${file} COMMAND simulated_tests --filenames-as-tags "[#${file}]")
+  if(path IN_LIST contracts)
+    set_tests_properties(simulated.${file} PROPERTIES ENVIRONMENT DOUBLE_NOISE=1)
+  endif()
+  if(path IN_LIST contracts AND NOT file STREQUAL watching)
+    add_test(NAME unwatched.${file} COMMAND simulated_tests --filenames-as-tags "[#${file}]~[watched]")
+    set_tests_properties(unwatched.${file} PROPERTIES ENVIRONMENT "DOUBLE_NOISE=1;TARE_WATCH=0")
+  endif()
 endforeach()
 foreach(path IN LISTS gpu_files)
   cmake_path(GET path STEM file)

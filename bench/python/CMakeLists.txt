@@ -20,6 +20,13 @@ foreach(part job engine)
   target_link_libraries(${part} PRIVATE bindings tare::tare)
 endforeach()
 
+# A CUPTI that is loaded already is used; then PyTorch's, from pip; then the toolkit's.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_cupti/lib")
+if(TARGET tare::cupti)
+  get_filename_component(toolkits "${TARE_CUPTI_LIBRARY}" DIRECTORY)
+  list(APPEND CMAKE_INSTALL_RPATH "${toolkits}")
+endif()
+
 # Each has a CUDA runtime of its own, which it hides from the frameworks'.
 function(add_module name)
   nanobind_add_module(${name} NB_SUPPRESS_WARNINGS ${ARGN} $<TARGET_OBJECTS:job>)
@@ -33,14 +40,10 @@ nanobind_add_stub(stub MODULE _engine OUTPUT _engine.pyi PYTHON_PATH $<TARGET_FI
   DEPENDS _engine)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/_engine.pyi" DESTINATION tare)
 
-# A module apart, so that only `explain` needs CUPTI. One that is loaded already is used; then
-# PyTorch's, from pip; then the toolkit's.
+# A module apart, so that only `explain` needs CUPTI in order to load.
 if(TARGET tare::cupti)
   add_module(_cupti source/cupti.cpp)
   target_link_libraries(_cupti PRIVATE tare::cupti)
-  get_filename_component(toolkits "${TARE_CUPTI_LIBRARY}" DIRECTORY)
-  set_target_properties(_cupti PROPERTIES
-    INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_cupti/lib;${toolkits}")
 endif()
 
 option(TARE_PYTHON_TESTS "Also build the engine over the runtime double, for pytest" OFF)

@@ -13,10 +13,9 @@ int main(int argc, char** argv) try {
     seen = generated::survey({argv + 1, argv + argc}, 500, generated::on_a_card);
   });
   std::printf("That took %.1f s.\n", wall);
-  int bodies = 0;
-  for (const auto& [kind, count] : seen) bodies += count;
-  const bool wrong = seen[outcome::quiet_wrong_number] + seen[outcome::wrongly_refused] > 0;
-  return wrong || 100 * seen[outcome::false_alarm] > bodies ? 1 : 0;
+  const int failures = seen[outcome::false_alarm] + seen[outcome::wrongly_refused] +
+                       seen[outcome::quiet_wrong_number];
+  return failures == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 2;

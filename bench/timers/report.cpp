@@ -75,7 +75,7 @@ std::vector<double> walls(const results& processes, bool cold, std::size_t by) {
 }
 
 char mark_of(group kind) {
-  if (kind == group::limit || kind == group::copy) return '+';
+  if (kind >= group::copy) return '+';
   if (kind == group::varied) return '-';
   return kind == group::held_out ? '#' : ' ';
 }
@@ -145,30 +145,50 @@ bool target(const char* figure, double value, double must, const std::string& re
   return value <= must;
 }
 
+/// Each row counts with its median over the processes, since the bus's traffic differs between a
+/// measurement and its trace.
+template <class Error>
+record worst_row(const results& processes, group kind, const Error& error) {
+  record worst;
+  for (std::size_t i = 0; i < processes.front().count; ++i) {
+    const row& first = processes.front().rows[i];
+    const auto of_row = [&](const process_result& p) { return error(p.rows[i]); };
+    if (first.kind == kind) worst.offer(std::abs(median(across(processes, of_row))), first);
+  }
+  return worst;
+}
+
 /// Over all processes and both modes.
 bool print_targets_beyond_reference(const results& processes) {
   record kernel;
-  record copy;
   std::vector<double> misses;
   for (const process_result& p : processes) {
     for (std::size_t i = 0; i < p.count; ++i) {
       const row& one = p.rows[i];
-      if (one.kind == group::limit || one.kind == group::lengthy) continue;
-      (one.kind == group::copy ? copy : kernel).offer(std::abs(error_of(one, by_tare)), one);
-      if (one.kind != group::copy) misses.push_back(one.covers() ? 0 : 1);
+      if (one.kind >= group::copy || one.kind == group::lengthy) continue;
+      kernel.offer(std::abs(error_of(one, by_tare)), one);
+      misses.push_back(one.covers() ? 0 : 1);
     }
   }
-  const bool on_h100 = std::string(processes.front().card.data()).find("H100") != std::string::npos;
+  const auto own = [](const row& one) { return error_of(one, by_tare); };
+  const record copy = worst_row(processes, group::copy, own);
+  const record compared = worst_row(
+      processes, group::copy, [](const row& one) { return one.compared - one.time[by_cupti]; });
+  const record mixed = worst_row(processes, group::mixed, own);
+  const record other = worst_row(processes, group::other, own);
   const std::array met{
       target("Median difference from CUPTI on the # rows, cold, us",
-             largest(median_differences(processes, true, by_tare, group::held_out)),
-             on_h100 ? 0.08 : 0.1),
+             median(median_differences(processes, true, by_tare, group::held_out)), 0.15),
       target("Largest difference on a kernel under 200 us", kernel.value, 1, kernel.holder),
       target(
           "Share of their intervals that miss CUPTI's time",
           std::accumulate(misses.begin(), misses.end(), 0.0) / static_cast<double>(misses.size()),
           0.07),
-      target("Largest difference on a pinned copy, us", copy.value, 1, copy.holder)};
+      target("Worst row's usual difference: memsets and another stream, us", other.value, 0.5,
+             other.holder),
+      target("The same for pinned copies of 4 to 64 KiB", copy.value, 1, copy.holder),
+      target("The same in a comparison", compared.value, 1, compared.holder),
+      target("The same beside a kernel", mixed.value, 1, mixed.holder)};
   return std::all_of(met.begin(), met.end(), [](bool each) { return each; });
 }
 

@@ -7,6 +7,7 @@
 #include "baselines.hpp"
 #include "cupti_trace.hpp"
 #include "host.hpp"
+#include "spin.hpp"
 
 namespace accuracy {
 namespace {
@@ -26,6 +27,10 @@ void time_with_tare(const workload& work, row& into, process_result& process) {
   process.held_during = std::max(process.held_during, mib(r.peak_memory().device_used) - before);
   process.held_after =
       std::max(process.held_after, mib(tare::snapshot_memory().device_used) - before);
+  if (work.kind != group::copy) return;
+  tare::options given{r.method().mode};
+  given.samples = 60;
+  into.compared = tare::compare(spin(5), work.enqueue, given).candidate().median().count() * 1e6;
 }
 
 }  // namespace

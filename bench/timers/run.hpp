@@ -25,6 +25,8 @@ struct row {
   /// Medians in microseconds, and the seconds that each timer took to get them.
   std::array<double, timers> time{};
   std::array<double, timers> wall{};
+  /// For a copy: tare's median when it is one side of a comparison.
+  double compared = 0;
   /// tare's own account of its result.
   double low = 0;
   double high = 0;
@@ -43,7 +45,7 @@ struct process_result {
   double held_during = 0;
   double held_after = 0;
   std::size_t count = 0;
-  std::array<row, 128> rows{};
+  std::array<row, 160> rows{};
 };
 
 /// Runs every workload under every timer, in this process.

@@ -1,4 +1,5 @@
-// Measurements of sound bodies, in every mode: tare may raise at most one alarm about them.
+// Measurements of sound bodies, in every mode: tare may raise no alarm about them.
+//   sound [COUNT]
 
 #include <array>
 #include <cstdio>
@@ -154,8 +155,8 @@ void print_shift_by_operands(std::size_t mib, tare::mode mode) {
 
 }  // namespace
 
-int main() try {
-  constexpr std::size_t count = 500;
+int main(int argc, char** argv) try {
+  const std::size_t count = argc > 1 ? std::stoul(argv[1]) : 5000;
   const std::vector<sound_case> cases = accuracy::make_sound_cases();
   const std::vector<setting> settings = fitting_settings(cases);
   tally seen;
@@ -174,7 +175,7 @@ int main() try {
   for (const tare::mode mode : {tare::mode::cold, tare::mode::hot}) {
     for (const std::size_t mib : {2U, 14U, 48U}) print_shift_by_operands(mib, mode);
   }
-  return seen.alarms <= 1 ? 0 : 1;
+  return seen.alarms == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -48,6 +48,18 @@ class inputs {
                   : cudaMemcpyAsync(host_.data(), a_.data(), bytes, cudaMemcpyDeviceToHost, s));
   }
 
+  void clear(std::size_t bytes, cudaStream_t s) {
+    TARE_CHECK(cudaMemsetAsync(c_.data(), 0, bytes, s));
+  }
+
+  void forked(const spin& work, cudaStream_t s) {
+    TARE_CHECK(cudaEventRecord(mark_, s));
+    TARE_CHECK(cudaStreamWaitEvent(side_, mark_, 0));
+    work(side_);
+    TARE_CHECK(cudaEventRecord(mark_, side_));
+    TARE_CHECK(cudaStreamWaitEvent(s, mark_, 0));
+  }
+
  private:
   static constexpr std::size_t elements = std::size_t{4096} * 4096;
 
@@ -57,6 +69,8 @@ class inputs {
   tare::device_buffer<double> x_ = tare::random_buffer<double>(512, 3);
   tare::device_buffer<double> d_ = tare::random_buffer<double>(std::size_t{512} * 512, 4);
   tare::pinned_buffer<char> host_{std::size_t{1} << 20U};
+  tare::stream side_{cudaStreamNonBlocking};
+  tare::event mark_{cudaEventDisableTiming};
   tare::cublas::handle blas_;
   tare::cufft::plan line_{{{4096}}};
   tare::cufft::plan cube_{{{64, 64, 64}}};
@@ -76,6 +90,15 @@ std::vector<workload> make_workloads() {
   const auto copying = [in](bool up, std::size_t kib) {
     return [=](cudaStream_t s) { in->copy(up, 1024 * kib, s); };
   };
+  const auto clearing = [in](std::size_t bytes) {
+    return [=](cudaStream_t s) { in->clear(bytes, s); };
+  };
+  const auto both = [](auto first, auto second) {
+    return [=](cudaStream_t s) {
+      first(s);
+      second(s);
+    };
+  };
   return {{"empty kernel", group::brief, [](cudaStream_t s) { empty_kernel<<<1, 1, 0, s>>>(); }},
           {"spin 2 us", group::brief, spin(2)},
           {"spin 10 us", group::brief, spin(10)},
@@ -91,10 +114,20 @@ std::vector<workload> make_workloads() {
           {"memset 4 KiB", group::limit, [in](cudaStream_t s) { in->clear(s); }},
           {"upload 4 KiB", group::copy, copying(true, 4)},
           {"upload 64 KiB", group::copy, copying(true, 64)},
-          {"upload 1 MiB", group::copy, copying(true, 1024)},
+          {"upload 1 MiB", group::limit, copying(true, 1024)},
           {"download 4 KiB", group::copy, copying(false, 4)},
           {"download 64 KiB", group::copy, copying(false, 64)},
-          {"download 1 MiB", group::copy, copying(false, 1024)},
+          {"download 1 MiB", group::limit, copying(false, 1024)},
+          {"upload 16K, spin", group::mixed, both(copying(true, 16), spin(10))},
+          {"upload 64K, spin", group::mixed, both(copying(true, 64), spin(20))},
+          {"spin, download 4K", group::mixed, both(spin(10), copying(false, 4))},
+          {"download 4K, spin", group::mixed, both(copying(false, 4), spin(10))},
+          {"spin, upload 64K", group::mixed, both(spin(10), copying(true, 64))},
+          {"memset 4 B", group::other, clearing(4)},
+          {"memset 4 KiB", group::other, clearing(4096)},
+          {"memset 64 KiB", group::other, clearing(65536)},
+          {"memset 4 MiB", group::other, clearing(4 << 20)},
+          {"spin 3 us, forked", group::other, [in](cudaStream_t s) { in->forked(spin(3), s); }},
           {"spin 10 us, sync", group::limit, waiting}};
 }
 

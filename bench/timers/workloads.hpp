@@ -19,6 +19,10 @@ enum class group {
   held_out,
   /// Between pinned memory and the device.
   copy,
+  /// Such a copy beside a kernel.
+  mixed,
+  /// Memsets, and work on another stream.
+  other,
   /// Other work that tare's overhead is known to fit less well.
   limit,
 };

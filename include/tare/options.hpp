@@ -57,6 +57,8 @@ struct options {
   /// False times the body with no kernel of tare's running, and so with the host's latency. It is
   /// for a body that touches managed memory on the host, where that faults while any kernel runs.
   bool gate = true;
+  /// False measures without CUPTI's callbacks, and so without knowing what a call enqueues.
+  bool watch = true;
 };
 
 inline const char* to_string(mode value) noexcept {

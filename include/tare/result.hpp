@@ -36,8 +36,14 @@ class result {
   [[nodiscard]] const std::vector<duration>& samples() const& noexcept { return data().samples; }
   /// A temporary gives copies, here and below, so that a loop over them is safe.
   [[nodiscard]] std::vector<duration> samples() const&& { return samples(); }
-  /// Calls that were timed but are no sample, because the gate timed out or had to be given up.
+  /// Calls that were timed but are no sample: the gate timed out, or another thread disturbed them.
   [[nodiscard]] std::int64_t dropped_samples() const noexcept { return data().dropped; }
+
+  /// What one call enqueued, in order. It is empty if the calls weren't watched.
+  [[nodiscard]] const std::vector<operation>& operations() const& noexcept {
+    return data().operations;
+  }
+  [[nodiscard]] std::vector<operation> operations() const&& { return operations(); }
 
   /// What the timer read.
   [[nodiscard]] duration gross() const noexcept { return duration(data().gross); }

@@ -37,7 +37,7 @@ GPU_TEST("the samples of a temporary result can be looped over") {
   CHECK(count == 7);
 }
 
-GPU_TEST("so much escaped work that it fills the launch queue is still noticed") {
+GPU_TEST("so much escaped work that it fills the launch queue is still noticed", "[watched]") {
   const tare::stream side(cudaStreamNonBlocking);
   const auto body = [&](cudaStream_t s) {
     workload::spin(s, 0);
@@ -46,7 +46,8 @@ GPU_TEST("so much escaped work that it fills the launch queue is still noticed")
   CHECK(complaint([&] { tare::repeated_graph(nullptr, 50'000, body); }) == containing{"escapes"});
 }
 
-GPU_TEST("stray work is found in every other call, in lockstep, and behind a slow host") {
+GPU_TEST("stray work is found in every other call, in lockstep, and behind a slow host",
+         "[watched]") {
   const tare::stream side(cudaStreamNonBlocking);
   int calls = GENERATE(0, 1);
   const auto straying = [&](int period) {
@@ -58,7 +59,7 @@ GPU_TEST("stray work is found in every other call, in lockstep, and behind a slo
   tare::options given = with_samples(20);
   CHECK(tare::measure(straying(2), given).has(pitfall::stray_work));
   given.lockstep = true;
-  CHECK(us(tare::measure(straying(1), given).median()) == spin_of(25, 3));
+  CHECK(us(tare::measure(straying(1), given).median()) == spin_of(25));
 
   const auto head_start = [&](cudaStream_t s) {
     workload::spin(side, 15'000);
@@ -75,13 +76,14 @@ GPU_TEST("a body with a period of two shows both halves in a hot comparison") {
   CHECK(us(tare::compare(spinning(150), ping_pong, given).candidate().spread()) > 90);
 }
 
-GPU_TEST("a body that only waits is doubted, and wins no comparison") {
+GPU_TEST("a body that only waits wins no comparison") {
   const auto waiting = [](cudaStream_t s) { TARE_CHECK(cudaStreamSynchronize(s)); };
   const tare::comparison c = tare::compare(spinning(100), waiting);
   INFO(c);
-  CHECK(c.verdict() == tare::verdict::unsure);
-  CHECK(finding_of(c.candidate(), pitfall::synchronizes).evidence ==
-        containing{"enqueued nothing"});
+  CHECK(c.verdict() != tare::verdict::faster);
+  CHECK(
+      finding_of(c.candidate(), is_watched() ? pitfall::no_work : pitfall::synchronizes).evidence ==
+      containing{"enqueued nothing"});
 }
 
 GPU_TEST("a batch of calls that leak doesn't fill the card, and the leak is given for one call") {

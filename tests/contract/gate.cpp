@@ -68,7 +68,7 @@ GPU_TEST("a body that waits for the GPU is timed ungated, marked, and doesn't ta
   }
 }
 
-GPU_TEST("a fixed count still holds when the gate has to be given up") {
+GPU_TEST("a fixed count still holds when a body begins to wait") {
   int calls = 0;
   const tare::result r = tare::measure(
       [&](cudaStream_t s) {
@@ -77,7 +77,7 @@ GPU_TEST("a fixed count still holds when the gate has to be given up") {
       },
       with_samples(30));
   CHECK(r.samples().size() == 30);
-  CHECK(r.dropped_samples() == 8);  // six gated ones, and two that timed out
+  CHECK(r.dropped_samples() == (is_watched() ? 1 : 2));  // the first wait, or two time-outs
   CHECK(r.has(pitfall::synchronizes));
 }
 

@@ -18,30 +18,17 @@ GPU_TEST("work that is joined but not forked is timed in full") {
   const tare::options given{GENERATE(mode::cold, mode::hot, mode::batch)};
   const tare::result r = tare::measure(joined, given);
   CHECK(pitfalls(r).empty());
-  CHECK(us(r.median()) == near{22.5, 2.2});
+  CHECK(us(r.median()) == near{22.2, 2.2});
   CHECK(tare::compare(spinning(20), joined, given).verdict() != verdict::faster);
 }
 
-GPU_TEST("the remedy for stray work is to fork and join") {
+GPU_TEST("the remedy for stray work is to fork and join", "[watched]") {
   const tare::stream side(cudaStreamNonBlocking);
   const tare::result r = tare::measure([&](cudaStream_t) { workload::spin(side, 20); });
-  CHECK(finding_of(r, pitfall::stray_work).remedy == containing{"fork and join"});
+  CHECK(finding_of(r, pitfall::stray_work).remedy == containing{"fork from it and join"});
 }
 
-GPU_TEST("work that another thread launches soon after the call is flagged") {
-  const tare::stream side(cudaStreamNonBlocking);
-  workload::other_thread worker;
-  const bool waits = GENERATE(false, true);
-  const double delay = GENERATE(50.0, 200.0);
-  const tare::result r = tare::measure([&](cudaStream_t s) {
-    workload::spin(s, 5);
-    if (waits) TARE_CHECK(cudaStreamSynchronize(s));
-    worker.soon(delay, [&] { workload::spin(side, 100); });
-  });
-  CHECK(pitfalls(r) == containing{"stray_work"});
-}
-
-GPU_TEST("one stray call among clean ones of the same name is flagged and counted") {
+GPU_TEST("one stray call among clean ones of the same name is flagged and counted", "[watched]") {
   const tare::stream side(cudaStreamNonBlocking);
   const int which = GENERATE(0, 2, 4);
   const tare::result r = tare::measure([&](tare::iteration& it) {
@@ -53,7 +40,7 @@ GPU_TEST("one stray call among clean ones of the same name is flagged and counte
     }
   });
   CHECK(pitfalls(r) == "stray_work");
-  CHECK(us(r.median()) == near{25.8 + 4 * 5.8, 4});
+  CHECK(us(r.median()) == near{25.7 + 4 * 5.7, 2});
 }
 
 GPU_TEST("each call of one name has its own overhead taken off") {
@@ -79,7 +66,7 @@ GPU_TEST("where the amount of work differs, each sample has its own rate") {
   CHECK_FALSE(r.has(pitfall::less_work));
 }
 
-GPU_TEST("stray work after a synchronization is flagged as well") {
+GPU_TEST("stray work after a synchronization is flagged as well", "[watched]") {
   const tare::stream side(cudaStreamNonBlocking);
   const tare::result r = tare::measure([&](cudaStream_t s) {
     spinning_and_waiting(30)(s);

@@ -69,6 +69,14 @@ void prepare() {
   known.rested_clock = 0;  // it is a new card
   known.chain_step_expires = -HUGE_VAL;
   known.random = {};
+  if (std::getenv("DOUBLE_NOISE") == nullptr) return;
+  // As on a shared machine: every event jitters, and one in fifty is late for traffic on the bus.
+  sim::device& card = sim::state().devices[0];
+  card.bus_delay = card.event_delay = [] {
+    std::mt19937& random = sim::state().random;
+    const double jitter = std::uniform_real_distribution(0.0, 0.06)(random);
+    return jitter + (random() % 50 == 0 ? std::uniform_real_distribution(1.0, 8.0)(random) : 0);
+  };
 }
 
 void spin(cudaStream_t stream, double microseconds) {

@@ -31,20 +31,18 @@ struct costs {
   double hand_over;
   /// The most that launching a graph adds to its nodes.
   double graph_launch;
-  /// docs/pitfalls.md: stray work that ends this soon after the stream's own can't be seen.
-  double unseen_stray;
   /// How far a right reading of one timed call may be from the truth.
   double timer_error;
 };
 
 constexpr costs on_the_double{
-    {0.8, 1}, {0.8, 1}, {0, 0}, {{3, 4}, {20, 20}}, {{3, 4}, {20, 20}}, {{0, 0.8}, {1, 1}}, 0.5,
-    1,        10,       0.3};
+    {0.8, 1}, {0.8, 1}, {0, 0}, {{3, 5}, {20, 20}}, {{3, 5}, {20, 20}}, {{0.4, 2.4}, {1, 1}},
+    0.5,      1,        0.3};
 
 /// An H100 or H200, whose bus may be shared. A profiler puts an empty kernel at 0.86 µs on the
 /// one, and 0.58 on the other.
 constexpr costs on_a_card{
-    {0.5, 1.1}, {0.7, 2}, {0, 1}, {{0.5, 12}, {15, 55}}, {{0.5, 7}, {0, 3}}, {{0, 4}, {0, 2}}, 4,
-    10,         15,       0.5};
+    {0.5, 1.1}, {0.7, 2}, {0, 1}, {{0.5, 12}, {15, 55}}, {{0.5, 7}, {0, 3}}, {{0, 4}, {0, 2}},
+    4,          10,       0.5};
 
 }  // namespace generated

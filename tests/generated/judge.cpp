@@ -106,7 +106,7 @@ class examination {
 
 bool is_about_machine(const std::string& pitfall) {
   return pitfall == "imprecise" || pitfall == "contended" || pitfall == "throttled" ||
-         pitfall == "drift" || pitfall == "degraded";
+         pitfall == "drift" || pitfall == "degraded" || pitfall == unwatched;
 }
 
 judgement judge(const body& described, const report& said, const costs& machine) {

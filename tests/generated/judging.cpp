@@ -66,7 +66,8 @@ TEST_CASE("a side stream's work counts once if it is joined, forked or not") {
 TEST_CASE("only a finding that explains the error excuses it") {
   const body strays = of({spin(given, 5), {action::sync}, spin(side, 100)});
   CHECK(is(outcome::flagged, strays, reading(130, {"synchronizes"})));
-  CHECK(is(outcome::flagged, strays, reading(80, {"synchronizes", "stray_work"})));
+  CHECK(is(wrong, strays, reading(80, {"synchronizes", "stray_work"})));
+  CHECK(is(outcome::flagged, strays, reading(80, {"synchronizes", unwatched})));
   CHECK(is(wrong, strays, reading(12, {"synchronizes"})));
   CHECK(is(wrong, strays, reading(12, {"synchronizes", "stray_work"})));
   CHECK(is(wrong, strays, reading(12, {"uneven"})));

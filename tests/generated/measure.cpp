@@ -162,6 +162,9 @@ report measure(const body& described) {
       made.findings.push_back({to_string(seen.pitfall), seen.phase});
       if (seen.evidence.find("work that later calls skip") != std::string::npos)
         made.findings.push_back({long_first_call, seen.phase});
+      if (seen.evidence.find("weren't watched") == std::string::npos) continue;
+      for (const timed_call& call : described.calls)
+        made.findings.push_back({unwatched, call.phase});
     }
   } catch (const tare::context_lost&) {
     throw;

@@ -21,6 +21,8 @@ struct reported_finding {
 
 /// Stands for the part of a `synchronizes` finding that says so. It may be a module load.
 constexpr const char* long_first_call = "a long first call";
+/// Stands for the `degraded` finding that says what an unwatched measurement doesn't see.
+constexpr const char* unwatched = "unwatched";
 
 /// What tare said of a body, as plain data.
 struct report {

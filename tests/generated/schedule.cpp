@@ -24,7 +24,7 @@ class timeline {
     const range own = later(streams_[given].free, host_);
     const range all = later(own, later(streams_[side].free, streams_[other_side].free));
     // Nothing makes a graph's branches run side by side.
-    return {std::max(own.low, all.low - machine_.unseen_stray),
+    return {all.low,
             in_graph_ ? std::max(all.high, one_by_one_) + machine_.graph_launch : all.high};
   }
 

@@ -12,7 +12,7 @@ namespace {
 
 /// How far a median may be from the mean of calls that differ, before a user is misled.
 constexpr double median_for_mean = 0.1;
-/// docs/pitfalls.md: a time that covers stray work is good to some tens of microseconds.
+/// docs/pitfalls.md: unwatched, stray work is seen and timed to some tens of microseconds.
 constexpr double stray_error = 50;
 
 /// What the order of a call's steps shows, whatever their lengths.
@@ -56,7 +56,8 @@ void add_faults(std::vector<fault>& faults, const timed_call& call) {
     faults.push_back({pitfall, call.phase, explains_short, explains_long});
   };
   const double of_stray = is.has_late_kernel || is.strays_in_some_calls ? HUGE_VAL : stray_error;
-  if (is.strays) add("stray_work", of_stray, of_stray);
+  if (is.strays) add(unwatched, of_stray, of_stray);
+  if (is.strays) add("stray_work", is.has_late_kernel ? HUGE_VAL : 0, 0);
   if (is.strays && !is.uses_given) add("no_work", HUGE_VAL, 0);
   if (synchronizes(call)) add("synchronizes", 0, HUGE_VAL);
   if (is.decays) add("less_work", HUGE_VAL, 0);

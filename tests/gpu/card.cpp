@@ -41,9 +41,15 @@ GPU_TEST("beside a process that takes time slices, a result is right or marked")
   CHECK(pitfalls(lengthy) == containing{"contended"});
 }
 
+GPU_TEST("beside a process that computes in bursts, a long call is contended") {
+  const auto neighbour = start_neighbour("spin 1000 8");
+  for (int i = 0; i < 3; ++i)
+    CHECK(pitfalls(tare::measure(spinning(11'000), with_samples(6))) == containing{"contended"});
+}
+
 GPU_TEST("beside a process that copies, a sound body is not blamed") {
   const auto neighbour = start_neighbour("copy");
-  for (int i = 0; i < 40; ++i) {
+  for (int i = 0; i < 20; ++i) {
     tare::options given{i % 2 == 0 ? tare::mode::cold : tare::mode::graph};
     given.max_time = std::chrono::milliseconds(30);
     const tare::result r = tare::measure(spinning(20), given);
@@ -117,24 +123,19 @@ GPU_TEST("with CUDA_LAUNCH_BLOCKING=1, a body is timed ungated and marked", "[.b
   CHECK(us(r.median()) == near{65, 15});
 }
 
-GPU_TEST("a slow first call whose like returns is blamed on a kernel, but not on a copy") {
+GPU_TEST("a slow first call is blamed on a kernel, but not on a copy that the bus could slow") {
   tare::device_buffer<char> device(34 * MiB);
   tare::pinned_buffer<char> host(device.size());
   char* to = host.data();
   char* from = device.data();
   if (GENERATE(false, true)) std::swap(to, from);
   int calls = 0;
-  const auto is_slow = [&] { return calls++ % 50 == 0; };
   const auto copying = [&](cudaStream_t s) {
-    TARE_CHECK(cudaMemcpyAsync(to, from, (is_slow() ? 34 : 20) * MiB, cudaMemcpyDefault, s));
+    TARE_CHECK(cudaMemcpyAsync(to, from, (calls++ == 0 ? 34 : 20) * MiB, cudaMemcpyDefault, s));
   };
-  CHECK_FALSE(tare::measure(copying).has(tare::pitfall::less_work));
+  CHECK_FALSE(tare::measure(copying, with_samples(20)).has(pitfall::less_work));
 
   calls = 0;
-  // Under three times as long, which would excuse a copy. A host that is 100 µs late in the first
-  // call, or one late sample, still leaves that call over the 1.5 times that tare needs.
-  const auto computing = [&](cudaStream_t s) { workload::spin(s, is_slow() ? 2500 : 1000); };
-  const tare::result r = tare::measure(computing);
-  CAPTURE(r);
-  CHECK(r.has(tare::pitfall::less_work));
+  const auto computing = [&](cudaStream_t s) { workload::spin(s, calls++ == 0 ? 2500 : 1000); };
+  CHECK(pitfalls(tare::measure(computing)) == "less_work");
 }

@@ -52,3 +52,11 @@ GPU_TEST("a body that does nothing has no energy") {
   CHECK_FALSE(used.valid());
   CHECK(complaint([&] { return used.joules(); }) == containing{"no_work"});
 }
+
+GPU_TEST("the energy of work on another stream takes no longer to measure") {
+  const tare::stream side(cudaStreamNonBlocking);
+  tare::energy e;
+  const auto body = [&](cudaStream_t) { workload::spin(side, 5000); };
+  CHECK(wall_seconds([&] { e = tare::measure_energy(body); }) < 3);
+  CHECK(e.timing().has(tare::pitfall::stray_work));
+}

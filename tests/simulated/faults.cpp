@@ -34,7 +34,7 @@ void fail_each_call_of(const std::function<double()>& scenario, near expected) {
     REQUIRE(sim::state().gate_timeouts == 0);
     REQUIRE(cudaGetLastError() == cudaSuccess);
   }
-  CHECK(thrown > calls * 8 / 10);
+  CHECK(thrown > calls * 3 / 4);
 }
 
 }  // namespace

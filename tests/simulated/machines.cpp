@@ -42,9 +42,21 @@ GPU_TEST("an older driver gives the same time, marked degraded") {
 GPU_TEST("an older driver still notices long stray work") {
   state().driver_version = 12020;
   const tare::stream side(cudaStreamNonBlocking);
-  const tare::result r = tare::measure([&](cudaStream_t) { workload::spin(side, 1000); });
-  CHECK(pitfalls(r) == "degraded stray_work");
-  CHECK(us(r.median()) == spin_of(1000, 80));
+  tare::options given;
+  given.watch = GENERATE(true, false);
+  const tare::result r = tare::measure([&](cudaStream_t) { workload::spin(side, 1000); }, given);
+  CHECK(pitfalls(r) == containing{"degraded stray_work"});
+  CHECK(us(r.median()) == spin_of(1000, given.watch ? 0.6 : 80));
+}
+
+GPU_TEST("without CUPTI or beside a profiler, the time is right and the cause is named") {
+  const bool is_missing = GENERATE(true, false);
+  state().has_cupti = !is_missing;
+  state().cupti_is_taken = !is_missing;
+  const tare::result r = tare::measure(spinning(10));
+  CHECK(finding_of(r, pitfall::degraded).evidence ==
+        containing{is_missing ? "libcupti.so isn't on the library path" : "a profiler has"});
+  CHECK(us(r.median()) == spin_of(10));
 }
 
 GPU_TEST("a timer that ticks in microseconds widens the interval, and still tells work from none") {
@@ -295,31 +307,6 @@ GPU_TEST("a sustained load that leaves the card idle says so") {
         containing{"busy only"});
 }
 
-GPU_TEST("a host that is slow to wait is no stray work, and costs no sample") {
-  int calls = 0;
-  const tare::result r = tare::measure([&](cudaStream_t s) {
-    if (++calls == 20) state().devices[0].slow_wait = 100;
-    workload::spin(s, 10);
-  });
-  CHECK(pitfalls(r).empty());
-  CHECK(r.dropped_samples() == 0);
-  CHECK(us(*std::max_element(r.samples().begin(), r.samples().end())) == spin_of(10));
-}
-
-GPU_TEST("a few short waits of the host's are no stray work, unless they come regularly") {
-  const auto waits_in = [](std::vector<int> which) {
-    return pitfalls(tare::measure(
-        [which, calls = 0](cudaStream_t s) mutable {
-          const bool slow = std::count(which.begin(), which.end(), ++calls) > 0;
-          state().devices[0].slow_wait = slow ? 32 : 0;
-          workload::spin(s, 600);
-        },
-        with_samples(63)));
-  };
-  CHECK(waits_in({11, 24, 31, 54}).empty());
-  CHECK(waits_in({11, 21, 31, 51}) == "stray_work");
-}
-
 GPU_TEST("a call that outlasts the time cap runs twice, though the host is slow to wake") {
   int calls = 0;
   const tare::result r = tare::measure([&](cudaStream_t s) {
@@ -331,14 +318,17 @@ GPU_TEST("a call that outlasts the time cap runs twice, though the host is slow 
   CHECK(pitfalls(r) == "imprecise");
 }
 
-GPU_TEST("long stray work is flagged and timed without check calls beyond the time cap") {
+GPU_TEST("long stray work is flagged and timed with few calls beyond the time cap") {
   const tare::stream side(cudaStreamNonBlocking);
   int calls = 0;
-  const tare::result r = tare::measure([&](cudaStream_t) {
+  tare::options given;
+  given.watch = GENERATE(true, false);
+  const auto body = [&](cudaStream_t) {
     ++calls;
     workload::spin(side, 5e6);
-  });
-  CHECK(calls == 3);
+  };
+  const tare::result r = tare::measure(body, given);
+  CHECK(calls == (given.watch ? 2 : 4));
   CHECK(r.has(pitfall::stray_work));
   CHECK(us(r.median()) == spin_of(5e6, 100));
 }
@@ -378,15 +368,6 @@ GPU_TEST("leaking candidates share one allowance") {
     CHECK(c.candidate().has(pitfall::leak));
   }
   CHECK(tare::snapshot_memory().device_free > state().devices[0].total / 2);
-}
-
-GPU_TEST("one slow wait of the host's is no stray work, even in the only sample") {
-  int calls = 0;
-  const auto body = [&](cudaStream_t s) {
-    state().devices[0].slow_wait = ++calls == 3 ? 65 : 0;
-    workload::spin(s, 1000);
-  };
-  CHECK(pitfalls(tare::measure(body, with_samples(1))) == "imprecise");
 }
 
 GPU_TEST("a lookup in a large input is told to give its bytes, and may still win") {

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <ostream>
 #include <stdexcept>
 #include <string>
@@ -72,11 +73,15 @@ inline tare::options with_samples(std::int64_t count, tare::mode mode = tare::mo
   return given;
 }
 
+/// The contracts also run with TARE_WATCH=0, but for those that are tagged [watched].
+inline bool is_watched() { return std::getenv("TARE_WATCH") == nullptr; }
+
 /// The findings' names, such as "leak drift", or "" for a sound result.
 inline std::string pitfalls(const tare::result& r) {
   UNSCOPED_INFO(r);
   std::string names;
   for (const tare::finding& seen : r.findings()) {
+    if (seen.evidence.find("TARE_WATCH") != std::string::npos) continue;
     names += (names.empty() ? "" : " ") + std::string(to_string(seen.pitfall));
   }
   return names;

@@ -9,7 +9,15 @@
 
 #include "support/catch.hpp"
 
-using namespace tare::detail;
+using tare::detail::call_arguments;
+using tare::detail::callback_data;
+using tare::detail::classify;
+using tare::detail::cupti_driver_domain;
+using tare::detail::cupti_has_a_subscriber;
+using tare::detail::digest;
+using tare::detail::driver_call;
+using tare::detail::effect;
+using tare::detail::read_arguments;
 
 namespace {
 
@@ -110,7 +118,7 @@ TEST_CASE("the arguments of launches and other work are read") {
   const auto config = distinct<CUlaunchConfig>();
   reads<cuLaunchKernelEx_params>(e::kernel,
                                  [&](auto& p) { return launch(p, *(p.config = &config)); });
-  reads<cuGraphLaunch_params>(e::graph, [](auto& p) {
+  reads<cuGraphLaunch_params>(e::graph_launch, [](auto& p) {
     return fields{{stream, p.hStream}, {handle, p.hGraph}};
   });
   reads<cuLaunchHostFunc_params, cuStreamAddCallback_params, cuMemPrefetchAsync_params>(
@@ -229,7 +237,7 @@ TEST_CASE("the arguments of calls that own things are read") {
 
 TEST_CASE("an unknown call is work by the start of its name, and others have no bearing") {
   for (const char* name : {"cuMemcpyBatchAsync", "cuMemcpy3DBatchAsync_v2_ptsz", "cuMemcpy3DPeer",
-                           "cuMemcpyHtoAAsync_v2", "cuMemsetD2D32Async", "cuLaunchGridAsync",
+                           "cuMemcpyHtoAAsync_v2", "cuMemsetD2D32_v2", "cuLaunchGridAsync",
                            "cuLaunchCooperativeKernelMultiDevice", "cuMemPrefetchBatchAsync",
                            "cuMemBatchDecompressAsync", "cuMemDiscardAndPrefetchBatchAsync"}) {
     CAPTURE(name);

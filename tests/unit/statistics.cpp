@@ -1,7 +1,6 @@
 #include <functional>
 #include <map>
 #include <random>
-#include <tare/detail/judge/stray_policy.hpp>
 #include <tare/detail/judge/verdicts.hpp>
 #include <vector>
 
@@ -159,33 +158,4 @@ TEST_CASE("each rule stops at its own goal, or else when time is up") {
       sample_under(clear, machine, {around(1e-3, 0.035), around(0.9e-3, 0.035)}, 200);
   CHECK(clear.judged().verdict == tare::verdict::faster);
   CHECK(sides.front().samples().size() < 100);
-}
-
-TEST_CASE("a long wait for idle queues is not taken off the time of stray work") {
-  tare::detail::overhead_figures known{1.2e-6, 3.1e-6, 0.8e-6, GENERATE(2.3e-6, 6e-6)};
-  tare::detail::reading read;
-  read.stream = 10e-6;
-  read.all_streams = 310e-6;
-  read.tail = 297e-6;
-  read.exact_tail = true;
-  CHECK(tare::detail::stray_policy().stray_time(read, known) == near{297.7e-6, 1e-9});
-}
-
-TEST_CASE("a copy is told from a kernel although the next kernel's time scatters or is delayed") {
-  const auto follows_a_copy = [](double after_kernel, std::vector<double> seen) {
-    overhead_figures known;
-    known.tick = 32e-9;
-    known.next_kernel = after_kernel * 1e-6;
-    for (double& each : seen) each *= 1e-6;
-    return known.follows_a_copy(seen);
-  };
-  // Read on an H200.
-  CHECK(follows_a_copy(2.88, {3.68, 3.71}));
-  CHECK(follows_a_copy(4.74, {6.24, 5.31}));
-  CHECK(follows_a_copy(4.74, {5.86, 5.82, 5.41, 6.4}));
-  CHECK_FALSE(follows_a_copy(4.35, {4.48, 4.67, 4.74, 4.42, 4.51, 4.9, 3.42}));
-  CHECK_FALSE(follows_a_copy(3.58, {3.42, 4.35}));
-
-  CHECK_FALSE(follows_a_copy(2.85, {2.9, 10.7, 10.7}));
-  CHECK_FALSE(follows_a_copy(2.85, {}));
 }

@@ -64,6 +64,7 @@ tare::options options_of(nb::handle dictionary) {
   given.take("lockstep", made.lockstep, "True or False");
   given.take("accept", accept, "a list of pitfalls' names");
   given.take("gate", made.gate, "True or False");
+  given.take("watch", made.watch, "True or False");
   given.require_all_taken();
   made.mode = named<tare::mode>(mode, "mode");
   made.load = named<tare::load>(load, "load");

@@ -86,6 +86,11 @@ void add_result(nb::module_& to) {
       .has("samples", &finding::samples)
       .has("accepted", &finding::accepted)
       .prints();
+  record<tare::operation>(to, "Operation")
+      .has("name", &tare::operation::name)
+      .has("kind", &tare::operation::kind)
+      .has("bytes", &tare::operation::bytes)
+      .def("__repr__", [](const tare::operation& of) { return of.name; });
   record<result>(to, "Result")
       .has("valid", &result::valid)
       .has("median", &result::median)
@@ -102,6 +107,7 @@ void add_result(nb::module_& to) {
       .has("flops_per_second", &result::flops_per_second)
       .has("items_per_second", &result::items_per_second)
       .has("stop_reason", &result::stop_reason)
+      .has("operations", [](const result& r) { return r.operations(); })
       .has("findings", [](const result& r) { return r.findings(); })
       .prints("result")
       .def(

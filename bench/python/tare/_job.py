@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     lockstep: bool
     accept: str | Iterable[str]
     gate: bool
+    watch: bool
     setup: Callable[[], object] | None
     inputs: Sequence[object]
     operands: Sequence[Operand]

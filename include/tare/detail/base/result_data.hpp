@@ -3,6 +3,7 @@
 #include <tare/detail/base/finding_text.hpp>
 #include <tare/memory_snapshot.hpp>
 #include <tare/method.hpp>
+#include <tare/operation.hpp>
 
 namespace tare {
 
@@ -51,6 +52,10 @@ struct result_figures {
   work amount;
   /// The body has said that some calls do more than others.
   bool amounts_differ = false;
+  /// Some work could be timed only by an event for all streams.
+  bool all_streams = false;
+  /// A finding about the body rests on its times alone.
+  bool has_inferred_finding = false;
   method how;
   stop_reason stop = stop_reason::finding;
   std::int64_t dropped = 0;
@@ -66,6 +71,7 @@ struct result_figures {
 struct result_data : result_figures {
   std::string name;
   std::vector<duration> samples;
+  std::vector<operation> operations;
   std::vector<finding> findings;
   std::vector<result> phases;
   /// A finding that says that the time is too short for the work.

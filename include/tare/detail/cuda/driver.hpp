@@ -44,6 +44,7 @@ class driver {
   function<void**> cuCtxGetCurrent_ = find("cuCtxGetCurrent", 4000);
   function<void*> cuCtxSetCurrent_ = find("cuCtxSetCurrent", 4000);
   function<cudaStream_t, void**> cuStreamGetCtx_ = find("cuStreamGetCtx", 9020);
+  function<cudaStream_t, unsigned*> cuStreamGetFlags_ = find("cuStreamGetFlags", 5050);
   function<void**, const void*, void*, void*, unsigned, void*, void*, unsigned> cuLibraryLoadData_ =
       find("cuLibraryLoadData", 12000);
   function<void**, void*, const char*> cuLibraryGetKernel_ = find("cuLibraryGetKernel", 12000);
@@ -56,7 +57,11 @@ class driver {
   function<void*, unsigned long long*> cuCtxGetId_ = find("cuCtxGetId", 12000);
   function<cudaGraphNode_t*, cudaGraph_t, const cudaGraphNode_t*, std::size_t, const kernel_node*>
       cuGraphAddKernelNode_ = find("cuGraphAddKernelNode", 10000);
-  /// Null before driver 12.4, which has no green contexts.
+  /// These three are null before driver 12.4.
+  function<void*, std::size_t, std::size_t*, std::size_t*> cuFuncGetParamInfo_ =
+      find("cuFuncGetParamInfo", 12040);
+  function<void*, std::size_t, std::size_t*, std::size_t*> cuKernelGetParamInfo_ =
+      find("cuKernelGetParamInfo", 12040);
   function<cudaStream_t, void**> cuStreamGetGreenCtx_ = find("cuStreamGetGreenCtx", 12040);
   /// These two are null before driver 12.5.
   function<void*, cudaEvent_t> cuCtxWaitEvent_ = find("cuCtxWaitEvent", 12050);

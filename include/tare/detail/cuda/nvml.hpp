@@ -33,6 +33,14 @@ class nvml {
     return gpu_and_memory[0] / 100.0;
   }
 
+  /// How many have a context on the card, this one included; 0 if that isn't known.
+  [[nodiscard]] unsigned processes() const noexcept {
+    unsigned count = 0;  // with no room for their list, the call fails but counts them
+    if (has_card())
+      call("nvmlDeviceGetComputeRunningProcesses_v3", handle_, &count, static_cast<void*>(nullptr));
+    return count;
+  }
+
   /// NVML's bits for what holds the clock down now; 0 for nothing that it knows.
   [[nodiscard]] std::uint64_t clock_reasons() const noexcept {
     unsigned long long bits = 0;

@@ -69,7 +69,7 @@ inline result add_energy(const result& timed, event_timer& timer, const nvml& ca
   const energy_meter meter(card);
   const double idle = idle_watts(meter);
 
-  steady_load load(timer, code, timed.method(), call);
+  steady_load load(timer, code, timed);
   const double began = host_now();
   load.advance();
   const double from = std::max(began + settling_to_load, host_now());

@@ -11,10 +11,13 @@ namespace tare::detail {
 /// Calls a body back to back, and keeps enough batches queued that the GPU never waits for tare.
 class steady_load {
  public:
-  /// `how` is from the body's timing in `mode::batch` or `mode::graph`.
-  steady_load(event_timer& timer, const body& code, const method& how, double call_seconds)
-      : timer_(timer), body_(code), batch_(how.calls_per_sample) {
-    if (how.mode == mode::graph) {
+  /// The body was `timed` in `mode::batch` or `mode::graph`.
+  steady_load(event_timer& timer, const body& code, const result& timed)
+      : timer_(timer),
+        body_(code),
+        batch_(timed.method().calls_per_sample),
+        strays_(timed.has(pitfall::stray_work)) {
+    if (timed.method().mode == mode::graph) {
       graph_ = build_chunks(timer.stream(), batch_, [&](cudaStream_t on, auto, kept_values& kept) {
         code.enqueue(code.object, on, kept);
       });
@@ -22,7 +25,7 @@ class steady_load {
     }
     constexpr double ahead = 10e-3;
     depth_ = static_cast<std::size_t>(
-        std::clamp(ahead / (static_cast<double>(batch_) * call_seconds), 2.0, 8.0));
+        std::clamp(ahead / (static_cast<double>(batch_) * timed.median().count()), 2.0, 8.0));
   }
 
   steady_load(const steady_load&) = delete;
@@ -61,12 +64,14 @@ class steady_load {
         body_.enqueue(body_.object, timer_.stream(), next.kept);
     }
     timer_.take_back("the body");
+    if (strays_) timer_.join_all_streams();
     TARE_CHECK(cudaEventRecord(next.done, timer_.stream()));
   }
 
   event_timer& timer_;
   body body_;
   std::int64_t batch_;
+  bool strays_;
   std::size_t depth_ = 0;
   replayed_chunks graph_;
   std::deque<in_flight> queued_;

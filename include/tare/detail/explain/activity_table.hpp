@@ -2,12 +2,9 @@
 
 #include <map>
 #include <tare/activity.hpp>
+#include <tare/detail/base/kernel_names.hpp>
 #include <tare/detail/judge/statistics.hpp>
 #include <tuple>
-
-#if __has_include(<cxxabi.h>)
-#include <cxxabi.h>
-#endif
 
 namespace tare::detail {
 
@@ -43,19 +40,6 @@ struct trace_record {
 struct activity_row : cupti::activity {
   launch_config launch;
 };
-
-inline std::string demangled(const std::string& name) {
-#if __has_include(<cxxabi.h>)
-  // Only real symbols: an extern "C" kernel called "f" would come back as "float".
-  if (name.rfind("_Z", 0) != 0) return name;
-  if (char* readable = abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)) {
-    std::string text = readable;
-    std::free(readable);
-    return text;
-  }
-#endif
-  return name;
-}
 
 /// Sums the records of each iteration by name.
 class activity_table {

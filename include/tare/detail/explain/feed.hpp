@@ -5,6 +5,7 @@
 #include <tare/detail/base/linkage.hpp>
 #include <tare/detail/base/misuse.hpp>
 #include <tare/detail/explain/activity_table.hpp>
+#include <tare/detail/watch/subscription.hpp>
 
 namespace tare::detail {
 
@@ -60,17 +61,15 @@ TARE_DETAIL_PROCESS_WIDE inline trace_mailbox& mailbox() {
 
 }  // namespace process_wide
 
-/// CUPTI's activity records for one device. For as long as this lives, it is CUPTI's one
+/// CUPTI's activity records for one device. For as long as this lives, tare is CUPTI's one
 /// subscriber, which is how tools keep out of each other's way.
 class activity_feed {
  public:
-  /// `on_call` gets `user`, and the driver's calls that are watched.
-  explicit activity_feed(int device, CUpti_CallbackFunc on_call = ignore, void* user = nullptr)
-      : activity_feed() {
+  explicit activity_feed(int device) : activity_feed() {
     // Delegating has made this object whole, so its destructor runs if the rest throws.
-    CUpti_SubscriberHandle subscriber = nullptr;
-    check_cupti("cuptiSubscribe", cuptiSubscribe(&subscriber, on_call, user));
-    subscriber_ = subscriber;
+    if (const int refused = subscriber_.emplace(nullptr).status())
+      check_cupti("cuptiSubscribe",
+                  refused > 0 ? static_cast<CUptiResult>(refused) : CUPTI_ERROR_NOT_INITIALIZED);
     // An earlier tool's buffers must go back to its own callback. This fails if there was none.
     cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     shared().device = static_cast<std::uint32_t>(device);
@@ -85,18 +84,12 @@ class activity_feed {
   activity_feed& operator=(const activity_feed&) = delete;
   ~activity_feed() {
     end_records();
-    if (subscriber_) cuptiUnsubscribe(*subscriber_);
-    if (detaches_) cuptiFinalize();
+    if (detaches_) subscription::at_the_end([] { cuptiFinalize(); });
+    subscriber_.reset();
     const std::lock_guard guard(shared().lock);
     shared().records = {};
     shared().lost = 0;
     shared().taken = false;
-  }
-
-  void watch_call(CUpti_CallbackId call, bool on) const {
-    check_cupti("cuptiEnableCallback",
-                cuptiEnableCallback(on ? 1 : 0, subscriber_.value_or(nullptr),
-                                    CUPTI_CB_DOMAIN_DRIVER_API, call));
   }
 
   /// Once attached, CUPTI adds over a microsecond to each launch, until it is taken out of the
@@ -139,9 +132,6 @@ class activity_feed {
   static constexpr CUptiResult buffer_ended = CUPTI_ERROR_MAX_LIMIT_REACHED;
 
   static trace_mailbox& shared() { return process_wide::mailbox(); }
-
-  static void CUPTIAPI ignore(void* /*user*/, CUpti_CallbackDomain /*domain*/,
-                              CUpti_CallbackId /*id*/, const void* /*data*/) {}
 
   static void CUPTIAPI lend(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
     constexpr std::size_t bytes = std::size_t{96} << 10U;  // small, as every sample takes a new one
@@ -204,7 +194,7 @@ class activity_feed {
     std::free(buffer);
   }
 
-  std::optional<CUpti_SubscriberHandle> subscriber_;
+  std::optional<subscription> subscriber_;
   std::size_t enabled_ = 0;
   bool detaches_ = false;
 };

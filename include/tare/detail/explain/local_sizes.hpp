@@ -2,38 +2,21 @@
 
 #include <tare/detail/cuda/entry_points.hpp>
 #include <tare/detail/explain/feed.hpp>
+#include <tare/detail/watch/driver_calls.hpp>
 
 namespace tare::detail {
 
 /// Each kernel's local memory, which a trace gives as 0. The driver knows it, given the handle that
 /// a launch passes.
-class local_sizes {
+class local_sizes final : listener {
  public:
-  /// The `activity_feed` must have been made with `on_call` and this object.
-  void watch(const activity_feed& feed, bool on) {
+  /// While an `activity_feed` lives.
+  void watch(bool on) {
     const entry_points driver;
     driver.find(of_function_, "cuFuncGetAttribute", 2020);
     driver.find(of_kernel_, "cuKernelGetAttribute", 12000);
-    for (const CUpti_CallbackId launch :
-         {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
-          CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
-          CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
-          CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz})
-      feed.watch_call(launch, on);
-  }
-
-  /// On whichever thread has launched.
-  static void CUPTIAPI on_call(void* self, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
-                               const void* data) noexcept {
-    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-    if (call.callbackSite != CUPTI_API_EXIT || call.symbolName == nullptr ||
-        *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS)
-      return;
-    const bool extended = id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx ||
-                          id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz;
-    // It is the first parameter, or the one after the configuration.
-    void* kernel = static_cast<void* const*>(call.functionParams)[extended ? 1 : 0];
-    static_cast<local_sizes*>(self)->note(call.symbolName, kernel);
+    subscription_.reset();
+    if (on) subscription_.emplace(static_cast<listener*>(this));
   }
 
   /// For each thread; empty for a kernel that wasn't launched while this watched.
@@ -44,6 +27,16 @@ class local_sizes {
   }
 
  private:
+  void on_call(unsigned /*id*/, const callback_data& call, double /*time*/) noexcept override {
+    const driver_call* function = classify(call.function_name);
+    if (function == nullptr || function->effect != effect::kernel || call.site == 0 ||
+        call.symbol_name == nullptr || *static_cast<const int*>(call.returned) != 0)
+      return;
+    call_arguments launch;
+    read_arguments(function->layout, call.parameters, launch);
+    note(call.symbol_name, launch.handle);
+  }
+
   /// The handle may be of either kind.
   void note(const char* name, void* kernel) {
     constexpr auto local = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
@@ -60,6 +53,7 @@ class local_sizes {
   CUresult (*of_kernel_)(int*, CUfunction_attribute, void*, int) = nullptr;
   mutable std::mutex lock_;
   std::map<std::string, std::uint64_t> bytes_;
+  std::optional<subscription> subscription_;
 };
 
 }  // namespace tare::detail

@@ -41,6 +41,8 @@ struct remark {
   std::vector<std::size_t> samples{};
   /// The time is too short for the work, so the body must not win a comparison.
   bool disqualifies = false;
+  /// The call log shows the same, so no neighbour can be the cause.
+  bool is_logged = false;
 };
 
 /// The evidence is formatted as by printf.

@@ -38,15 +38,24 @@ inline remark suspect_input(const audited& a) {
 inline remark growing_memory(const audited& a) {
   const leak_evidence& leak = a.body.leak;
   if (leak.iterations == 0) return {};
+  constexpr const char* remedy =
+      "Free what the body allocates, plans included. In a tare::iteration body, owners and scope "
+      "guards do that off the clock.";
   const auto bytes = static_cast<double>(leak.bytes);
   const double calls = static_cast<double>(leak.iterations) * a.calls();
-  return found(
-      "Free what the body allocates, plans included. In a tare::iteration body, owners and scope "
-      "guards do that off the clock.",
-      "device memory grows by %s (%.0f bytes) an iteration: %s over %.0f iterations, and not while "
-      "the body rested. %s are free.",
-      size_text(bytes / calls).c_str(), bytes / calls, size_text(bytes).c_str(), calls,
-      size_text(static_cast<double>(leak.free)).c_str());
+  if (bytes == 0)
+    return found(
+        remedy, "over %.0f iterations, the body kept loading modules (%s), and not unloading them.",
+        calls, leak.call);
+  const std::string cause = leak.call != nullptr ? format("from %s, and never released", leak.call)
+                                                 : "and not while the body rested";
+  remark seen =
+      found(remedy, "%s memory grows by %s (%.0f bytes) an iteration: %s over %.0f iterations, %s.",
+            leak.pinned ? "pinned host" : "device", size_text(bytes / calls).c_str(), bytes / calls,
+            size_text(bytes).c_str(), calls, cause.c_str());
+  if (!leak.pinned)
+    append(seen.evidence, " %s are free.", size_text(static_cast<double>(leak.free)).c_str());
+  return seen;
 }
 
 inline remark nothing_timed(const audited& a) {
@@ -66,6 +75,16 @@ inline remark nothing_enqueued(const audited& a) {
     return found(remedy, "the trace has no kernel, copy or memset of the body's.");
   }
   const overhead_figures& known = a.machine.overhead;
+  if (a.machine.why_unwatched.empty()) {
+    if (distribution(a.phase.column(&sample::operations)).lower_median() == 0) {
+      // Only the events can show work that reaches the GPU by a way that the driver doesn't report.
+      const bool events_agree = known.is_nothing(a.gross_per_timed_call.quantile(0));
+      if (events_agree || a.phase.has_events || !a.phase.gated)
+        return found(remedy, "the body enqueued nothing: no kernel, copy, memset or graph.");
+    }
+    const auto is_graph = [](const operation& each) { return each.kind == operation_kind::graph; };
+    if (!std::all_of(a.phase.operations.begin(), a.phase.operations.end(), is_graph)) return {};
+  }
   if (!known.is_nothing(std::min(typical, a.gross_per_timed_call.midmean()))) return {};
   return found(remedy,
                "the body enqueued nothing. The time between the two events was %s; it is %s with "
@@ -75,28 +94,31 @@ inline remark nothing_enqueued(const audited& a) {
 }
 
 inline remark other_streams(const audited& a) {
-  const std::vector<double> stray = a.phase.column(&sample::stray);
-  const std::vector<std::size_t> which = outside(stray, 0, 0);
-  const std::size_t n = stray.size();
-  // Without the gate, a preempted host looks the same.
-  const std::size_t enough =
-      std::max(std::min<std::size_t>(3, n / 2 + 1), a.phase.gated ? n / 25 : n / 3);
-  // Short waits of the host's are no proof, unless they are many or come regularly.
-  const double wait = median_of(stray, which);
-  const bool sporadic = 4 * which.size() < n && !is_regular(a.phase, which);
-  const bool faint = (which.size() < 3 && wait < 200e-6) || (sporadic && wait < 60e-6);
-  // Timing all streams slows the body's launches, so it never goes unmentioned.
-  if ((which.size() < enough || faint) && !a.phase.all_streams) return {};
-  const std::string where = which.empty()
-                                ? format("in check calls, though in no sample, the GPU ran")
-                                : format("in %zu of %zu samples the GPU ran about %s", which.size(),
-                                         n, time_text(wait).c_str());
-  remark seen = found(
-      "Launch on that stream, before the body returns. To use another, fork and join: it waits for "
-      "an event on tare's stream first, and tare's waits for an event on it afterwards.",
-      "%s past the end of the stream that tare passed in, for another stream or thread. The time "
-      "covers all streams and is good to %s.",
-      where.c_str(), a.phase.all_streams && a.phase.gated ? "about 3 µs" : "some tens of µs");
+  constexpr const char* remedy =
+      "Launch on the stream that tare passes in, before the body returns, or fork from it and join "
+      "it with events.";
+  const phase_evidence& phase = a.phase;
+  const char* error = !phase.all_streams ? ""
+                      : phase.gated      ? ", to about 3 µs"
+                                         : ", to some tens of µs";
+  if (phase.stray_time > 0) {
+    return found(remedy,
+                 "the GPU ran about %s past the end of the stream that tare passed in. The time "
+                 "covers all streams%s.",
+                 time_text(phase.stray_time).c_str(), error);
+  }
+  const std::vector<std::size_t> which = phase.where(&sample::strays, true);
+  // A single one may have set something up.
+  if (which.size() < std::min<std::size_t>(2, a.gross.size())) return {};
+  remark seen = phase.late.empty()
+                    ? found(remedy, "%s is on another stream, for which tare's stream never waits",
+                            phase.stray.c_str())
+                    : found(remedy, "another thread enqueues %s after the body has returned",
+                            phase.late.c_str());
+  if (which.size() < a.gross.size())
+    append(seen.evidence, ", in %zu of %zu samples", which.size(), a.gross.size());
+  append(seen.evidence, ". The time %s it%s.",
+         phase.late.empty() || phase.gated ? "includes" : "may lack", error);
   seen.samples = which;
   return seen;
 }
@@ -114,7 +136,7 @@ inline remark ungated(const audited& a) {
   const char* effect = r.how.timer == tare::timer::cupti
                            ? "Any gaps between its kernels and copies include the host's latency"
                            : "The time is an upper bound that includes the host's latency";
-  if (is_only_latency(r.how, r.median)) {
+  if (is_only_latency(r.how, r.median) && !a.machine.why_unwatched.empty()) {
     effect = "The time is no more than the host's latency, so the body may have enqueued nothing";
   }
   if (a.machine.launches_block) {
@@ -122,12 +144,19 @@ inline remark ungated(const audited& a) {
                  "every launch waits for its kernel, so nothing can be gated. %s.", effect);
   }
   if (a.machine.among_others && !a.phase.held_the_gate) return {};
+  const std::vector<std::size_t> which = a.phase.where(&sample::gated, false);
+  const bool is_named = !a.phase.waits_in.empty();
+  const bool always = which.size() == a.gross.size();
   remark seen = found(
-      "Look for a synchronization, cudaFree, a copy of pageable memory, a result returned to the "
-      "host, or more than about 1,000 launches in one sample. For the time in which the GPU is "
-      "busy, see busy() of a trace from tare::cupti::measure.",
-      "the body waits for the GPU, so it was timed ungated. %s; a call holds the host for %s.",
-      effect, time_text(r.enqueue).c_str());
+      is_named
+          ? "Move that out of the timed call, or see busy() of tare::cupti::measure."
+          : "Look for a synchronization, cudaFree, a copy of pageable memory, a result returned "
+            "to the host, or more than about 1,000 launches in one sample.",
+      "the body waits for the GPU%s%s, so %s timed ungated. %s.", is_named ? " in " : "",
+      a.phase.waits_in.c_str(),
+      always ? "it was" : format("%zu of %zu samples were", which.size(), a.gross.size()).c_str(),
+      effect);
+  if (!always) seen.samples = which;
   const double unseen =
       distribution(a.phase.column(&sample::untraced_or_host)).median() / a.calls();
   if (unseen > 5 * host_latency + 0.05 * r.median) {
@@ -136,7 +165,7 @@ inline remark ungated(const audited& a) {
            "that a trace lacks, such as a child kernel.",
            time_text(unseen).c_str());
   }
-  if (r.first_call > 1.5 * r.gross + 25e-6) {
+  if (a.phase.first_wait > 1.5 * r.gross + 25e-6) {
     append(seen.evidence,
            " The first call took %s, either to load code or for work that later calls skip.",
            time_text(r.first_call).c_str());
@@ -187,7 +216,10 @@ inline remark slow_host(const audited& a) {
 }
 
 inline remark moving_median(const audited& a) {
-  if (a.gross.size() < 3 * fewest_for_interval) return {};
+  // Samples with and without the gate differ for that reason.
+  const bool is_mixed = !a.phase.gated && a.phase.timer != tare::timer::host_clock &&
+                        !a.phase.where(&sample::gated, true).empty();
+  if (a.gross.size() < 3 * fewest_for_interval || is_mixed) return {};
   const std::size_t third = a.gross.size() / 3;
   const distribution early(a.gross.data(), third);
   const distribution late(&a.gross[a.gross.size() - third], third);
@@ -249,6 +281,8 @@ enum audit_scope : unsigned {
   sum_of_phases = 16,
   /// Each phase's samples again, once each has become the slowest rank's.
   slowest_samples = 32,
+  /// With any of those: it infers from times what the body does, and a neighbour could fool it.
+  inferred = 64,
 };
 
 struct audit {
@@ -263,9 +297,11 @@ inline constexpr std::array audits{
     audit{pitfall::wrong_result, whole_body, wrong_output},
     audit{pitfall::bad_input, whole_body, suspect_input},
     audit{pitfall::leak, whole_body, growing_memory},
+    audit{pitfall::contended, whole_body, another_thread},
     audit{pitfall::contended, whole_body, another_process},
     audit{pitfall::contended, whole_body, busy_bus},
     audit{pitfall::degraded, whole_body, under_a_profiler},
+    audit{pitfall::degraded, whole_body, unwatched},
     audit{pitfall::degraded, whole_body, old_driver},
     audit{pitfall::degraded, whole_body, gate_turned_off},
     audit{pitfall::debug_build, whole_body, built_for_debugging},
@@ -279,16 +315,16 @@ inline constexpr std::array audits{
     audit{pitfall::host_bound, gpu_phase, host_is_slow_at_times},
     audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_bandwidth},
     audit{pitfall::above_peak, gpu_phase | sum_of_phases, beyond_arithmetic},
-    audit{pitfall::less_work, gpu_phase, first_call_did_more},
-    audit{pitfall::uneven, gpu_phase | host_phase | slowest_samples, mean_is_elsewhere},
+    audit{pitfall::less_work, gpu_phase | inferred, first_call_did_more},
+    audit{pitfall::uneven, gpu_phase | host_phase | slowest_samples | inferred, mean_is_elsewhere},
     audit{pitfall::uneven, sum_of_phases, phase_runs_seldom},
-    audit{pitfall::uneven, gpu_phase, calls_left_out},
-    audit{pitfall::uneven, gpu_phase, graph_has_slow_call},
-    audit{pitfall::uneven, gpu_phase, single_calls_differ},
+    audit{pitfall::uneven, gpu_phase | inferred, calls_left_out},
+    audit{pitfall::uneven, gpu_phase | inferred, graph_has_slow_call},
+    audit{pitfall::uneven, gpu_phase | inferred, single_calls_differ},
     audit{pitfall::untraced, gpu_phase, missing_from_trace},
     audit{pitfall::empty_kernel, gpu_phase | sum_of_phases, idle_winner},
     audit{pitfall::throttled, gpu_phase, low_clock},
-    audit{pitfall::drift, gpu_phase | host_phase | slowest_samples, moving_median},
+    audit{pitfall::drift, gpu_phase | host_phase | slowest_samples | inferred, moving_median},
     audit{pitfall::imprecise, gpu_phase | host_phase | slowest_samples, wide_interval},
 };
 

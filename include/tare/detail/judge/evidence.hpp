@@ -12,18 +12,20 @@ namespace tare::detail {
 /// What one iteration spent in one phase, over all of its timed calls.
 struct sample {
   std::int64_t iteration = 0;
-  /// On the body's stream, or by the host's clock or a trace where those are the timer.
+  /// By the events, or by the host's clock or a trace where those are the timer.
   double timed = 0;
-  /// How long other streams ran on after the body's own; 0 if they didn't.
-  double stray = 0;
   double host = 0;
   double clock = 0;
   double timed_calls = 0;
-  /// Those of them that were gated, had no lead and launched a kernel, and so have a kernel's
-  /// overhead.
+  /// Those of them that have a kernel's overhead.
   double kernel_calls = 0;
-  /// The part of `stray` that only the host's clock has seen.
-  double stray_by_host = 0;
+  /// From their `call_facts`.
+  double operations = 0;
+  std::uint64_t signature = 0;
+  double bus_copies = 0;
+  double bus_bytes = 0;
+  bool strays = false;
+  bool gated = true;
   /// Where a trace is the timer: the GPU's time that the events show and the trace doesn't.
   double untraced = 0;
   /// The same for an ungated call, whose events also show the host's time.
@@ -36,15 +38,26 @@ struct sample {
 struct phase_evidence {
   std::string name;
   tare::timer timer = tare::timer::events;
+  /// All of its samples were.
   bool gated = false;
-  /// Stray work was found, so the events enclose the work of all streams.
+  /// Some work could be timed only by an event for all streams.
   bool all_streams = false;
+  /// What one call enqueues, and what the first one did.
+  std::vector<operation> operations;
+  std::vector<operation> first_operations;
+  /// The latest of those in `call_facts`.
+  std::string stray;
+  std::string late;
+  std::string waits_in;
+  bool has_events = false;
+  /// Unwatched: for how long other streams were found to run on.
+  double stray_time = 0;
   double first_call = 0;
+  /// The part of that in which the host may have waited for the GPU.
+  double first_wait = 0;
   /// The least SM cycles that the first two iterations can have taken, whatever the host did.
   std::array<double, 2> early_cycles{};
   work first_amount{};
-  /// `reading::next_kernel` of those gated calls that have one.
-  std::vector<double> next_kernels;
   /// The latest iteration in which it ran.
   std::int64_t last_iteration = -1;
   /// What each call read that outlasted the gate's time-out, and so is in no sample.
@@ -52,8 +65,6 @@ struct phase_evidence {
   /// This member's call was the cause of a time-out, and not only another's.
   bool held_the_gate = false;
   std::vector<sample> samples;
-  /// The gross times of the samples from before sampling started over.
-  std::vector<double> former;
 
   [[nodiscard]] std::vector<double> column(double sample::*field) const {
     std::vector<double> values(samples.size());
@@ -84,21 +95,42 @@ struct phase_evidence {
     return median_of(clocks, outside(clocks, 0, 0));
   }
 
-  /// Each sample's time on all streams, which a trace has already.
-  [[nodiscard]] std::vector<double> gross() const {
-    std::vector<double> values = column(&sample::timed);
-    if (timer == tare::timer::cupti) return values;
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] += samples[i].stray;
-    return values;
+  [[nodiscard]] std::vector<double> gross() const { return column(&sample::timed); }
+
+  /// The places of the samples whose `field` is `value`.
+  [[nodiscard]] std::vector<std::size_t> where(bool sample::*field, bool value) const {
+    std::vector<std::size_t> which;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      if (samples[i].*field == value) which.push_back(i);
+    }
+    return which;
+  }
+
+  [[nodiscard]] bool logs_differ() const noexcept {
+    return std::any_of(samples.begin(), samples.end(), [this](const sample& each) {
+      return each.signature != samples.front().signature;
+    });
+  }
+
+  /// What other traffic on the PCIe bus may add to a sample of the `usual` length. For some
+  /// milliseconds at a time it leaves a copy a third of the link, but not less than 4 GB/s.
+  [[nodiscard]] double bus_allowance(double usual) const noexcept {
+    if (samples.empty()) return 0;
+    const sample& one = samples.back();
+    return std::min(2 * usual, one.bus_bytes / 4e9 + bus_noise * one.bus_copies);
   }
 };
 
-/// Device memory that has been shown to grow with the body's calls.
+/// Memory that has been shown to grow with the body's calls.
 struct leak_evidence {
+  /// 0 for a leak of modules.
   std::int64_t bytes = 0;
   /// 0 if there is no leak.
   std::int64_t iterations = 0;
   std::uint64_t free = 0;
+  /// The call that makes what is never released; null if no log shows it.
+  const char* call = nullptr;
+  bool pinned = false;
 };
 
 /// What was seen of a body's declared inputs and outputs. A text is empty if nothing is amiss, and
@@ -166,6 +198,24 @@ struct clock_reading {
   [[nodiscard]] bool interrupted() const noexcept { return lost > 0.01 * length; }
 };
 
+/// What was seen of other processes.
+struct neighbours {
+  clock_reading slices;
+  /// The most by which a burst of theirs delayed a tiny kernel's events.
+  double delay = 0;
+
+  [[nodiscard]] bool any() const noexcept { return slices.interrupted() || delay > 0; }
+};
+
+/// A longer look for them, for when a finding about the body rests on its times alone.
+class closer_look {
+ public:
+  virtual const neighbours& look_closer() = 0;
+
+ protected:
+  ~closer_look() = default;
+};
+
 /// What was read of the machine, and holds for all bodies of a measurement.
 struct conditions {
   options settings;
@@ -180,8 +230,12 @@ struct conditions {
   /// The share of the time for which the bodies kept the GPU busy.
   double busy = 0;
   clock_trend load;
-  /// From the look for other processes, if there was one.
-  clock_reading after_sampling;
+  neighbours processes;
+  closer_look* closer = nullptr;
+  /// Some work of a thread that is no body's; empty if there was none.
+  std::string other_thread;
+  /// A clause; empty if the calls were watched.
+  std::string why_unwatched;
   bool can_time_all_streams = true;
   bool launches_block = false;
   /// The body is one rank's part of a collective.
@@ -191,6 +245,11 @@ struct conditions {
   bool debug_build = false;
   bool profiling = false;
   bool has_nvtx = false;
+
+  /// Any one time may then be someone else's doing.
+  [[nodiscard]] bool is_contended() const noexcept {
+    return processes.any() || !other_thread.empty() || overhead.bus_is_busy();
+  }
 };
 
 }  // namespace tare::detail

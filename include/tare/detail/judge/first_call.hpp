@@ -11,15 +11,10 @@ struct first_call_excess {
   double time = 0;
   /// That is far more than the samples take, and they don't come back to it.
   bool did_more = false;
-  /// But other traffic on the PCIe bus slows a large copy by as much, for some milliseconds at a
-  /// time. More samples may meet another such spell.
-  bool in_doubt = false;
 
   first_call_excess(const phase_evidence& phase, const evidence& body, const conditions& machine) {
-    // A rank's first call waits for the others', and another process may have had part of it.
-    if (machine.among_others || machine.after_sampling.interrupted() ||
-        phase.amounts_differ(phase.first_amount, like_work))
-      return;
+    // A rank's first call waits for the others'.
+    if (machine.among_others || phase.amounts_differ(phase.first_amount, like_work)) return;
     const double clock = phase.sm_clock();
     if (clock == 0) return;
     const double rested = std::max(clock, machine.rested_clock);
@@ -30,7 +25,7 @@ struct first_call_excess {
     const std::vector<double> gross = phase.gross();
     const double later = later_half(gross).quantile(0.9) / calls;
     const auto exceeds = [&](double early, double factor) {
-      return early > factor * later + 25e-6;
+      return early > factor * later + 25e-6 + phase.bus_allowance(later * calls) / calls;
     };
     // Outside cold mode, the first call is the only one whose data isn't in L2.
     if (body.flushes_l2 ? !exceeds(time, 1.5)
@@ -39,14 +34,7 @@ struct first_call_excess {
 
     const double usual = distribution(gross).median() / calls;
     const double alike = 0.7 * (time - usual);
-    if (is_one_of_the_slow(phase, alike) || is_one_of_the_slow(body.single_calls, alike)) return;
-    // Kernels get no such excuse, or a few preempted samples would clear one that does less. A
-    // small difference gets none, since any event may be late.
-    const bool like_a_spell = machine.overhead.follows_a_copy(phase.next_kernels) &&
-                              time < 3 * usual && alike > 4 * bus_noise;
-    did_more = !like_a_spell || returns_to(gross, usual * calls, (usual + alike) * calls) < 2;
-    in_doubt = did_more && like_a_spell && body.sampled.size() < most_in_doubt &&
-               !machine.settings.accept.has(pitfall::less_work);
+    did_more = !is_one_of_the_slow(phase, alike) && !is_one_of_the_slow(body.single_calls, alike);
   }
 
  private:
@@ -68,18 +56,6 @@ struct first_call_excess {
     if (!unevenness(calls).found) return false;
     const distribution latest = later_half(calls.gross());
     return latest.quantile(1) - latest.median() > excess;
-  }
-
-  /// How many samples rise to `slow` again, once the work has come down to `usual`. A long run has
-  /// no more chances than a usual one.
-  static std::size_t returns_to(const std::vector<double>& gross, double usual, double slow) {
-    std::size_t count = 0;
-    bool has_settled = false;
-    for (std::size_t i = 0; i < std::min(gross.size(), most_in_doubt); ++i) {
-      has_settled = has_settled || gross[i] <= usual;
-      count += has_settled && gross[i] >= slow ? 1U : 0U;
-    }
-    return count;
   }
 };
 

@@ -13,12 +13,12 @@ inline constexpr double long_call = 0.1;
 /// The difference is that a longer time-out cures only the second.
 class gate_policy {
  public:
-  /// The time-out for the next call; 0 once the gate has been given up. It is `hurried` after
-  /// several time-outs in one iteration, which are no accident, and of which there may be hundreds.
-  [[nodiscard]] double timeout(bool hurried) const noexcept {
+  /// The time-out for the next call; 0 once the gate has been given up. Several time-outs in one
+  /// iteration are no accident, and there may be hundreds, so it is short `after_many`.
+  [[nodiscard]] double timeout(bool after_many) const noexcept {
     if (!gated_) return 0;
-    return (hurried ? 0.3e-3 : 10e-3) + std::max(usual_ + std::min(usual_, 0.1 + usual_ / 10),
-                                                 1.5 * std::max(slowest_, latest_member_));
+    return (after_many ? 0.3e-3 : 10e-3) + std::max(usual_ + std::min(usual_, 0.1 + usual_ / 10),
+                                                    1.5 * std::max(slowest_, latest_member_));
   }
   [[nodiscard]] bool gated() const noexcept { return gated_; }
 

@@ -1,30 +1,43 @@
 #pragma once
 
 #include <tare/detail/judge/statistics.hpp>
+#include <tare/operation.hpp>
 
 namespace tare::detail {
 
-/// A tiny copy just before the start event, so that the event is recorded on a copy engine.
-enum class lead { none, upload, download };
+/// What the log of one call shows. A text names a kernel or a call, and is empty if there is none.
+struct call_facts {
+  std::size_t operations = 0;
+  /// Digests: of those operations with their sizes, and of the values that the kernels are passed.
+  std::uint64_t signature = 0;
+  std::uint64_t values = 0;
+  /// Between the host and the device.
+  double bus_copies = 0;
+  double bus_bytes = 0;
+  /// It records events, or has a stream wait for one.
+  bool has_events = false;
+  /// Work that neither the given stream nor the host waits for.
+  std::string stray;
+  /// Work that another thread added once the callable had returned.
+  std::string late;
+  std::string waits_in;
+  /// The seconds that the host spent in synchronizations and blocking copies.
+  double waiting = 0;
+};
 
 /// What the timer read around one call, in seconds.
 struct reading {
-  /// From the start event to the stop event on the stream.
-  double stream = 0;
-  /// From the start event to the end of the work on all streams; 0 unless those were timed.
+  /// From the start event to the stop event.
+  double time = 0;
+  /// From the start event to the end of the work on all streams. Unless it was asked for, it is
+  /// only by the host's clock.
   double all_streams = 0;
-  /// The part of `all_streams` after the stream had fallen idle.
-  double tail = 0;
-  /// What an empty kernel took right after the stop event, if there was one. It is more after a
-  /// copy, since the stream must come back from the copy engine.
-  std::optional<double> next_kernel;
-  /// How long the host then waited for the device, once it had waited for the stream.
-  double host_tail = 0;
   /// What the host spent inside the work's callable.
   double host = 0;
   /// The most that any member of the team did.
   double slowest_host = 0;
-  /// This member's, from before the start event was queued until after the stop event was.
+  /// Without the gate: this member's, from before the start event was queued until after the stop
+  /// event was.
   double queueing = 0;
   /// The SM clock right afterwards, in hertz; 0 if it couldn't be read.
   double clock = 0;
@@ -33,10 +46,14 @@ struct reading {
   /// The gate held until everything was queued.
   bool gated = false;
   bool timed_out = false;
-  /// There was a `lead`.
-  bool led = false;
-  /// No delay on the host can have added to `tail`.
-  bool exact_tail = false;
+  /// By its log, the call of some member of the team waits for the GPU.
+  bool waited = false;
+  /// Empty if the call wasn't watched.
+  std::optional<call_facts> facts;
+  /// By the log, the time includes a launch's overhead.
+  bool launches = false;
+  /// A thread that isn't the body's was in the driver meanwhile, and may have held it up.
+  bool met_other_thread = false;
   /// From `event_timer::time_write_back`, after some calls in cold mode.
   std::optional<double> write_back;
 };
@@ -44,68 +61,37 @@ struct reading {
 /// Traffic on the PCIe bus commonly delays an event by up to this many seconds.
 inline constexpr double bus_noise = 12e-6;
 
-/// How late some events came with no work to delay them, in seconds; 0 is on time.
-struct lateness {
-  std::array<double, 32> delays{};
-  /// Of these and all before them, since traffic comes in bursts.
-  double worst = 0;
-
-  [[nodiscard]] bool could_explain(double delay) const noexcept {
-    return worst > 0 && delay <= std::max(bus_noise, 3 * worst);
-  }
-
-  /// The chance of a delay of at least this much, erring on the high side.
-  [[nodiscard]] double chance_of(double delay) const noexcept {
-    double count = 2;
-    for (const double each : delays) count += each >= delay ? 1 : 0;
-    return count / static_cast<double>(delays.size() + 2);
-  }
-};
-
-/// The median of readings of `reading::next_kernel`, without those that the bus has delayed. The
-/// least of them won't do: on some streams they scatter by 1 µs, to either side.
-inline double usual_next_kernel(const std::vector<double>& seen) {
-  const double undelayed = distribution(seen).quantile(0) + 2e-6;
-  return median_of(seen, outside(seen, undelayed, HUGE_VAL));
-}
+/// Unwatched, other streams must run on for this long to count. With no work on them, the wait for
+/// all streams takes up to 8 µs after a copy and 20 beside a green context, and the bus adds to
+/// that.
+inline constexpr double gross_stray_work = 30e-6;
 
 /// What the timer reads around known work, and what follows from that. Times are in seconds.
 struct overhead_figures {
   /// Around nothing.
   double empty = 0;
-  /// Around a tiny kernel that stores a few words.
+  /// Around a tiny kernel that stores a few words: usually, and at the least.
   double kernel = 0;
+  double least_kernel = 0;
   /// That kernel's own duration.
   double kernel_itself = 0;
-  /// `reading::tail` and `reading::host_tail` when no other stream is busy.
-  double tail = 0;
-  double host_tail = 0;
   double tick = 0;
   /// How far apart the middle half of the readings of `kernel` are.
   double scatter = 0;
   /// What launching that kernel costs the host.
   double launch = 0;
-  /// `reading::next_kernel` after a kernel.
-  double next_kernel = 0;
 
   /// Readings are usually within a few tenths of a microsecond of each other.
   [[nodiscard]] bool bus_is_busy() const noexcept { return scatter > 2e-6 + 2 * tick; }
 
-  /// Even a four-byte memset reads 0.4 of the way from nothing to a kernel.
+  /// These two are for work that no log shows. Even a four-byte memset reads 0.4 of the way from
+  /// nothing to a kernel, and an empty kernel 0.9.
   [[nodiscard]] bool is_nothing(double gross) const noexcept { return share(gross) < 0.2; }
   [[nodiscard]] bool is_less_than_a_kernel(double gross) const noexcept {
-    return share(gross) < 0.6;
+    return share(gross) < 0.8;
   }
 
-  /// For a `reading::tail` that is exact.
-  [[nodiscard]] bool is_late(double seen) const noexcept { return seen - tail > 1e-6 + 2 * tick; }
-
-  /// For readings of `reading::next_kernel`, to which a copy adds 0.8 µs or more on an H200.
-  [[nodiscard]] bool follows_a_copy(const std::vector<double>& seen) const {
-    return usual_next_kernel(seen) - next_kernel > 0.55e-6 + tick;
-  }
-
-  /// What the timer adds to a gated kernel. For other work only `empty`, the events' own cost, is
+  /// What the timer adds to a gated launch. For other work only `empty`, the events' own cost, is
   /// known; the time of an ungated call thus stays an upper bound.
   [[nodiscard]] double of_kernel() const noexcept { return kernel - kernel_itself; }
 
@@ -120,7 +106,7 @@ struct overhead_figures {
   }
 
   [[nodiscard]] double share(double gross) const noexcept {
-    return kernel > empty ? (gross - empty) / (kernel - empty) : 1;
+    return least_kernel > empty ? (gross - empty) / (least_kernel - empty) : 1;
   }
 };
 

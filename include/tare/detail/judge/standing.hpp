@@ -62,8 +62,7 @@ inline void standing::update(const evidence& body, const conditions& machine) {
   if (!fault.empty()) return;
   so_far = summarize(body, machine, stop_reason::precision);
   fault = fault_of(so_far, body);
-  precise =
-      !so_far.valid() || (is_precise({&body, 1}, machine) && !is_in_doubt({&body, 1}, machine));
+  precise = !so_far.valid() || (is_precise({&body, 1}, machine) && !is_in_doubt({&body, 1}));
   if (!so_far.valid()) return;
   uneven = warns_of(so_far, pitfall::uneven);
   median = so_far.median().count();

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <tare/detail/base/validation.hpp>
-#include <tare/detail/judge/first_call.hpp>
 #include <tare/detail/judge/team.hpp>
+#include <tare/detail/judge/unevenness.hpp>
 
 namespace tare::detail {
 
@@ -20,7 +20,7 @@ struct progress {
 /// What a body gets in a round.
 enum class effort {
   none,
-  /// A sample with little around it: one check call in all, no write-back, no close look at memory.
+  /// A sample with little around it: no write-back, and no close look at memory.
   quick,
   full,
 };
@@ -79,8 +79,6 @@ class goal_rule : public stopping_rule {
 
   std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
                                          function_ref<conditions()> machine) final {
-    if (now.samples < samples_before_) next_look_ = first_look;  // sampling has started over
-    samples_before_ = now.samples;
     const bool counted = wanted_ > 0 && now.samples >= static_cast<std::size_t>(wanted_);
     const bool last = now.must_stop || counted || (now.samples > 0 && now.time_is_up);
     if (!last && (wanted_ > 0 || now.samples < next_look_ || now.too_early)) return std::nullopt;
@@ -111,18 +109,16 @@ class goal_rule : public stopping_rule {
   team& others_;
   std::int64_t wanted_;
   std::size_t likely_end_;
-  std::size_t samples_before_ = 0;
   std::size_t next_look_ = first_look;
 };
 
 /// Whether the body may have rare slow calls that the samples don't show yet: a few slow samples,
-/// a slow first call, a few calls that timed out, or a phase that runs so seldom that it is still
+/// a few calls that timed out, or a phase that runs so seldom that it is still
 /// warming up.
-inline bool is_in_doubt(span<const evidence> bodies, const conditions& machine) {
+inline bool is_in_doubt(span<const evidence> bodies) {
   for (const evidence& body : bodies) {
     for (const phase_evidence& phase : body.phases) {
-      if (unevenness(phase).in_doubt || first_call_excess(phase, body, machine).in_doubt)
-        return true;
+      if (unevenness(phase).in_doubt) return true;
       if (body.sampled.size() >= most_in_doubt) continue;
       if (phase.samples.empty() && phase.last_iteration >= warm_ups) return true;
       if (phase.timed_out.size() < 3 && share_left_out(phase) > 0.05) return true;
@@ -159,7 +155,7 @@ class precision_rule final : public goal_rule {
                                   const progress& now, bool /*last*/) override {
     if (!first_) first_ = machine();
     if (now.too_early || !is_precise(bodies, *first_, others()) ||
-        others().anyone(is_in_doubt(bodies, *first_)))
+        others().anyone(is_in_doubt(bodies)))
       return std::nullopt;
     return stop_reason::precision;
   }

@@ -13,6 +13,9 @@ inline bool run_audits(audit_scope scope, const audited& seen, result_data& r) {
     if ((each.scope & scope) == 0) continue;
     const remark said = each.look(seen);
     if (said.remedy == nullptr) continue;
+    const bool is_inferred = (each.scope & inferred) != 0 && !said.is_logged;
+    if (is_inferred && seen.machine.is_contended()) continue;
+    r.has_inferred_finding = r.has_inferred_finding || is_inferred;
     const bool accepted = seen.machine.settings.accept.has(each.pitfall);
     const finding made{each.pitfall, said.evidence, said.remedy, r.name, said.samples, accepted};
     if (said.disqualifies && !accepted) r.disqualified_by = made;
@@ -52,12 +55,16 @@ inline work amount_of(const phase_evidence& phase, const std::vector<double>& ne
               at_median_rate([](const work& w) { return static_cast<double>(w.items); }))};
 }
 
+/// 0 unless it stands out from the noise of the flushes, which is about 0.8 µs a reading.
 inline std::optional<double> write_back_of(const phase_evidence& phase) {
   std::vector<double> seen;
   for (const sample& each : phase.samples) {
     if (each.write_back) seen.push_back(*each.write_back);
   }
-  return seen.empty() ? std::nullopt : std::optional(std::max(0.0, distribution(seen).midmean()));
+  if (seen.empty()) return std::nullopt;
+  const distribution all(seen);
+  const double least = std::max(1e-6, 3e-6 / std::sqrt(static_cast<double>(seen.size())));
+  return all.median_interval().first > 0 && all.midmean() >= least ? all.midmean() : 0;
 }
 
 /// Turns one body's evidence into its result.
@@ -131,6 +138,8 @@ class summary {
     const distribution per_timed_call(net);
     r.how.timer = phase.timer;
     r.how.gated = phase.gated;
+    r.all_streams = phase.all_streams;
+    r.operations = phase.operations;
     r.first_call = phase.first_call;
     r.gross = distribution(gross).median() / calls;
     r.enqueue = distribution(phase.column(&sample::host)).median() / calls;
@@ -167,6 +176,10 @@ class summary {
     total.gross += phase.gross - phase.median;  // the overhead, until the total has a median
     total.enqueue += phase.enqueue;
     total.first_call += phase.first_call;
+    total.all_streams = total.all_streams || phase.all_streams;
+    total.has_inferred_finding = total.has_inferred_finding || phase.has_inferred_finding;
+    total.operations.insert(total.operations.end(), phase.operations.begin(),
+                            phase.operations.end());
     if (phase.disqualified_by) total.disqualified_by = phase.disqualified_by;
     if (phase.write_back) total.write_back = total.write_back.value_or(0) + *phase.write_back;
     if (phase.how.timer != tare::timer::host_clock) {
@@ -209,6 +222,7 @@ class summary {
     if (complete) {
       estimate(*total, sums, error);
       total->gross += total->median;
+      summed.operations = total->operations;
       summed.gated = total->how.gated;
       for (std::size_t i = 0; i < sums.size(); ++i)
         summed.samples[i].timed = sums[i] + total->gross - total->median;
@@ -225,7 +239,11 @@ class summary {
 };
 
 inline result summarize(const evidence& body, const conditions& machine, stop_reason why) {
-  return result(summary(body, machine, why).whole());
+  const std::shared_ptr<result_data> made = summary(body, machine, why).whole();
+  if (!made->has_inferred_finding || machine.closer == nullptr) return result(made);
+  conditions closer = machine;
+  closer.processes = machine.closer->look_closer();
+  return result(closer.is_contended() ? summary(body, closer, why).whole() : made);
 }
 
 }  // namespace tare::detail

@@ -6,9 +6,23 @@
 
 namespace tare::detail {
 
+inline remark another_thread(const audited& a) {
+  if (a.machine.other_thread.empty()) return {};
+  return found("Pause that thread while measuring.",
+               "another thread of this process enqueues work of its own, such as %s. It isn't "
+               "charged to the body, but may slow it and disturb the cache.",
+               a.machine.other_thread.c_str());
+}
+
 inline remark another_process(const audited& a) {
-  const clock_reading& seen = a.machine.after_sampling;
-  if (!seen.interrupted()) return {};
+  const clock_reading& seen = a.machine.processes.slices;
+  if (!a.machine.processes.any()) return {};
+  if (!seen.interrupted()) {
+    return found(
+        "Measure on an idle GPU; nvidia-smi lists the processes.",
+        "another process uses this GPU in bursts, which delayed a tiny kernel by up to %s.",
+        time_text(a.machine.processes.delay).c_str());
+  }
   return found("Measure on an idle GPU; nvidia-smi lists the processes.",
                "another process takes turns on this GPU: a test kernel was off it for %s of %s. "
                "Samples may include such turns, and find the cache disturbed.",
@@ -17,8 +31,7 @@ inline remark another_process(const audited& a) {
 
 inline remark busy_bus(const audited& a) {
   const overhead_figures& known = a.machine.overhead;
-  if (!known.bus_is_busy() || a.machine.launches_block || a.machine.after_sampling.interrupted())
-    return {};
+  if (!known.bus_is_busy() || a.machine.launches_block || a.machine.processes.any()) return {};
   return found("Measure on an idle GPU, or in mode::batch or mode::graph, where that matters less.",
                "the readings of a tiny kernel scatter by %s, as they do while another process "
                "copies over this GPU's PCIe link. The interval is wider by that.",
@@ -36,13 +49,23 @@ inline remark under_a_profiler(const audited& a) {
                            "libnvToolsExt.so.1 is on the library path.");
 }
 
+inline remark unwatched(const audited& a) {
+  if (a.machine.why_unwatched.empty() || a.machine.profiling) return {};
+  return found(
+      "The time is right for kernels on the stream that tare passes in.",
+      "the calls weren't watched, since %s. Not seen: other threads, small leaks, and work "
+      "on other streams that ends within %s or that only some calls have. A copy may read "
+      "a few µs long.",
+      a.machine.why_unwatched.c_str(), time_text(gross_stray_work).c_str());
+}
+
 inline remark old_driver(const audited& a) {
   if (a.machine.can_time_all_streams || a.machine.profiling) return {};
   return found(
-      "The time is right for a body that keeps to its stream. A driver for CUDA 12.5 or later can "
-      "check that.",
-      "this driver has no cuCtxRecordEvent or cuCtxWaitEvent, so work on other streams is noticed "
-      "only if it outlasts the body's stream by some tens of µs.");
+      "The time is right for a body that keeps to its stream, or forks from it. A driver for CUDA "
+      "12.5 or later has no such limit.",
+      "this driver has no cuCtxRecordEvent or cuCtxWaitEvent, so work on another stream may begin "
+      "before the clock does.");
 }
 
 inline remark built_for_debugging(const audited& a) {

@@ -49,16 +49,6 @@ inline double share_left_out(const phase_evidence& phase) {
   return extra / static_cast<double>(phase.samples.size()) / median;
 }
 
-/// Whether a lone sample is no accident, since a few like it came before sampling started over. The
-/// time that is left after that may be too short for another. If most were like it, they show only
-/// what the change in the way of timing has done.
-inline bool came_before(const phase_evidence& phase, double lone, double median) {
-  const double near = std::abs(lone - median) / 4;
-  const std::size_t unlike = outside(phase.former, lone - near, lone + near).size();
-  const std::size_t like = phase.former.size() - unlike;
-  return like >= 2 && like < unlike;
-}
-
 /// A phase's mean, held against its median.
 struct unevenness {
   /// The samples that are far from the median, on the mean's side of it.
@@ -110,21 +100,20 @@ struct unevenness {
         outliers.push_back(i);
     }
     // Traffic on the PCIe bus delays samples by some microseconds too.
-    const bool faint = std::abs(median_of(gross, outliers) - median) < bus_noise;
+    const double on_bus = phase.logs_differ() ? 0 : phase.bus_allowance(median);
+    const bool faint = std::abs(median_of(gross, outliers) - median) < bus_noise + on_bus;
     const bool several = disagrees(mean_but_one(gross, median));
     const std::size_t fewest = n <= 100 ? 2 : 3;
     found = several && outliers.size() >= fewest && (!faint || is_regular(phase, outliers));
     // Those delays may outnumber calls that are far slower, so look at these alone as well.
     std::vector<double> undelayed(n, median);
     std::size_t far = 0;
-    double latest_far = 0;
     for (const std::size_t i : outliers) {
-      if (distances[i] < 3 * bus_noise) continue;
-      undelayed[i] = latest_far = gross[i];
+      if (distances[i] < 3 * bus_noise + on_bus) continue;
+      undelayed[i] = gross[i];
       ++far;
     }
-    found = found || (far >= fewest && disagrees(mean_but_one(undelayed, median))) ||
-            (far == 1 && n < most_in_doubt && came_before(phase, latest_far, median));
+    found = found || (far >= fewest && disagrees(mean_but_one(undelayed, median)));
     // An ungated body has a somewhat slow sample too often for each to be worth more of them.
     in_doubt = (several || phase.gated || far >= 3 || mean > 1.25 * median + margin) &&
                !(several && outliers.size() >= (faint ? 4 : 3)) && n < most_in_doubt;

@@ -68,9 +68,9 @@ inline thresholds thresholds_of(const result& before, const result& after) {
   const bool timed_alike = before.method().gated == after.method().gated;
   const auto error_of = [&](const result& r) {
     const auto phases = static_cast<double>(std::max<std::size_t>(r.phases().size(), 1));
-    const double error =
-        std::max({known.overhead_error * phases, known.tick,
-                  r.has(pitfall::stray_work) ? stream_change : 0, timed_alike ? 0 : host_latency});
+    const double error = std::max({known.overhead_error * phases, known.tick,
+                                   result_access::data(r).all_streams ? stream_change : 0,
+                                   timed_alike ? 0 : host_latency});
     return error / static_cast<double>(r.method().calls_per_sample);
   };
   const double time = std::max(before.median().count(), 1e-9);
@@ -80,7 +80,7 @@ inline thresholds thresholds_of(const result& before, const result& after) {
   const double sameness = std::min(effect, std::max(wanted, std::max(1e-6, known.tick) / time));
   // Sides that are timed differently can agree by chance.
   const bool comparable =
-      timed_alike && before.has(pitfall::stray_work) == after.has(pitfall::stray_work);
+      timed_alike && known.all_streams == result_access::data(after).all_streams;
   return {resolution, effect, comparable || sameness == effect ? sameness : 0};
 }
 
@@ -169,7 +169,7 @@ class verdict_rule final : public goal_rule {
     constexpr std::size_t enough_for_each_side = 60;
     const bool too_few =
         now.samples < enough_for_each_side && !is_precise(bodies, machine, others());
-    if (!last && (too_few || others().anyone(is_in_doubt(bodies, machine)))) return std::nullopt;
+    if (!last && (too_few || others().anyone(is_in_doubt(bodies)))) return std::nullopt;
     const result before =
         others().slowest(summarize(bodies.data[0], machine, stop_reason::precision));
     const result after =

@@ -3,6 +3,7 @@
 // The audits that hold a time against a second witness: the mean, the first call, the card's
 // ceilings, the events, or an empty kernel.
 
+#include <tare/detail/base/kernel_names.hpp>
 #include <tare/detail/judge/audit.hpp>
 #include <tare/detail/judge/first_call.hpp>
 
@@ -28,6 +29,10 @@ inline remark mean_is_elsewhere(const audited& a) {
       difference > 0 ? "more" : "less", time_text(r.median).c_str(), time_text(r.mean).c_str(),
       calls.c_str());
   said.samples = which;
+  // Phases and calls that come and go are logged by the samples themselves.
+  const std::vector<double> timed_calls = a.phase.column(&sample::timed_calls);
+  said.is_logged =
+      a.phase.logs_differ() || !outside(timed_calls, timed_calls[0], timed_calls[0]).empty();
   return said;
 }
 
@@ -45,12 +50,13 @@ inline remark calls_left_out(const audited& a) {
   const double share = share_left_out(a.phase);
   // A host that is preempted now and then looks the same.
   if (count < 3 || 200 * count < a.gross.size() || share < 0.05) return {};
-  remark said = found(
-      "Look for a synchronization that only some calls make, and set options.gate to false to time "
-      "them too.",
-      "%zu calls waited for the GPU, or held the host for over 10 ms, and are in none of the %zu "
-      "samples. With them the mean would be about %s.",
-      count, a.gross.size(), time_text(a.figures.mean + share * a.figures.gross).c_str());
+  remark said =
+      found("Find what only those calls do, and set options.gate to false to time them too.",
+            "%zu calls waited for the GPU or held the host for over 10 ms%s%s, and are in none of "
+            "the %zu "
+            "samples. With them the mean would be about %s.",
+            count, a.phase.waits_in.empty() ? "" : ", in ", a.phase.waits_in.c_str(),
+            a.gross.size(), time_text(a.figures.mean + share * a.figures.gross).c_str());
   said.disqualifies = true;
   return said;
 }
@@ -87,7 +93,19 @@ inline remark single_calls_differ(const audited& a) {
   // The samples' own mean can't contradict a verdict if it lacks the slow calls.
   said.disqualifies =
       all.mean() > all.median() && a.figures.mean + overhead < (all.median() + all.mean()) / 2;
+  said.is_logged = a.body.single_calls.logs_differ();
   return said;
+}
+
+/// The first kernel of the first call that later calls don't launch; null if there is none.
+inline const operation* launched_only_first(const phase_evidence& phase) noexcept {
+  for (const operation& first : phase.first_operations) {
+    const auto same = [&](const operation& later) { return later.name == first.name; };
+    if (first.kind == operation_kind::kernel &&
+        std::none_of(phase.operations.begin(), phase.operations.end(), same))
+      return &first;
+  }
+  return nullptr;
 }
 
 inline remark first_call_did_more(const audited& a) {
@@ -99,6 +117,9 @@ inline remark first_call_did_more(const audited& a) {
       "only sets things up, call the body once before measuring.",
       "the first call kept the GPU busy for at least %s, and later ones take %s.",
       time_text(first.time).c_str(), time_text(a.figures.median).c_str());
+  if (const operation* skipped = launched_only_first(a.phase))
+    append(said.evidence, " They don't launch the kernel %s.", short_name(skipped->name).c_str());
+  said.is_logged = a.phase.first_operations.size() > a.phase.operations.size();
   said.disqualifies = true;
   return said;
 }
@@ -167,6 +188,9 @@ inline remark idle_winner(const audited& a) {
   if (!a.body.won || !a.is_whole || a.figures.how.timer == tare::timer::host_clock ||
       a.body.makes_checks || a.body.operands.outputs_checked)
     return {};
+  const std::vector<operation>& logged = a.phase.operations;
+  const auto moves_data = [](const operation& each) { return each.bytes > 0; };
+  if (std::any_of(logged.begin(), logged.end(), moves_data)) return {};
   const overhead_figures& known = a.machine.overhead;
   // In a batch, each call also has the gap between two launches.
   const double empty =

@@ -22,6 +22,12 @@ void for_each_part(Bytes& bytes, Data& r) {
   if constexpr (!std::is_const_v<Data>) static_cast<figures&>(r) = plain;
   bytes.list(r.name);
   bytes.list(r.samples);
+  bytes.size(r.operations);
+  for (auto& each : r.operations) {
+    bytes.list(each.name);
+    bytes.plain(&each.kind, 1);
+    bytes.plain(&each.bytes, 1);
+  }
   bytes.size(r.findings);
   for (auto& seen : r.findings) with_finding(seen);
   if (bytes.has(r.disqualified_by)) with_finding(*r.disqualified_by);

@@ -78,6 +78,7 @@ inline std::shared_ptr<result_data> slowest_part(const std::vector<result>& rank
     raise(made->amount.bytes, own.amount.bytes);
     raise(made->amount.flops, own.amount.flops);
     raise(made->amount.items, own.amount.items);
+    raise(made->all_streams, own.all_streams);
     raise(made->amounts_differ, own.amounts_differ);
     if (own.disqualified_by) made->disqualified_by = own.disqualified_by;
   }
@@ -104,18 +105,20 @@ inline void audit_slowest_samples(result_data& of_all, const options& given) {
   body.calls_per_sample = of_all.how.calls_per_sample;
   phase_evidence phase;
   phase.gated = of_all.how.gated;
-  phase.all_streams = has(pitfall::stray_work);
+  phase.all_streams = of_all.all_streams;
   for (const duration net : of_all.samples) {
     phase.samples.push_back({static_cast<std::int64_t>(phase.samples.size()),
                              (net.count() + of_all.gross - of_all.median) *
                                  static_cast<double>(body.calls_per_sample)});
+    phase.samples.back().gated = phase.gated;
   }
   result_data said;
   said.name = of_all.name;
   run_audits(slowest_samples,
              {machine, body, phase, phase.gross(), distribution(nullptr, 0), of_all}, said);
   for (const finding& seen : said.findings) {
-    const bool explained = seen.pitfall == pitfall::uneven && of_all.amounts_differ;
+    const bool explained = (seen.pitfall == pitfall::uneven && of_all.amounts_differ) ||
+                           (seen.pitfall != pitfall::imprecise && has(pitfall::contended));
     if (!explained && !has(seen.pitfall)) of_all.findings.push_back(seen);
   }
 }

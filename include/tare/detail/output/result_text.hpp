@@ -2,6 +2,7 @@
 
 // The parts of a printed result.
 
+#include <tare/detail/base/kernel_names.hpp>
 #include <tare/detail/base/linkage.hpp>
 #include <tare/detail/output/lines.hpp>
 #include <tare/result.hpp>
@@ -49,12 +50,34 @@ inline bool write_back_matters(const result& r) {
 inline std::string write_back_text(const result& r, const char* before) {
   if (!write_back_matters(r)) return {};
   const double more = r.write_back()->count();
-  std::string text =
-      format("%s%s more to write back what its stores left in L2", before, time_text(more).c_str());
+  std::string text = format("%sabout %s more to write back what its stores left in L2", before,
+                            time_text(std::round(more * 1e6) / 1e6).c_str());
   if (const auto share = r.share_of_peak_bandwidth()) {
     append(text, " (%.1f%% of peak with that)", *share * 100 / (1 + more / r.median().count()));
   }
   return text;
+}
+
+/// One line, in which operations of one name stand together.
+inline std::string operations_text(const result& r) {
+  constexpr std::size_t most_named = 3;
+  std::vector<std::pair<std::string, std::size_t>> named;
+  std::size_t others = 0;
+  for (const operation& each : r.operations()) {
+    std::string name = each.kind == operation_kind::kernel ? short_name(each.name) : each.name;
+    if (each.bytes > 0)
+      name = format("%s (%s)", name.c_str(), size_text(static_cast<double>(each.bytes)).c_str());
+    std::size_t at = 0;
+    while (at < named.size() && named[at].first != name) ++at;
+    if (at == named.size() && at < most_named) named.emplace_back(name, 0);
+    ++(at < named.size() ? named[at].second : others);
+  }
+  std::string text;
+  for (const auto& [name, count] : named) {
+    append(text, "%s%s", text.empty() ? "\n  runs " : "; ", console_text(name).c_str());
+    if (count > 1) append(text, " %zu times", count);
+  }
+  return others > 0 ? text + format("; and %zu more", others) : text;
 }
 
 inline std::string sampling(const result& r) {
@@ -93,8 +116,8 @@ TARE_DETAIL_ENTRY std::string result_text(const result& r);
 TARE_DETAIL_ENTRY std::string result_text(const result& r) {
   std::string text = headline(r);
   if (r.valid()) {
-    append(text, "\n  %s\n  gross %s less tare %s; enqueue %s; first call %s%s",
-           sampling(r).c_str(), time_text(r.gross().count()).c_str(),
+    append(text, "%s\n  %s\n  gross %s less tare %s; enqueue %s; first call %s%s",
+           operations_text(r).c_str(), sampling(r).c_str(), time_text(r.gross().count()).c_str(),
            time_text(r.tare().count()).c_str(), time_text(r.enqueue_time().count()).c_str(),
            time_text(r.first_call().count()).c_str(), rates(r, "\n  ").c_str());
     text += write_back_text(r, "\n  ");

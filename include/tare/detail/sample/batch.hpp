@@ -5,6 +5,7 @@
 #include <tare/detail/sample/body.hpp>
 #include <tare/detail/sample/body_capture.hpp>
 #include <tare/detail/sample/plan.hpp>
+#include <tare/detail/sample/recording.hpp>
 #include <tare/detail/sample/session.hpp>
 
 namespace tare::detail {
@@ -15,6 +16,7 @@ class batch {
   explicit batch(const body& code) noexcept : body_(code) {}
 
   [[nodiscard]] std::int64_t calls() const noexcept { return calls_; }
+  [[nodiscard]] bool is_prepared() const noexcept { return is_prepared_; }
   /// Whether the body's own calls have taken their data from a `rotation`.
   [[nodiscard]] bool rotates() const noexcept { return rotates_; }
 
@@ -53,15 +55,25 @@ class batch {
     team& others = shared.team;
     if (others.anyone(host_now() + fewest_for_interval * single.length > end)) return seen;
     std::size_t wanted = 1;
+    std::vector<std::uint64_t> with_values;
+    std::vector<std::uint64_t> without;
     while (others.anyone(seen.samples.size() < wanted && host_now() < end) &&
            static_cast<double>(seen.samples.size() + 1) < single.affordable) {
       const reading read = time_call(single, shared);
       if (!read.gated) break;
-      seen.samples.push_back({static_cast<std::int64_t>(seen.samples.size()), read.stream});
+      seen.samples.push_back({static_cast<std::int64_t>(seen.samples.size()), read.time});
       seen.samples.back().host = read.host;
-      wanted = std::max(wanted, precision_goal::fewest_samples(read.stream));
+      if (read.facts) add_facts(seen, *read.facts);
+      if (read.facts) with_values.push_back(digest(read.facts->signature, read.facts->values));
+      if (read.facts) without.push_back(read.facts->signature);
+      wanted = std::max(wanted, precision_goal::fewest_samples(read.time));
       if (seen.samples.size() == wanted && unevenness(seen).in_doubt) wanted += wanted / 4;
     }
+    // A kernel's values are read only from its second launch on.
+    with_values.erase(with_values.begin(),
+                      with_values.begin() + static_cast<std::ptrdiff_t>(with_values.size() / 4));
+    cycle_ = static_cast<std::int64_t>(others.most(
+        static_cast<double>(std::max({cycle_of(with_values), cycle_of(without), std::size_t{1}}))));
     return seen;
   }
 
@@ -81,14 +93,17 @@ class batch {
     } else {
       const double fitting = others.least(
           others.follows_readings() ? fitting_calls(single, shared) : fixed_size, fixed_size);
-      // In pairs, so that a body whose calls alternate has as many of each kind.
-      calls_ = 2 * static_cast<std::int64_t>(common_size(fitting, shared.batch_sizes) / 2);
+      // Whole cycles, and in pairs, since calls may also alternate in ways that no log shows.
+      const std::int64_t unit = cycle_ % 2 == 0 ? cycle_ : 2 * cycle_;
+      const auto size = static_cast<std::int64_t>(common_size(fitting, shared.batch_sizes));
+      calls_ = std::max(size / unit * unit, cycle_);
     }
+    is_prepared_ = true;
     if (settings.mode != mode::graph) return;
     const body_capture capture(shared.timer);
     const auto work = [this](cudaStream_t stream) { call_body(stream, in_graph_); };
-    const graph captured = settings.gate ? capture.checked(work, calls_, single.host, others)
-                                         : capture.unchecked(work);
+    const double host = settings.gate ? static_cast<double>(calls_) * single.host : 0;
+    const graph captured = capture.checked(work, host, others);
     graph_is_empty_ = node_count(captured) == 0;
     graph_ = instantiate(captured, shared.timer.stream());
   }
@@ -127,7 +142,7 @@ class batch {
       if (single.host < single.length / 10 || !shared.can_gate()) return single.length;
       const reading read = time_call(single, shared);
       if (!read.gated) return single.length;
-      gated = read.stream;
+      gated = read.time;
     }
     return std::max(gated - shared.overhead.early().of_kernel(), 0.5e-6);
   }
@@ -140,6 +155,9 @@ class batch {
 
   body body_;
   std::int64_t calls_ = 1;
+  /// After this many, the calls' logs repeat.
+  std::int64_t cycle_ = 1;
+  bool is_prepared_ = false;
   bool rotates_ = false;
   kept_values in_graph_;
   executable graph_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tare/detail/judge/statistics.hpp>
 #include <tare/detail/sample/event_timer.hpp>
 
 namespace tare::detail {
@@ -15,56 +14,52 @@ class body_capture {
   [[nodiscard]] graph unchecked(stream_work work) const { return capture(stream_, work); }
 
   /// Also makes sure that nothing ran meanwhile: work on a stream outside the capture runs at once,
-  /// and is missing from every replay. `work` makes that many `calls`, each of about `host`
-  /// seconds.
-  ///
-  /// A doubt is settled by a second capture, since the first may load code, or set a library up on
-  /// a stream of its own. Where the calls are counted, the gate waits out a stall of the host
-  /// instead. Traffic on the PCIe bus can look like a little work, so that gets more captures.
-  [[nodiscard]] graph checked(stream_work work, std::int64_t calls, double host,
-                              team& others) const {
-    const bool counted = !others.follows_readings();
-    // A capture can itself delay the last event by some microseconds. Work that escapes does so in
-    // every call, and the least of it takes over half a microsecond.
-    const double noise = std::clamp(0.5e-6 * static_cast<double>(calls), 1.5e-6, bus_noise);
-    call_settings how{(counted ? 1 : 10e-3) + 3 * host * static_cast<double>(calls), false, true,
-                      false};
-    std::vector<double> idle;
-    double quickest = HUGE_VAL;
+  /// and is missing from every replay. Unwatched, that takes the gate, and so about how many
+  /// seconds `work` costs the `host`; with 0 it is left out.
+  [[nodiscard]] graph checked(stream_work work, double host, team& others) const {
+    timer_.drain(who);
     graph captured;
-    for (std::size_t attempts = 2; idle.size() < attempts;) {
-      timer_.drain(who);
-      graph latest;
-      const reading during =
-          timer_.time([&](cudaStream_t) { latest = unchecked(work); }, how, who, others);
-      const reading after = timer_.time([](cudaStream_t) {}, how, who, others);
-      if (!after.gated) return latest;  // launches block, and nothing can be told
-      idle.push_back(others.most(after.all_streams));
-      // A framework may prepare a capture with kernels of its own.
-      const double prepared =
-          process_wide::current_framework != nullptr ? during.stream - after.stream : 0;
-      const double took = others.most(during.all_streams - prepared);
-      if (during.gated && took < quickest) {
-        quickest = took;
-        captured = std::move(latest);
-      }
-      const double excess = quickest - distribution(idle).quantile(0);
-      if (excess < noise) return captured;
-      if (excess < 10 * bus_noise) attempts = 8;
-      how.timeout += 2 * during.slowest_host;
-    }
-    const double excess = quickest - distribution(idle).quantile(0.75);
-    if (excess < noise) return captured;  // the bus delays idle readings as much
+    const std::string escaped = others.anyone(!timer_.watch().is_on())
+                                    ? escape_by_time(work, host, others, captured)
+                                    : escape_by_log(work, others, captured);
+    if (!others.anyone(!escaped.empty())) return captured;
     misuse(
-        "work escapes the capture: the GPU was given work while the body was being captured "
-        "(%s%s), and that work isn't in the graph. Launch on the stream that the body is given, "
-        "and bind library handles to it, or fork from it and join with events.",
-        excess == HUGE_VAL ? "the body waited for it" : "it ran for ",
-        excess == HUGE_VAL ? "" : time_text(excess).c_str());
+        "work escapes the capture: %s ran while the body was being captured, and isn't in the "
+        "graph. Launch on the stream that the body is given, and bind library handles to it, or "
+        "fork from it and join with events.",
+        escaped.empty() ? "another rank's work" : escaped.c_str());
   }
 
  private:
   static constexpr const char* who = "capturing the body";
+
+  /// The log leaves out what a framework launches to prepare a capture.
+  std::string escape_by_log(stream_work work, team& others, graph& captured) const {
+    watch& calls = timer_.watch();
+    std::uint64_t no_gate = 0;
+    const auto logged = [&](cudaStream_t on) {
+      calls.begin_call(&no_gate, 0);
+      const scope_guard end([&] { calls.end_call(); });
+      const auto in_body = calls.in_body(true);
+      work(on);
+    };
+    timer_.time([&](cudaStream_t) { captured = unchecked(logged); }, for_own_work(0), who, others);
+    const call_log log = calls.take();
+    const ordering order(log, stream_, false, true);
+    return order.work().empty() ? std::string() : mention(*order.work().front());
+  }
+
+  std::string escape_by_time(stream_work work, double host, team& others, graph& captured) const {
+    call_settings how = for_own_work(host > 0 ? 10e-3 + 3 * host : 0);
+    how.all_streams = true;
+    const auto tail_of = [&](stream_work timed) {
+      const reading read = timer_.time(timed, how, who, others);
+      return read.gated ? read.all_streams - read.time : 0;
+    };
+    const double during = tail_of([&](cudaStream_t) { captured = unchecked(work); });
+    const double excess = during - tail_of([](cudaStream_t) {});
+    return excess > gross_stray_work ? format("%s of work", time_text(excess).c_str()) : "";
+  }
 
   event_timer& timer_;
   cudaStream_t stream_;

@@ -2,19 +2,14 @@
 
 #include <tare/detail/base/validation.hpp>
 #include <tare/detail/judge/gate_policy.hpp>
-#include <tare/detail/judge/lead_policy.hpp>
-#include <tare/detail/judge/stray_policy.hpp>
-#include <tare/detail/sample/plan.hpp>
-#include <tare/detail/sample/session.hpp>
+#include <tare/detail/sample/event_timer.hpp>
 
 namespace tare::detail {
 
 /// Why the body is being called.
 enum class purpose {
-  /// It becomes a sample, unless it is a warm-up call or the gate times out.
+  /// It becomes a sample, unless it is a warm-up call or is spoilt.
   sample,
-  /// To look for work on other streams.
-  check,
   /// Only so that it has run: to load the card, or to fill the cache.
   untimed,
   /// The same, but for probes to look at what it did: the first call, or one after sampling.
@@ -25,56 +20,71 @@ enum class purpose {
   profile,
 };
 
-/// How one of a body's timed calls is timed, as learnt from its readings so far. The n-th call of a
-/// phase in each iteration is the same call.
+/// The one look for stray work in a call that isn't watched. The bus only adds to a reading, so the
+/// work must outlast the given stream in each of a few calls.
+class stray_look {
+ public:
+  explicit stray_look(int calls) noexcept : calls_left_(calls) {}
+
+  [[nodiscard]] bool is_over() const noexcept { return calls_left_ == 0; }
+  /// By how many seconds other streams outlast the given one; 0 if they haven't been found to.
+  [[nodiscard]] double found() const noexcept { return is_over() ? least_ : 0; }
+
+  void observe(const reading& read) noexcept {
+    const double tail = read.all_streams - read.time;
+    least_ = tail > gross_stray_work ? std::min(least_, tail) : 0;
+    calls_left_ = least_ == 0 || least_ > long_call ? 0 : calls_left_ - 1;
+  }
+
+ private:
+  int calls_left_;
+  double least_ = HUGE_VAL;
+};
+
+/// How one of a body's timed calls is timed. The n-th call of a phase in each iteration is the same
+/// call.
 struct call_policy {
-  [[nodiscard]] call_settings settings(purpose aim, bool flushes_l2, bool hurried,
-                                       const overhead_figures& known) const noexcept {
+  [[nodiscard]] call_settings settings(purpose aim, bool flushes_l2, bool after_many_timeouts,
+                                       bool is_watched) const {
     call_settings how;
     how.only_events = aim == purpose::profile || aim == purpose::observed;
-    if (aim == purpose::untimed || aim == purpose::profile) return how;
-    how.flushes_l2 = flushes_l2;
-    if (aim == purpose::observed) return how;
-    how.timeout = gate.timeout(hurried);
-    how.only_checks = aim == purpose::check;
-    how.all_streams = how.only_checks || strays.all_streams() || !gate.gated();
-    if (!how.all_streams) how.lead = leads.next();
-    // A small download may read as short as a tiny kernel, but without a lead no shorter.
-    how.may_copy = leads.chosen() != lead::none || !known.is_less_than_a_kernel(undisturbed);
-    how.linger = how.all_streams && !hurried ? strays.linger() : 0;
+    how.flushes_l2 = flushes_l2 && (aim == purpose::sample || aim == purpose::observed);
+    how.all_streams = !is_watched && !how.only_events && (!strays.is_over() || strays.found() > 0);
+    if (aim != purpose::sample || recipe.waits) return how;
+    how.timeout = gate.timeout(after_many_timeouts);
+    if (gate.gated()) how.starts = recipe.starts;
     return how;
   }
 
-  void learn_from_warm_up(const reading& read) noexcept {
+  /// The first call may set things up, so the second has the say.
+  void learn_from_warm_up(const reading& read, const outline* seen) {
     gate.expect(read.slowest_host);
-    undisturbed = read.stream;
+    warm_up_time = read.facts ? read.time : std::max(read.time, read.all_streams);
+    recipe = seen != nullptr ? recipe_of(*seen) : detail::recipe{};
+    recipe.waits = read.waited;
+    // Beside a long call, what the gate would hold back is nothing.
+    if (read.time > long_call && read.all_streams - read.time < gross_stray_work)
+      strays.observe(read);
   }
 
-  void learn(const reading& read, purpose aim, session& shared) {
-    if (read.timed_out) gate.timed_out(read.slowest_host, shared.team.has_others());
+  /// Returns whether the call was timed as it should have been. One that is the first to wait may
+  /// only have set something up.
+  bool learn(const reading& read, const outline* seen, bool among_others) {
+    if (read.timed_out && !read.met_other_thread) gate.timed_out(read.slowest_host, among_others);
     if (read.gated) gate.passed();
-    if (read.exact_tail && (aim == purpose::check || strays.all_streams())) {
-      strays.observe(read, shared.overhead.early(),
-                     [&] { return shared.overhead.events_run_late(); });
-    }
-    if (strays.was_mistaken() && shared.team.follows_readings()) strays.take_back();
-    if (!gate.gated() || strays.all_streams()) leads.give_up();
-    if (aim != purpose::check && !strays.all_streams()) undisturbed = read.stream;
-    if (read.gated && aim == purpose::sample) {
-      if (leads.is_trying()) strays.stray_time(read, shared.overhead.early());
-      leads.observe(read.stream, shared.overhead.early().tick);
-      // One reading may be a tick off, so close ones are averaged.
-      typical += (read.stream - typical) * (std::abs(read.stream - typical) > 2e-6 ? 1 : 0.25);
-    }
+    bool suited = !read.timed_out && (recipe.waits ? read.waited : !read.waited || has_waited);
+    has_waited = has_waited || (read.waited && !recipe.waits);
+    recipe.waits = recipe.waits && read.waited;
+    if (seen != nullptr) suited = adapt(recipe, *seen) && suited;
+    return suited;
   }
 
+  stray_look strays;
   gate_policy gate{};
-  stray_policy strays{};
-  lead_policy leads{};
-  /// The stream's time in the latest call that no look for stray work disturbed.
-  double undisturbed = 0;
-  /// About what its latest samples read.
-  double typical = -1;
+  detail::recipe recipe{};
+  /// In a call that was gated.
+  bool has_waited = false;
+  double warm_up_time = 0;
 };
 
 }  // namespace tare::detail

@@ -37,7 +37,7 @@ namespace tare::detail {
 class chunk_builder {
  public:
   chunk_builder(cudaStream_t stream, indexed_body body)
-      : timer_(stream, std::nullopt), capture_(timer_), body_(body) {}
+      : timer_(stream, std::nullopt, true), capture_(timer_), body_(body) {}
 
   /// Runs `first` and on. A `checked` capture makes sure that no work escapes it.
   executable build(std::int64_t first, std::int64_t runs, kept_values& kept, bool checked) {
@@ -47,7 +47,7 @@ class chunk_builder {
     const auto count = static_cast<double>(runs);
     const double began = host_now();
     const graph captured =
-        checked ? capture_.checked(work, runs, host_each_, alone()) : capture_.unchecked(work);
+        checked ? capture_.checked(work, count * host_each_, alone()) : capture_.unchecked(work);
     host_each_ = (host_now() - began) / count;
     const std::size_t nodes = node_count(captured);
     total_nodes_ += nodes;

@@ -4,12 +4,12 @@
 #include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/cuda/context.hpp>
 #include <tare/detail/judge/team.hpp>
+#include <tare/detail/sample/call_events.hpp>
 #include <tare/detail/sample/clock_reader.hpp>
 #include <tare/detail/sample/gate.hpp>
 #include <tare/detail/sample/l2_flush.hpp>
-#include <tare/detail/sample/lead_copy.hpp>
 #include <tare/detail/sample/turn.hpp>
-#include <tare/event.hpp>
+#include <tare/detail/watch/watch.hpp>
 #include <tare/stream.hpp>
 
 namespace tare::detail {
@@ -23,23 +23,16 @@ struct call_settings {
   /// The gate's time-out in seconds; 0 for no gate.
   double timeout = 0;
   bool flushes_l2 = false;
-  /// Where the driver can: also note when all streams are done. All of them wait for the start
-  /// event in any case.
+  /// Also note when all streams are done, even if no log asks for that.
   bool all_streams = false;
-  /// Whether the work may end in a copy. The way back from a copy engine takes some microseconds,
-  /// which would look like stray work unless a kernel on the stream pays for it first.
-  bool may_copy = true;
   /// For a profiler: nothing but the two events, so no wait on other streams and no clock reading.
   bool only_events = false;
-  /// It is a kernel of tare's, after which the SM clock is of no interest.
+  /// It is tare's own, so neither its log nor the SM clock after it is of interest.
   bool own_work = false;
-  /// Only with the gate.
-  detail::lead lead = lead::none;
-  /// With `all_streams`: the time on the stream doesn't matter, only what runs on after it.
-  bool only_checks = false;
-  /// With `all_streams`, and the gate or `only_checks`: seconds for which other threads may still
-  /// add work.
-  double linger = 0;
+  /// Only with the gate: those of a `recipe`.
+  std::vector<branch> starts{};
+  /// Seconds for which other threads may still add work, once the callable has returned.
+  double wait_for_threads = 0;
 };
 
 inline call_settings for_own_work(double timeout) noexcept {
@@ -52,17 +45,15 @@ inline call_settings for_own_work(double timeout) noexcept {
 class event_timer {
  public:
   /// `user_stream` is an explicit handle, or null for a stream of tare's own.
-  event_timer(cudaStream_t user_stream, std::optional<int> device)
+  event_timer(cudaStream_t user_stream, std::optional<int> device, bool watched = false)
       : scope_(user_stream, device),
         turn_(scope_.device()),
-        stream_(idle(user_stream)),
+        stream_(stream_for(idle(user_stream))),
         code_(scope_.api()),
         gate_(code_),
-        clock_(code_) {
-    // A blocking stream, so that work left on the legacy default stream lands between the events.
-    if (stream_ == nullptr) stream_ = own_stream_.emplace().get();
-    scope_.in_whole([this] { all_done_.emplace(); });
-  }
+        clock_(code_),
+        events_(scope_, code_, stream_),
+        watch_(watched, scope_, stream_) {}
 
   event_timer(const event_timer&) = delete;
   event_timer& operator=(const event_timer&) = delete;
@@ -72,13 +63,16 @@ class event_timer {
   [[nodiscard]] int device() const noexcept { return scope_.device(); }
   [[nodiscard]] const kernels& code() const noexcept { return code_; }
   [[nodiscard]] device_state& state() const noexcept { return turn_.state(); }
+  [[nodiscard]] detail::watch& watch() noexcept { return watch_; }
+  [[nodiscard]] const detail::watch& watch() const noexcept { return watch_; }
   [[nodiscard]] bool can_time_all_streams() const noexcept {
     return scope_.api().has_context_events();
   }
 
-  [[nodiscard]] bool is_in_green_context() const noexcept {
-    return scope_.whole() != scope_.context();
-  }
+  /// What the log of the latest call shows; null if there is none.
+  [[nodiscard]] const outline* seen() const noexcept { return seen_ ? &*seen_ : nullptr; }
+
+  void join_all_streams() const noexcept { events_.join_all_streams(); }
 
   /// Must come before the first call that flushes L2.
   void prepare_l2_flush() {
@@ -122,11 +116,7 @@ class event_timer {
   /// gate opens until all have queued their work, and if one times out, all have.
   reading time(stream_work work, const call_settings& how, const char* who,
                team& others = alone()) {
-    if (lingers_ungated(how) && !late_done_) {
-      late_start_.emplace();
-      scope_.in_whole([this] { late_done_.emplace(); });
-    }
-    if (how.lead != lead::none && !lead_) lead_.emplace(code_, stream_);
+    events_.prepare(still_there(how.starts));
     const bool flushed = std::exchange(flushed_, false);
     if (how.flushes_l2 && !flushed) flush_->enqueue();
     if (how.timeout > 0 && !flushed) pad(how.flushes_l2);
@@ -157,29 +147,7 @@ class event_timer {
     const double stream_done = host_now();
     throw_if_failed(
         who, wait_for_device("the GPU's other streams. A kernel on one of them may never end"));
-    read.host_tail = host_now() - stream_done;
-
-    read.stream = seconds_between(start_, stop_);
-    if (how.all_streams && can_time_all_streams()) {
-      all_done_->synchronize();
-      read.all_streams = seconds_between(start_, *all_done_);
-      if (how.may_copy) read.next_kernel = seconds_between(start_, stream_idle_) - read.stream;
-      read.tail = read.all_streams - read.stream - read.next_kernel.value_or(0);
-    }
-    if (lingers_ungated(how) && !gate_.timed_out()) {
-      late_done_->synchronize();
-      const double late = seconds_between(*late_start_, *late_done_) - bus_noise;
-      if (late > 0) {
-        read.all_streams += late;
-        read.tail += late;
-      }
-    }
-    if (reads_clock(how)) read.clock = clock_.read().clock;
-    read.timed_out = how.timeout > 0 && others.anyone(gate_.timed_out());
-    read.slowest_host = others.most(read.host);
-    read.gated = how.timeout > 0 && !read.timed_out;
-    read.led = how.lead != lead::none;
-    read.exact_tail = read.gated || (how.timeout == 0 && how.only_checks);
+    conclude(how, host_now() - stream_done, others, read);
     return read;
   }
 
@@ -192,7 +160,7 @@ class event_timer {
     };
     const reading dirty = flush();
     const reading clean = flush();
-    return dirty.gated && clean.gated ? std::optional(dirty.stream - clean.stream) : std::nullopt;
+    return dirty.gated && clean.gated ? std::optional(dirty.time - clean.time) : std::nullopt;
   }
 
   /// Reads the clock of the idle GPU for `length` seconds.
@@ -209,18 +177,11 @@ class event_timer {
     try {
       step();
     } catch (...) {
-      if (others.has_others() && !process_wide::context_is_gone) join_other_streams();
+      if (others.has_others() && !process_wide::context_is_gone) join_all_streams();
       if (!others.leave([this] { return process_wide::context_is_gone || has_finished(); }))
         scope_.abandon();
       throw;
     }
-  }
-
-  /// So that `has_finished` covers them. It is for a call that has failed already.
-  void join_other_streams() const noexcept {
-    if (!can_time_all_streams()) return;
-    scope_.api().cuCtxRecordEvent_(scope_.whole(), *all_done_);
-    discard(cudaStreamWaitEvent(stream_, *all_done_, 0));
   }
 
   /// An error counts too, and the next wait reports it.
@@ -254,6 +215,20 @@ class event_timer {
     return stream;
   }
 
+  /// tare's own is a blocking stream, so that work left on the legacy default stream lands between
+  /// the events.
+  cudaStream_t stream_for(cudaStream_t user_stream) {
+    return user_stream != nullptr ? user_stream : own_stream_.emplace().get();
+  }
+
+  [[nodiscard]] std::vector<branch> still_there(std::vector<branch> starts) const {
+    const auto is_gone = [this](const branch& each) {
+      return each.start != stream_ && !watch_.is_alive(each.start);
+    };
+    starts.erase(std::remove_if(starts.begin(), starts.end(), is_gone), starts.end());
+    return starts;
+  }
+
   /// A launch's overhead depends on its place in the driver's ring of launch descriptors, with a
   /// period of eight. Up to two empty kernels, at random, move each call round that ring, so that
   /// neither the body nor the overhead locks onto a place of its own. The first launches after a
@@ -265,75 +240,114 @@ class event_timer {
   }
 
   void enqueue(stream_work work, const call_settings& how, const char* who, reading& read) {
-    const bool all_streams = how.all_streams && can_time_all_streams();
-    // Without the gate, a slow host delays whatever is recorded last. That must not be all streams.
-    const bool all_first = all_streams && how.timeout == 0 && how.only_checks;
-    if (how.lead != lead::none) lead_->enqueue(how.lead);
+    seen_.reset();
+    const bool is_bodys = !how.own_work && !how.only_events;
+    if (is_bodys) watch_.begin_call(gate_.flag(), gate_.ticket());
+    const scope_guard end_log([this] { watch_.end_call(); });
     const double before_start = host_now();
-    record(start_);
-    // So that no stream can begin before the clock does, whether or not the body forks to it.
-    if (!how.only_events && can_time_all_streams())
-      TARE_CHECK(scope_.api().cuCtxWaitEvent_(scope_.whole(), start_));
-    const double began = host_now();
+    events_.start(!how.only_events);
+    if (is_bodys) watch_.confirm();
+    began_ = host_now();
     try {
+      const auto logged = watch_.in_body(!how.own_work);
       work(stream_);
     } catch (...) {
       notice_reset();
       throw;
     }
-    read.host = host_now() - began;
+    read.host = host_now() - began_;
     take_back(who);
-    if (all_first) record_all_streams();
-    record(stop_);
-    read.queueing = host_now() - before_start;
-    if (all_streams && how.may_copy) {
-      code_.launch(kernel::empty, stream_);
-      record(stream_idle_);
+
+    const bool is_logged = is_bodys && watch_.is_on();
+    if (how.timeout > 0 && !(is_logged && watch_.has_opened_gate())) {
+      stop_behind_gate(how, is_logged);
+    } else {
+      read.queueing = stop_at_once(how, is_logged) - before_start;
     }
-    if (all_streams && how.timeout > 0 && how.linger > 0) rest(how.linger);
-    if (all_streams && !all_first) record_all_streams();
-    if (reads_clock(how)) clock_.enqueue(stream_, clock_reader::brief);
-    if (lingers_ungated(how)) hold_late_work(how.linger);
+    // Behind a copy or beside another stream's work, that kernel would add to the call's time.
+    reads_clock_later_ = is_bodys && !(seen_ && is_one_run_of_kernels(*seen_));
+    if (is_bodys && !reads_clock_later_) clock_.enqueue(stream_, clock_reader::brief);
   }
 
-  static bool reads_clock(const call_settings& how) noexcept {
-    return !how.only_events && !how.own_work;
+  /// The given stream's event comes last, as one on the legacy stream would wait for it.
+  void stop_behind_gate(const call_settings& how, bool is_logged) {
+    if (how.wait_for_threads > 0) rest(how.wait_for_threads);
+    if (is_logged) {
+      for (const branch& each : read_log().branches) {
+        if (each.stop != stream_) events_.stop(each.stop);
+      }
+    }
+    events_.stop(stream_);
+    if (how.all_streams || (seen_ && seen_->needs_all_streams)) events_.stop_all_streams();
   }
 
-  [[nodiscard]] bool lingers_ungated(const call_settings& how) const noexcept {
-    return how.timeout == 0 && how.only_checks && how.linger > 0 && can_time_all_streams();
+  /// With no gate, the host's delays count. So nothing comes before the given stream's event but
+  /// the one for all streams, in which they would look like stray work. Returns the host's time
+  /// after the last event.
+  double stop_at_once(const call_settings& how, bool is_logged) {
+    if (how.all_streams) events_.stop_all_streams();
+    events_.stop(stream_);
+    double stopped = host_now();
+    if (is_logged && !read_log().facts.stray.empty()) {
+      for (const branch& each : seen()->branches) events_.stop(each.stop);
+      stopped = host_now();
+    }
+    if (seen_ && seen_->needs_all_streams) events_.stop_all_streams();
+    if (how.wait_for_threads > 0) rest(how.wait_for_threads);
+    return stopped;
   }
 
-  /// For a body that can't be gated: gates whatever other threads launch after it has returned.
-  void hold_late_work(double linger) {
-    const auto shut = gate_.close(stream_, 10e-3);
-    record(*late_start_);
-    TARE_CHECK(scope_.api().cuCtxWaitEvent_(scope_.whole(), *late_start_));
-    rest(linger);
-    TARE_CHECK(scope_.api().cuCtxRecordEvent_(scope_.whole(), *late_done_));
+  const outline& read_log() {
+    log_ = watch_.take();
+    return seen_.emplace(outline_of(log_, ordering(log_, stream_, watch_.given_blocks(), false)));
   }
 
-  void record(const event& mark) { TARE_CHECK(cudaEventRecord(mark, stream_)); }
+  [[nodiscard]] bool is_one_run_of_kernels(const outline& seen) const noexcept {
+    return seen.facts.bus_copies == 0 && !seen.needs_all_streams &&
+           std::all_of(seen.branches.begin(), seen.branches.end(),
+                       [this](const branch& each) { return each.stop == stream_; });
+  }
 
-  void record_all_streams() {
-    TARE_CHECK(scope_.api().cuCtxRecordEvent_(scope_.whole(), *all_done_));
+  /// Once the device is idle.
+  void conclude(const call_settings& how, double host_tail, team& others, reading& read) {
+    const bool timed_out = how.timeout > 0 && gate_.timed_out();
+    bool waited = false;
+    if (seen_) {
+      call_facts& facts = read.facts.emplace(seen_->facts);
+      waited = !facts.waits_in.empty();
+      if (timed_out && !waited) facts.waits_in = longest_wait(log_, began_, began_ + read.host);
+      facts.late = watch_.work_after(began_ + read.host);
+      read.met_other_thread = watch_.has_met_other_thread();
+    }
+    const auto as_number = [](bool value) { return value ? 1.0 : 0.0; };
+    std::array shared{read.host, as_number(timed_out), as_number(waited),
+                      as_number(read.met_other_thread)};
+    others.pool({shared.data(), shared.size()});
+    read.slowest_host = shared[0];
+    read.timed_out = shared[1] > 0;
+    read.waited = shared[2] > 0;
+    read.met_other_thread = shared[3] > 0;
+    read.gated = how.timeout > 0 && !read.timed_out && !read.waited;
+    events_.read(seen_ ? seen_->branches : std::vector<branch>(), host_tail, read);
+    if (how.own_work || how.only_events) return;
+    read.clock = (reads_clock_later_ ? read_clock(clock_reader::brief) : clock_.read()).clock;
   }
 
   context_scope scope_;
   turn turn_;
-  cudaStream_t stream_;
   std::optional<tare::stream> own_stream_;
+  cudaStream_t stream_;
   kernels code_;
   gate gate_;
   clock_reader clock_;
-  event start_;
-  event stop_;
-  event stream_idle_;
-  std::optional<event> all_done_;
-  std::optional<event> late_start_;
-  std::optional<event> late_done_;
+  call_events events_;
+  detail::watch watch_;
   std::optional<l2_flush> flush_;
-  std::optional<lead_copy> lead_;
+  // Of the latest call.
+  double began_ = 0;
+  call_log log_;
+  std::optional<outline> seen_;
+  bool reads_clock_later_ = false;
   /// By `flush_ahead`, and no call has followed yet.
   bool flushed_ = false;
 };

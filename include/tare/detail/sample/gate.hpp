@@ -24,6 +24,10 @@ class gate {
     });
   }
 
+  /// Writing the ticket to the flag opens the stream early.
+  [[nodiscard]] volatile std::uint64_t* flag() noexcept { return &flags_[opened]; }
+  [[nodiscard]] std::uint64_t ticket() const noexcept { return ticket_; }
+
   /// Whether the last closing ended by its time-out. The stream must have been drained.
   [[nodiscard]] bool timed_out() noexcept { return flags_[expired] == ticket_; }
 

@@ -1,33 +1,32 @@
 #pragma once
 
-#include <tare/detail/judge/reading.hpp>
 #include <tare/detail/sample/kernels.hpp>
+#include <tare/detail/sample/recipe.hpp>
 
 namespace tare::detail {
 
-/// Makes the copies of a `lead`.
+/// Makes the tiny copy that hands a stream to a copy engine, ahead of its start event.
 class lead_copy {
  public:
   /// The first copy each way is made now, in case it has to wait for the device.
   lead_copy(const kernels& code, cudaStream_t stream)
-      : stream_(stream), device_(code.scratch()), host_(allocate_pinned(kernels::scratch_bytes)) {
-    enqueue(lead::download);
-    enqueue(lead::upload);
-    TARE_CHECK(cudaStreamSynchronize(stream_));
+      : device_(code.scratch()), host_(allocate_pinned(kernels::scratch_bytes)) {
+    enqueue(opening::download, stream);
+    enqueue(opening::upload, stream);
+    TARE_CHECK(cudaStreamSynchronize(stream));
   }
 
-  void enqueue(lead which) const {
+  void enqueue(opening which, cudaStream_t stream) const {
     // A much smaller upload would travel among the commands, and use no copy engine.
-    if (which == lead::upload) {
+    if (which == opening::upload) {
       TARE_CHECK(cudaMemcpyAsync(device_, host_.get(), kernels::scratch_bytes,
-                                 cudaMemcpyHostToDevice, stream_));
+                                 cudaMemcpyHostToDevice, stream));
     } else {
-      TARE_CHECK(cudaMemcpyAsync(host_.get(), device_, 4, cudaMemcpyDeviceToHost, stream_));
+      TARE_CHECK(cudaMemcpyAsync(host_.get(), device_, 4, cudaMemcpyDeviceToHost, stream));
     }
   }
 
  private:
-  cudaStream_t stream_;
   void* device_;
   pinned_memory host_;
 };

@@ -43,19 +43,18 @@ class sampling_loop {
   void step() { step(trials_.front()); }
 
   std::vector<result> finish(stop_reason why) {
-    bool long_samples = false;
+    double longest = 0;
     for (trial& each : trials_) each.conclude();
     for (const evidence& each : evidence_) {
       for (probe* observer : plan_.probes) observer->conclude(each);
       for (const phase_evidence& phase : each.phases) {
-        // Another process's time slice could hide in most of such samples.
-        long_samples =
-            long_samples || !phase.gated || distribution(phase.gross()).quantile(0.75) > 200e-6;
+        // An ungated sample includes the wait for a time slice.
+        longest =
+            std::max({longest, phase.gated ? 0 : 1e-3, distribution(phase.gross()).quantile(0.75)});
       }
     }
-    const clock_reading after_sampling = session_.look_for_other_processes(long_samples);
-    conditions machine = session_.conditions_now();
-    machine.after_sampling = after_sampling;
+    if (!session_.profiling) session_.processes.look(longest);
+    const conditions machine = session_.conditions_now();
     std::vector<result> results(evidence_.size());
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!evidence_[i].failure.empty()) continue;
@@ -138,11 +137,6 @@ class sampling_loop {
       });
       progress now = progress_so_far();
       now.too_early = given.load == load::sustained && is_before(earliest);
-      // When one body has started over, the others' earlier samples have no partners.
-      if (session_.team.follows_readings() && !now.must_stop && !session_.profiling &&
-          !plan_.rule->races()) {
-        for (evidence& each : evidence_) keep_latest(each, now.samples);
-      }
       if (session_.profiling) now = {SIZE_MAX, false, true};
       if (const auto why = plan_.rule->after_round(now, all_evidence(),
                                                    [this] { return session_.conditions_now(); }))
@@ -174,13 +168,7 @@ class sampling_loop {
         for (std::size_t i = 1 + random_.below(2); i > 0; --i) body.call(purpose::untimed);
       }
       const std::size_t before = body.samples();
-      // The check calls that a sample asks for follow it at once: short ones even if time is up.
-      for (bool more = true; more;) {
-        const double began = host_now();
-        step(body);
-        more = is_before(std::max(deadline_, began + long_call)) && !body.must_stop() &&
-               body.check_due();
-      }
+      step(body);
       if (!beside_others || body.samples() > before) return;
     }
   }
@@ -192,7 +180,7 @@ class sampling_loop {
       body.call(purpose::profile);
       return;
     }
-    const gpu_use use = body.call(body.check_due() ? purpose::check : purpose::sample);
+    const gpu_use use = body.call(purpose::sample);
     if (session_.cooldown) session_.cooldown->after_sample(use.clock, use.busy, deadline_);
   }
 

@@ -23,15 +23,6 @@ class overhead {
       take_empty();
     }
     step_ = chain_step();
-    std::vector<double> tails(5);
-    std::vector<double> next_kernels(tails.size());
-    for (std::size_t i = 0; i < tails.size(); ++i) {
-      const reading read = time_all_streams();
-      tails[i] = read.tail;
-      next_kernels[i] = read.next_kernel.value_or(0);
-    }
-    tail_ = distribution(tails).quantile(0.25);  // a busy bus only adds to it
-    next_kernel_ = usual_next_kernel(next_kernels);
     tick_ = timer_.read_clock(clock_reader::brief).tick;
     early_ = figures();
   }
@@ -57,35 +48,29 @@ class overhead {
   /// Keeps only the latest readings, so that the last of many bodies costs no more than the first.
   void forget_old_readings() {
     constexpr std::ptrdiff_t kept = 128;
-    for (std::vector<double>* each : {&kernel_, &host_tail_, &launch_, &wall_}) {
+    for (std::vector<double>* each : {&kernel_, &launch_, &wall_}) {
       if (each->end() - each->begin() > kept) each->erase(each->begin(), each->end() - kept);
     }
   }
 
-  /// How late events now come with no stray work at all, as they do on a busy PCIe bus.
-  lateness events_run_late() {
-    lateness seen;
-    for (double& each : seen.delays) {
-      const double tail = time_all_streams().tail;
-      each = early_.is_late(tail) ? tail - early_.tail : 0;
-      worst_lateness_ = std::max(worst_lateness_, each);
+  /// Times the tiny kernel for some `seconds`. Returns by how much it read long, if that was by
+  /// more than an idle bus ever adds, and more than once; otherwise 0.
+  double delay_within(double seconds) {
+    std::vector<double> delays;
+    for (const double end = host_now() + seconds; host_now() < end;) {
+      const reading read = time_kernel(how_);
+      if (read.gated && read.time > early_.least_kernel + 4e-6 + 2 * tick_)
+        delays.push_back(read.time - early_.least_kernel);
     }
-    const overhead_figures now = figures();
-    seen.worst = std::max(worst_lateness_, now.bus_is_busy() ? now.scatter : 0);
-    return seen;
+    return delays.size() > 1 ? distribution(delays).quantile(1) : 0;
   }
 
   [[nodiscard]] overhead_figures figures() const {
     const distribution kernels(kernel_);
-    overhead_figures now{distribution(empty_).quantile(0.25),
-                         kernels.midmean(),
-                         step_.value_or(0),
-                         tail_,
-                         distribution(host_tail_).median(),
-                         tick_};
+    overhead_figures now{distribution(empty_).quantile(0.25), kernels.midmean(),
+                         kernels.quantile(0), step_.value_or(0), tick_};
     if (kernel_.size() >= enough_for_scatter) now.scatter = kernels.interquartile_range();
     now.launch = distribution(launch_).median();
-    now.next_kernel = next_kernel_;
     return now;
   }
 
@@ -99,23 +84,20 @@ class overhead {
     return timer_.time([&](cudaStream_t on) { timer_.code().launch_store(on); }, how, who);
   }
 
-  reading time_all_streams() { return time_kernel({how_.timeout, false, true}); }
-
   void take_kernel() {
     const double began = host_now();
     const reading read = time_kernel(how_);
     if (read.timed_out) return stalled();
     const double wall = host_now() - began;
     wall_.push_back(wall);
-    kernel_.push_back(read.stream);
-    host_tail_.push_back(read.host_tail);
+    kernel_.push_back(read.time);
     launch_.push_back(read.host);
   }
 
   void take_empty() {
     const reading read = timer_.time([](cudaStream_t) {}, how_, who);
     if (read.timed_out) return stalled();
-    empty_.push_back(read.stream);
+    empty_.push_back(read.time);
   }
 
   /// The host was preempted, or is just slow. Growing the time-out ends the constructor's loop.
@@ -148,7 +130,7 @@ class overhead {
     const executable ready = instantiate(timer_.code().empty_chain(length), timer_.stream());
     const auto replay = [&](cudaStream_t on) { launch(ready, on); };
     std::vector<double> readings(3);
-    for (double& each : readings) each = timer_.time(replay, how_, who).stream;
+    for (double& each : readings) each = timer_.time(replay, how_, who).time;
     // A delay only adds to a reading. A step that one may have spoilt is not shared.
     const distribution chains(readings);
     const double one = distribution(kernel_).quantile(0);
@@ -163,13 +145,9 @@ class overhead {
   call_settings how_ = for_own_work(timeout);
   std::vector<double> empty_;
   std::vector<double> kernel_;
-  std::vector<double> host_tail_;
   std::vector<double> launch_;
   std::vector<double> wall_;
-  double worst_lateness_ = 0;
   std::optional<double> step_;
-  double tail_ = 0;
-  double next_kernel_ = 0;
   double tick_ = 0;
   overhead_figures early_;
   std::uint64_t samples_ = 0;

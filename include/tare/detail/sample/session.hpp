@@ -3,7 +3,8 @@
 #include <tare/detail/cuda/pool_hold.hpp>
 #include <tare/detail/sample/load.hpp>
 #include <tare/detail/sample/memory_meter.hpp>
-#include <tare/detail/sample/overhead.hpp>
+#include <tare/detail/sample/other_processes.hpp>
+#include <tare/detail/sample/other_threads.hpp>
 #include <tare/detail/sample/profiling.hpp>
 
 namespace tare::detail {
@@ -15,7 +16,7 @@ struct session {
       : settings(given),
         team(members),
         debug_build((file & device_debug) != 0),
-        timer(stream_of(given, file), given.device),
+        timer(stream_of(given, file), given.device, given.watch && !profiling),
         cooldown(given.load == tare::load::burst && !profiling
                      ? std::optional<detail::cooldown>(timer)
                      : std::nullopt),
@@ -24,16 +25,6 @@ struct session {
     if (given.bytes > 0 || given.flops > 0) find_ceilings();
     if (given.mode == mode::cold && !profiling) timer.prepare_l2_flush();
     memory.change();  // that buffer is none of a body's
-  }
-
-  /// Looks for another process's time slices. That takes longer than a short measurement does, so
-  /// it is done for `long_samples`, or when tare's own kernels had to wait for the GPU.
-  clock_reading look_for_other_processes(bool long_samples) {
-    constexpr double longer_than_a_slice = 5e-3;
-    if (profiling || (!long_samples && overhead.usual_wall() < 400e-6)) return {};
-    const clock_reading first = timer.read_clock(longer_than_a_slice);
-    // One interruption could be anything.
-    return first.interrupted() ? timer.read_clock(longer_than_a_slice) : first;
   }
 
   /// Asking takes a while, so it is left until a body has given an amount of work.
@@ -46,7 +37,7 @@ struct session {
     return settings.gate && !profiling && !launches_block;
   }
 
-  [[nodiscard]] conditions conditions_now() const {
+  [[nodiscard]] conditions conditions_now() {
     conditions now;
     now.settings = settings;
     now.device = timer.device();
@@ -56,7 +47,11 @@ struct session {
     now.card = card;
     now.busy = busy / (host_now() - began);
     now.load = load.value_or(clock_trend{});
+    now.why_unwatched = timer.watch().why_off();
     now.can_time_all_streams = timer.can_time_all_streams();
+    now.processes = processes.seen();
+    if (!profiling) now.closer = &processes;
+    now.other_thread = threads.example();
     now.launches_block = launches_block;
     now.among_others = team.has_others();
     if (const framework* host = process_wide::current_framework)
@@ -75,6 +70,8 @@ struct session {
   std::optional<detail::cooldown> cooldown;
   detail::overhead overhead;
   const bool launches_block;
+  other_processes processes{timer, overhead};
+  other_threads threads{timer.watch()};
   memory_meter memory;
   pool_hold pool;
   ceilings card;

@@ -26,8 +26,9 @@ class trial final : iteration_services {
         leak_(shared.memory),
         memory_(shared.memory),
         evidence_(gathered),
-        phases_(gathered, shared.can_gate(), may_lead()) {
+        phases_(gathered, first_policy()) {
     evidence_.flushes_l2 = shared.settings.mode == mode::cold;
+    if (repeats_calls(shared.settings.mode)) watch().read_values();
   }
 
   /// Runs one iteration: one call of the body, or one batch of calls.
@@ -39,31 +40,16 @@ class trial final : iteration_services {
     just_inspected_ = info.inspected;
     if (info.inspected) aim = purpose::untimed;
     run_probes(info, [&](probe& each) { each.before_iteration(info); });
-    if (aim != purpose::untimed)
-      checks_in_a_row_ = aim == purpose::check ? checks_in_a_row_ + 1 : 0;
-    now_ = {aim, index_ == 0};
-    const double began = host_now();
+    now_ = {aim, index_ < first_sample()};
     memory_.before();
-    if (body_.iterate != nullptr) {
-      const scope_guard notice([this] { session_.timer.notice_reset(); });
-      body_.iterate(body_.object, *this);
-    } else {
-      kept_values kept;
-      time({}, {}, false, [&](cudaStream_t on) {
-        aim == purpose::observed ? body_.enqueue(body_.object, on, kept) : batch_.enqueue(on, kept);
-      });
-    }
-    session_.timer.drain("the body's untimed code", session_.team);
-    scratch_.take_back();
-    if (aim == purpose::sample || aim == purpose::check) {
+    run_body();
+    if (session_.threads.has_disturbed(threads_, is_sampling())) note_disturbance();
+    if (aim == purpose::sample) {
       session_.overhead.keep_up();
       if (flushes_ahead()) session_.timer.flush_ahead();
     }
-    if (aim != purpose::profile && aim != purpose::observed) leak_.observe(quick_);
-    evidence_.stopped_for_leak = session_.team.follows_readings() && leak_.must_stop();
-    memory_.after();
+    look_at_memory();
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
-    if (is_sampling()) quickest_iteration_ = std::min(quickest_iteration_, host_now() - began);
     keep_or_drop();
     session_.busy += now_.use.busy;
     return now_.use;
@@ -72,22 +58,10 @@ class trial final : iteration_services {
   [[nodiscard]] std::size_t place() const noexcept { return place_; }
   [[nodiscard]] bool was_just_inspected() const noexcept { return just_inspected_; }
   /// See `effort::quick`.
-  void set_quick(bool quick) noexcept {
-    if (std::exchange(quick_, quick) && !quick) phases_.check_properly();
-  }
+  void set_quick(bool quick) noexcept { quick_ = quick; }
 
   [[nodiscard]] std::size_t samples() const noexcept {
     return evidence_.sampled.size() + empty_samples_;
-  }
-
-  /// Whether the next call should look for stray work.
-  [[nodiscard]] bool check_due() const {
-    constexpr int most_in_a_row = 16;  // or many phases could take turns in asking for one
-    constexpr int fixed_checks = 2;
-    const bool due = phases_.check_due(quick_);
-    return session_.team.any(
-        due && session_.timer.can_time_all_streams() && checks_in_a_row_ < most_in_a_row,
-        index_ + 1 >= warm_ups && index_ + 1 < warm_ups + fixed_checks);
   }
 
   /// Going on would be pointless, or would fill the card.
@@ -127,6 +101,7 @@ class trial final : iteration_services {
     if (std::exchange(now_.in_timed_call, true))
       misuse("iteration::time can't be called inside a timed call.");
     const scope_guard leave([this] { now_.in_timed_call = false; });
+    const auto own_calls = watch().in_body(false);
     session_.timer.drain("the body's untimed code", session_.team);
     validate(amount, "work");
     if (amount.bytes > 0 || amount.flops > 0) session_.find_ceilings();
@@ -135,32 +110,78 @@ class trial final : iteration_services {
     call_policy& policy = calls.next(index_);
     const position_scope here({&phase.name, index_, body_.name});
     now_.timed_any = true;
-    now_.warming_up = now_.warming_up || calls.warm_ups_left > 0 || policy.leads.is_trying();
+    now_.warming_up = now_.warming_up || calls.warm_ups_left > 0;
 
     const profile_range range(now_.aim == purpose::profile,
                               name.empty() ? "timed" : phase.name.c_str());
     const reading read = on_host ? time_on_host(timed) : time_on_gpu(calls, policy, timed);
-    calls.has_more_to_teach = calls.has_more_to_teach || on_host;
+    const outline* seen = on_host ? nullptr : session_.timer.seen();
     note_early(phase, index_ - calls.first_iteration, read, amount);
-    if (read.gated && read.next_kernel) phase.next_kernels.push_back(*read.next_kernel);
-    if (read.timed_out) note_time_out(phase, read);
+    if (seen != nullptr && evidence_.sampled.empty() && !batch_.is_prepared())
+      note_operations(calls, index_, *seen);
     if (!quick_) memory_.during(index_);
-    if (is_sampling())
-      add_to_sample(phase, index_, read, amount, policy, session_.overhead.early());
+    if (!is_sampling()) return;
+    phase.stray_time = std::max(phase.stray_time, policy.strays.found());
+    const bool all_streams = seen != nullptr ? seen->needs_all_streams : policy.strays.found() > 0;
+    add_to_sample(phase, index_, read, all_streams, amount, session_.overhead.early());
   }
 
-  // The steps of that.
+  // The steps of an iteration.
+
+  [[nodiscard]] detail::watch& watch() noexcept { return session_.timer.watch(); }
+
+  /// Members that can't talk always make two more calls, in case one has to look for stray work.
+  [[nodiscard]] std::int64_t first_sample() const noexcept {
+    return session_.team.follows_readings() ? 1 : warm_ups + fixed_looks;
+  }
+
+  [[nodiscard]] call_policy first_policy() const {
+    constexpr int most_looks = 4;
+    call_policy made{stray_look(session_.team.follows_readings() ? most_looks : fixed_looks)};
+    if (!session_.can_gate()) made.gate.give_up();
+    return made;
+  }
+
+  void run_body() {
+    watch().include_threads(threads_.has_helpers);
+    if (body_.iterate != nullptr) {
+      const scope_guard notice([this] { session_.timer.notice_reset(); });
+      const auto logged = watch().in_body(true);
+      body_.iterate(body_.object, *this);
+    } else {
+      kept_values kept;
+      time({}, {}, false, [&](cudaStream_t on) {
+        now_.aim == purpose::observed ? body_.enqueue(body_.object, on, kept)
+                                      : batch_.enqueue(on, kept);
+      });
+    }
+    session_.timer.drain("the body's untimed code", session_.team);
+    scratch_.take_back();
+  }
+
+  /// Another thread's work may be in the iteration's times.
+  void note_disturbance() noexcept {
+    now_.spoilt = true;
+    for (phase_evidence& phase : evidence_.phases) {
+      if (index_ < warm_ups) phase.early_cycles[static_cast<std::size_t>(index_)] = 0;
+    }
+  }
+
+  void look_at_memory() {
+    const allocations logged = watch().take_allocations();
+    if (now_.aim != purpose::profile && now_.aim != purpose::observed) leak_.observe(logged);
+    evidence_.stopped_for_leak = session_.team.follows_readings() && leak_.must_stop();
+    memory_.after();
+  }
 
   void run_probes(const iteration_info& info, function_ref<void(probe&)> hook) {
     for (probe* each : plan_.probes) hook(*each);
     if (info.inspected && plan_.probes.size > 0) session_.memory.change();
   }
 
-  /// Not where bodies are compared, as like ones might choose different leads.
   [[nodiscard]] bool may_lead() const noexcept {
     const auto sees_copies = [](const probe* each) { return each->sees_copies(); };
-    return plan_.is_solo && !repeats_calls(session_.settings.mode) &&
-           std::none_of(plan_.probes.begin(), plan_.probes.end(), sees_copies);
+    return std::none_of(plan_.probes.begin(), plan_.probes.end(), sees_copies);
   }
 
   /// Only where nothing can touch the body's data before its next call.
@@ -178,78 +199,78 @@ class trial final : iteration_services {
     reading read;
     session_.team.meet();
     const double began = host_now();
-    timed(stream());
+    {
+      const auto logged = watch().in_body(true);
+      timed(stream());
+    }
     read.host = host_now() - began;
     const double for_others = session_.timer.drain("the timed call", session_.team);
-    read.stream = host_now() - began - for_others;
+    read.time = host_now() - began - for_others;
     return read;
   }
 
-  reading time_on_gpu(phase_calls& calls, call_policy& policy, stream_work timed) {
+  [[nodiscard]] call_settings settings_for(const call_policy& policy, purpose aim) {
     constexpr int many_timeouts = 4;
-    constexpr int most_lingers = 128;
+    call_settings how =
+        policy.settings(aim, evidence_.flushes_l2, now_.timeouts >= many_timeouts, watch().is_on());
+    for (branch& each : how.starts) each.opening = may_lead() ? each.opening : opening::launch;
+    if (threads_.has_helpers && !how.only_events) how.wait_for_threads = late_launch;
+    if (how.timeout > 0) how.timeout += how.wait_for_threads;
+    return how;
+  }
+
+  reading time_on_gpu(phase_calls& calls, call_policy& policy, stream_work timed) {
     const bool warm_up = calls.warm_ups_left > 0;
-    const bool times = now_.aim == purpose::sample || now_.aim == purpose::check;
-    const purpose aim = warm_up && times ? purpose::untimed : now_.aim;
-    call_settings how = policy.settings(aim, evidence_.flushes_l2, now_.timeouts >= many_timeouts,
-                                        session_.overhead.early());
-    if (how.linger > 0 && (quick_ || !session_.can_gate() || ++now_.lingers > most_lingers))
-      how.linger = 0;
+    const purpose aim = warm_up && now_.aim == purpose::sample ? purpose::untimed : now_.aim;
+    const call_settings how = settings_for(policy, aim);
     for (probe* each : plan_.probes) each->before_call();
     reading read = session_.timer.time(timed, how, "the timed call", session_.team);
     for (probe* each : plan_.probes) each->after_call(calls.phase.name, index_, read);
-    if (session_.team.has_others() || session_.timer.is_in_green_context())
-      excuse_short_tail(read, session_.overhead.early());
     if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
+    if (warm_up) learn_from_warm_up(calls, policy, read);
+    if (aim == purpose::sample) learn(calls, policy, read);
     if (session_.settings.mode == mode::cold && aim == purpose::sample && is_sampling() &&
         !quick_ && !read.timed_out && !session_.launches_block &&
         lacks_write_back(calls.phase, index_))
       read.write_back = session_.timer.time_write_back();
 
-    if (warm_up) {
-      policy.learn_from_warm_up(read);
-      // A long call that is quick on the host has nothing more to teach, and costs much to repeat.
-      const bool enough =
-          read.stream > 10e-3 + 10 * read.host && !repeats_calls(session_.settings.mode);
-      calls.has_more_to_teach = session_.team.any(!enough, true) || calls.has_more_to_teach;
-    } else {
-      learn(calls, policy, read);
-    }
-    // Each of many calls may time out too seldom to lose its gate, and still spoil every iteration.
-    if (read.timed_out && timed_out_in_a_row_ >= 5) {
-      calls.give_up_gate();
-      now_.starts_over = true;
-    }
-    now_.timeouts += read.timed_out ? 1 : 0;
-    now_.use.busy += std::max(read.stream, read.all_streams);
+    now_.use.busy += how.all_streams ? std::max(read.time, read.all_streams) : read.time;
     if (now_.use.clock == 0 || (read.clock > 0 && read.clock < now_.use.clock))
       now_.use.clock = read.clock;
     return read;
   }
 
-  /// If the way to time the call changes, sampling starts over, so that the two ways don't mix.
+  void learn_from_warm_up(phase_calls& calls, call_policy& policy, const reading& read) {
+    policy.learn_from_warm_up(read, session_.timer.seen());
+    // A long call that is quick on the host has set nothing up, and costs much to repeat.
+    const bool enough = read.time > 10e-3 + 10 * read.host && !read.waited &&
+                        !repeats_calls(session_.settings.mode);
+    if (session_.team.any(!enough, true)) calls.needs_second_warm_up = true;
+  }
+
   void learn(phase_calls& calls, call_policy& policy, const reading& read) {
-    const call_policy before = policy;
-    if (samples() > 5)
-      policy.leads.give_up_if_costly(quickest_iteration_, session_.settings.max_time.count());
-    policy.learn(read, now_.aim, session_);
-    if (before.leads.chosen() != policy.leads.chosen())
-      (policy.leads.chosen() == lead::none ? now_.starts_over : now_.gains_lead) = true;
-    if (calls.follow(before, policy)) now_.starts_over = true;
+    // Each of many calls may time out too seldom to lose its gate, and still spoil every iteration.
+    constexpr int most_spoilt_in_a_row = 5;
+    if (!policy.learn(read, session_.timer.seen(), session_.team.has_others())) now_.spoilt = true;
+    if (read.timed_out || read.waited) note_wait(calls.phase, read);
+    if (read.timed_out && timed_out_in_a_row_ >= most_spoilt_in_a_row) calls.give_up_gate();
+    now_.timeouts += read.timed_out ? 1 : 0;
+    if (read.facts || policy.strays.is_over()) return;
+    now_.looked_for_strays = true;
+    if (!read.timed_out) policy.strays.observe(read);
   }
 
   void keep_or_drop() {
-    const bool counts = is_sampling() && !session_.team.any(now_.timeouts > 0 || !now_.timed_any);
-    phases_.end_iteration(index_, now_.aim, counts);
+    const bool counts = is_sampling() && !session_.team.any(now_.spoilt || now_.looked_for_strays ||
+                                                            !now_.timed_any);
+    phases_.end_iteration(index_, counts);
     if (is_sampling()) empty_in_a_row_ = now_.timed_any ? 0 : empty_in_a_row_ + 1;
     if (counts && now_.timed_any) evidence_.sampled.push_back(static_cast<std::size_t>(index_));
     if (counts && !now_.timed_any) ++empty_samples_;
-    if (!counts && now_.timeouts > 0) ++evidence_.dropped;
+    if (!counts && now_.spoilt && (is_sampling() || now_.timeouts > 0)) ++evidence_.dropped;
     timed_out_in_a_row_ =
         now_.timeouts > 0 ? timed_out_in_a_row_ + 1 : (counts ? 0 : timed_out_in_a_row_);
-    if (session_.team.any(now_.starts_over)) keep_latest(evidence_, 0);
-    if (now_.gains_lead) put_aside(evidence_);
   }
 
   /// What a batch allocates lives until its end, so it may take only a little of the free memory.
@@ -257,28 +278,33 @@ class trial final : iteration_services {
     call_policy& policy = phases_.first_call();
     const double affordable =
         static_cast<double>(leak_.free()) / 64 / static_cast<double>(memory_.bytes_a_call() + 1);
-    batch::single_call single{session_.team.most(policy.undisturbed), policy.gate.expected(),
+    batch::single_call single{session_.team.most(policy.warm_up_time), policy.gate.expected(),
                               -session_.team.most(-affordable)};
-    if (plan_.rule != nullptr && session_.team.follows_readings() && session_.can_gate()) {
+    if (plan_.rule != nullptr && session_.team.follows_readings() && session_.can_gate() &&
+        !policy.recipe.waits) {
       evidence_.single_calls = batch_.time_single_calls(single, session_);
       single.refine(evidence_.single_calls, session_.team);
     }
     batch_.prepare(single, session_);
     policy.gate.expect(static_cast<double>(batch_.calls()) * policy.gate.expected());
+    if (session_.settings.mode == mode::graph) policy.recipe = {};
     evidence_.calls_per_sample = batch_.calls();
     evidence_.flushes_l2 = batch_.rotates();
     if (batch_.rotates()) session_.timer.prepare_l2_flush();
     session_.memory.change();  // a graph and the flush's buffer are no leak of the body's
+    watch().take_allocations();
   }
+
+  static constexpr int fixed_looks = 2;
 
   struct iteration_state {
     purpose aim = purpose::untimed;
     bool warming_up = false;
     bool timed_any = false;
     int timeouts = 0;
-    int lingers = 0;
-    bool starts_over = false;
-    bool gains_lead = false;
+    /// It can't be a sample: for what happened in it, or for how it was timed.
+    bool spoilt = false;
+    bool looked_for_strays = false;
     bool in_timed_call = false;
     gpu_use use{};
   };
@@ -295,11 +321,9 @@ class trial final : iteration_services {
   phase_list phases_;
   std::int64_t index_ = -1;
   iteration_state now_;
-  /// Of those that were samples, in seconds on the host.
-  double quickest_iteration_ = HUGE_VAL;
+  thread_history threads_;
   bool quick_ = false;
   bool just_inspected_ = false;
-  int checks_in_a_row_ = 0;
   /// Iterations with a time-out, since the last sample.
   int timed_out_in_a_row_ = 0;
   /// Iterations that timed nothing: in a row, and those that the team counted as samples.

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <tare/detail/cuda/context.hpp>
+#include <tare/detail/sample/lead_copy.hpp>
+#include <tare/detail/sample/marks.hpp>
+
+namespace tare::detail {
+
+/// The events around one call: on the stream that it is given, and on the others that it uses.
+class call_events {
+ public:
+  call_events(const context_scope& scope, const kernels& code, cudaStream_t given)
+      : scope_(scope), code_(code), given_(given) {
+    scope_.in_whole([this] { all_done_.emplace(); });
+  }
+
+  /// Before the gate is shut.
+  void prepare(const std::vector<branch>& starts) {
+    planned_ = starts;
+    starts_.clear();
+    stops_.clear();
+    covers_all_ = false;
+    for (const branch& each : planned_) {
+      if (each.is_copy() && !lead_) lead_.emplace(code_, given_);
+    }
+  }
+
+  /// With `holds_all`, no stream can begin before the clock does, even if the body doesn't fork.
+  void start(bool holds_all) {
+    start_on(given_);
+    const bool by_context = holds_all && scope_.api().has_context_events();
+    if (by_context) TARE_CHECK(scope_.api().cuCtxWaitEvent_(scope_.whole(), first()));
+    for (const branch& each : planned_) {
+      if (each.start == given_) continue;
+      if (!by_context)
+        TARE_CHECK(cudaStreamWaitEvent(static_cast<cudaStream_t>(each.start), first(), 0));
+      start_on(each.start);
+    }
+  }
+
+  void stop(void* stream) { stops_.record(stream); }
+
+  /// Where the driver can. It makes every launch that is still queued take 1 µs longer.
+  void stop_all_streams() {
+    covers_all_ = scope_.api().has_context_events();
+    if (covers_all_) TARE_CHECK(scope_.api().cuCtxRecordEvent_(scope_.whole(), *all_done_));
+  }
+
+  /// Has the given stream wait for all others, where the driver can.
+  void join_all_streams() const noexcept {
+    if (!scope_.api().has_context_events()) return;
+    scope_.api().cuCtxRecordEvent_(scope_.whole(), *all_done_);
+    discard(cudaStreamWaitEvent(given_, *all_done_, 0));
+  }
+
+  /// Once the device is idle: fills in the times. `branches` are those of the call's log, and
+  /// `host_tail` is how long the host waited for the device after the given stream had ended.
+  void read(const std::vector<branch>& branches, double host_tail, reading& into) const {
+    const double on_given = seconds_between(first(), *stops_.find(given_));
+    for (const branch& each : branches) {
+      const event* start = starts_.find(each.start);
+      const event* stop = stops_.find(each.stop);
+      const bool is_given = each.start == given_ && each.stop == given_;
+      const double time = is_given || stop == nullptr
+                              ? on_given
+                              : seconds_between(start != nullptr ? *start : first(), *stop);
+      if (time <= into.time) continue;
+      into.time = time;
+      into.launches = each.opening == opening::launch || (each.is_copy() && !lead_of(each.start));
+    }
+    // A join takes a few microseconds, and is no work. Any more is work that the log lacks.
+    if (branches.empty() || !into.gated || on_given > into.time + gross_stray_work)
+      into.time = std::max(into.time, on_given);
+    if (covers_all_) all_done_->synchronize();
+    into.all_streams = covers_all_ ? seconds_between(first(), *all_done_) : into.time + host_tail;
+  }
+
+ private:
+  [[nodiscard]] const event& first() const noexcept { return *starts_.find(given_); }
+
+  [[nodiscard]] std::optional<opening> lead_of(const void* stream) const noexcept {
+    for (const branch& each : planned_) {
+      if (each.start == stream && each.is_copy()) return each.opening;
+    }
+    return std::nullopt;
+  }
+
+  void start_on(void* stream) {
+    const std::optional<opening> lead = lead_of(stream);
+    if (lead && lead_) lead_->enqueue(*lead, static_cast<cudaStream_t>(stream));
+    starts_.record(stream);
+  }
+
+  const context_scope& scope_;
+  const kernels& code_;
+  cudaStream_t given_;
+  std::vector<branch> planned_;
+  marks starts_;
+  marks stops_;
+  std::optional<event> all_done_;
+  bool covers_all_ = false;
+  std::optional<lead_copy> lead_;
+};
+
+}  // namespace tare::detail

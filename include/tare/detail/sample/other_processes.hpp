@@ -1,0 +1,56 @@
+#pragma once
+
+#include <tare/detail/cuda/nvml.hpp>
+#include <tare/detail/sample/overhead.hpp>
+
+namespace tare::detail {
+
+/// Looks for other processes' work on the card. A look takes longer than a short measurement does,
+/// so it is only as long as the doubt calls for.
+class other_processes final : public closer_look {
+ public:
+  other_processes(event_timer& timer, overhead& own) noexcept : timer_(timer), overhead_(own) {}
+
+  [[nodiscard]] const neighbours& seen() const noexcept { return seen_; }
+
+  /// Once sampling is over. `longest` is the seconds that the slower samples took.
+  void look(double longest) {
+    // Another process's time slice could hide in most of such samples, and its bursts in these.
+    constexpr double hides_a_slice = 200e-6;
+    constexpr double hides_a_burst = 2e-3;
+    // Only behind a time slice does one of tare's own readings take this long.
+    constexpr double had_to_wait = 400e-6;
+    if (longest < hides_a_slice && overhead_.usual_wall() < had_to_wait) return;
+    // One interruption could be anything.
+    if (timer_.read_clock(longer_than_a_slice).interrupted()) look_for_slices();
+    if (longest > hides_a_burst) look_for_bursts(30e-3);
+  }
+
+  const neighbours& look_closer() override {
+    if (!std::exchange(has_looked_closer_, true)) look_for_bursts(0.25);
+    return seen_;
+  }
+
+ private:
+  static constexpr double longer_than_a_slice = 5e-3;
+
+  void look_for_slices() {
+    const clock_reading read = timer_.read_clock(longer_than_a_slice);
+    if (read.interrupted()) seen_.slices = read;
+  }
+
+  void look_for_bursts(double seconds) {
+    if (seen_.any() || nvml(timer_.device()).processes() == 1) return;
+    for (const double end = host_now() + seconds; !seen_.any() && host_now() < end;) {
+      look_for_slices();
+      seen_.delay = overhead_.delay_within(longer_than_a_slice);
+    }
+  }
+
+  event_timer& timer_;
+  overhead& overhead_;
+  neighbours seen_;
+  bool has_looked_closer_ = false;
+};
+
+}  // namespace tare::detail

@@ -1,0 +1,160 @@
+#pragma once
+
+// From a call's log to the way to time it. All of this is pure.
+
+#include <tare/detail/judge/reading.hpp>
+#include <tare/detail/sample/ordering.hpp>
+
+namespace tare::detail {
+
+/// How a stream's first operation gets going, which decides what two events add to it.
+enum class opening {
+  /// As a kernel does. So do copies within the device, and all but the smallest memsets.
+  launch,
+  /// With no launch, as a tiny memset or a host function does.
+  at_once,
+  /// A copy engine has all of the stream's work. Handing the stream over to it takes up to 8 µs,
+  /// unless a tiny copy in the same direction, the lead, comes just before the start event.
+  upload,
+  download,
+};
+
+/// Work that can be timed by itself: from a start event on one stream to a stop event on another,
+/// which usually is the same.
+struct branch {
+  void* start = nullptr;
+  void* stop = nullptr;
+  detail::opening opening = opening::launch;
+
+  [[nodiscard]] bool is_copy() const noexcept { return opening >= opening::upload; }
+};
+
+struct outline {
+  call_facts facts;
+  /// The call takes as long as the longest of them.
+  std::vector<branch> branches;
+  /// The operations that run. These point into the log.
+  std::vector<const logged_call*> work;
+  /// Some work is where no event of tare's can be put.
+  bool needs_all_streams = false;
+};
+
+/// What has to be in place before the body is called.
+struct recipe {
+  /// Every call waits for the GPU, so the gate is of no use.
+  bool waits = false;
+  /// The streams that get a start event, each with its opening. The given one has one in any case.
+  std::vector<branch> starts;
+};
+
+inline opening opening_of(const ordering& order, std::size_t lane) {
+  // The driver writes this much among its commands: a memset directly, and an upload by a launch.
+  constexpr std::uint64_t largest_direct_memset = 4096;
+  constexpr std::uint64_t largest_launched_upload = 1024;
+  const logged_call& call = *order.lanes()[lane].first;
+  const effect what = call.function->effect;
+  if (what == effect::other_work || (what == effect::memset && call.bytes <= largest_direct_memset))
+    return opening::at_once;
+  // Where engines take turns, a lead would only move the gaps between them.
+  const bool one_engine =
+      std::all_of(order.work().begin(), order.work().end(), [&](const logged_call* each) {
+        const bool is_launched = each->direction == direction::upload &&
+                                 (each->pageable || each->bytes <= largest_launched_upload);
+        return each->stream != call.stream ||
+               (each->crosses_bus() && each->direction == call.direction && !is_launched);
+      });
+  // It would also delay any other work that waits for this, whose clock has started by then.
+  if (!one_engine || order.holds_up_other_work(lane)) return opening::launch;
+  return call.direction == direction::upload ? opening::upload : opening::download;
+}
+
+inline call_facts facts_of(const call_log& log, const ordering& order) {
+  call_facts facts;
+  facts.operations = order.work().size();
+  for (const logged_call* each : order.work()) {
+    const std::uint64_t name = std::hash<const void*>()(
+        each->kernel != nullptr ? static_cast<const void*>(each->kernel) : each->function);
+    facts.signature = digest(digest(digest(facts.signature, name), each->shape), each->bytes);
+    facts.values = digest(facts.values, each->values);
+    facts.bus_copies += each->crosses_bus() ? 1 : 0;
+    facts.bus_bytes += each->crosses_bus() ? static_cast<double>(each->bytes) : 0;
+  }
+  for (const logged_call& each : log) {
+    if (each.waits && facts.waits_in.empty()) facts.waits_in = mention(each);
+    if (each.waits && each.function->effect < effect::allocate) facts.waiting += each.length;
+    facts.has_events = facts.has_events || each.function->effect == effect::record ||
+                       each.function->effect == effect::stream_waits;
+  }
+  for (std::size_t i = 1; i < order.lanes().size() && facts.stray.empty(); ++i) {
+    const logged_call* last = order.lanes()[i].last;
+    if (!order.is_joined(i))
+      facts.stray = mention(*last) + (last->by_other_thread ? ", from another thread," : "");
+  }
+  return facts;
+}
+
+inline outline outline_of(const call_log& log, const ordering& order) {
+  const std::vector<ordering::lane>& lanes = order.lanes();
+  outline made{facts_of(log, order), {}, order.work()};
+  for (const logged_call* each : order.work())
+    made.needs_all_streams = made.needs_all_streams || each->function->layout == nullptr;
+  for (std::size_t end = 0; end < lanes.size(); ++end) {
+    if (!order.is_an_end(end)) continue;
+    std::size_t first = 0;
+    while (ordering::count_at(lanes[end].at_last, first) == 0 || !lanes[first].is_root) ++first;
+    made.needs_all_streams =
+        made.needs_all_streams || (!lanes[end].reachable && !order.is_joined(end));
+    made.branches.push_back({lanes[lanes[first].reachable ? first : 0].stream,
+                             lanes[lanes[end].reachable ? end : 0].stream,
+                             opening_of(order, first)});
+  }
+  return made;
+}
+
+inline const branch* starting_on(const std::vector<branch>& all, const void* stream) noexcept {
+  for (const branch& each : all) {
+    if (each.start == stream) return &each;
+  }
+  return nullptr;
+}
+
+/// For calls like the one that was `seen`.
+inline recipe recipe_of(const outline& seen) {
+  recipe made{!seen.facts.waits_in.empty(), {}};
+  for (const branch& each : seen.branches) {
+    if (starting_on(made.starts, each.start) == nullptr) made.starts.push_back(each);
+  }
+  return made;
+}
+
+/// Makes the starts of `known` suit one more call, and returns whether its leads did already. A
+/// stream keeps its lead only while all calls open alike there.
+inline bool adapt(recipe& known, const outline& seen) {
+  // A body may take turns among a few streams, or make a new one for each call.
+  constexpr std::size_t most_remembered = 16;
+  bool suited = true;
+  std::vector<branch> starts = recipe_of(seen).starts;
+  for (branch& each : starts) {
+    const branch* earlier = starting_on(known.starts, each.start);
+    if (earlier == nullptr || earlier->opening != each.opening) each.opening = opening::launch;
+  }
+  for (const branch& earlier : known.starts) {
+    const branch* now = starting_on(starts, earlier.start);
+    if (earlier.is_copy() && (now == nullptr || !now->is_copy())) suited = false;
+    if (now == nullptr && starts.size() < most_remembered) starts.push_back({earlier.start});
+  }
+  known.starts = std::move(starts);
+  return suited;
+}
+
+/// The length of the cycle in which `signatures` come, if they show it twice; otherwise 0.
+inline std::size_t cycle_of(const std::vector<std::uint64_t>& signatures) {
+  for (std::size_t period = 1; 2 * period <= signatures.size(); ++period) {
+    if (std::equal(signatures.begin() + static_cast<std::ptrdiff_t>(period), signatures.end(),
+                   signatures.begin()))
+      return period;
+  }
+  return 0;
+}
+
+}  // namespace tare::detail

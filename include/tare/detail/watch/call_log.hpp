@@ -1,0 +1,77 @@
+#pragma once
+
+#include <tare/detail/base/kernel_names.hpp>
+#include <tare/detail/watch/driver_calls.hpp>
+#include <tare/operation.hpp>
+
+namespace tare::detail {
+
+/// Where a copy goes. A copy within the device, or to another, is `on_device`.
+enum class direction { on_device, upload, download, on_host };
+
+/// One call of the driver's that a body made, and that succeeded.
+struct logged_call : call_arguments {
+  const driver_call* function = nullptr;
+  /// Demangled; null unless it is a launch.
+  const std::string* kernel = nullptr;
+  /// A digest of the values that a launch passed; 0 if they weren't read.
+  std::uint64_t values = 0;
+  /// The host's time when it returned, and on the body's own thread the seconds that it took.
+  double time = 0;
+  double length = 0;
+  bool by_other_thread = false;
+  /// It held the host until the GPU had come to it.
+  bool waits = false;
+  /// tare can record an event on its stream: that is known, of this context, and still there.
+  bool reachable = true;
+  /// Its stream and the legacy default stream wait for each other.
+  bool blocking = false;
+  detail::direction direction = direction::on_device;
+  /// The host's end of the copy isn't pinned.
+  bool pageable = false;
+
+  [[nodiscard]] bool crosses_bus() const noexcept {
+    return direction == direction::upload || direction == direction::download;
+  }
+};
+
+/// In the order in which they returned. A default stream is there by its explicit handle.
+using call_log = std::vector<logged_call>;
+
+/// For a call that enqueues work.
+inline operation operation_of(const logged_call& call) {
+  const auto kind = static_cast<operation_kind>(call.function->effect);
+  if (call.kernel != nullptr) return {*call.kernel, kind};
+  if (kind == operation_kind::other) return {call.function->runtime_name, kind};
+  if (kind != operation_kind::copy || call.function->layout == nullptr)
+    return {to_string(kind), kind, call.bytes};
+  return {name_of(call.direction, {"copy, device to device", "copy, host to device",
+                                   "copy, device to host", "copy, host to host"}),
+          kind, call.bytes};
+}
+
+/// For a sentence: "the kernel saxpy", or "cudaMemcpyAsync".
+inline std::string mention(const logged_call& call) {
+  if (call.kernel != nullptr) return "the kernel " + short_name(*call.kernel);
+  return format("%s%s", call.function->runtime_name, call.pageable ? " of pageable memory" : "");
+}
+
+/// For a call that outlasted the gate's time-out: the one of its calls that ended the longest
+/// pause. `began` is the host's time before the first. Empty if the pause came after the last.
+inline std::string longest_wait(const call_log& log, double began, double ended) {
+  // The driver's queue of launches is full at about this many, and the next one waits.
+  constexpr std::size_t nearly_full = 500;
+  double longest = ended - (log.empty() ? began : log.back().time);
+  std::string named;
+  for (std::size_t i = 0; i < log.size(); ++i) {
+    const double pause = log[i].time - (i == 0 ? began : log[i - 1].time);
+    if (pause <= longest) continue;
+    longest = pause;
+    named = i >= nearly_full && !log[i].pageable && log[i].function->is_work()
+                ? format("a full launch queue, after %zu calls", i)
+                : mention(log[i]);
+  }
+  return named;
+}
+
+}  // namespace tare::detail

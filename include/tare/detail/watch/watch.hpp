@@ -1,0 +1,416 @@
+#pragma once
+
+#include <tare/detail/cuda/context.hpp>
+#include <tare/detail/watch/call_log.hpp>
+#include <tare/detail/watch/subscription.hpp>
+
+namespace tare::detail {
+
+/// What the body's calls have allocated, less what they have released.
+struct allocations {
+  std::int64_t bytes = 0;
+  /// Their size isn't known.
+  std::int64_t modules = 0;
+  /// The call that made one which is still held; null if none is.
+  const driver_call* held_from = nullptr;
+};
+
+/// Work from threads that are not known to be the body's.
+struct other_work {
+  /// As `mention` has it; empty if there was none.
+  std::string example;
+  /// Of the threads, those that are not known to be unrelated either.
+  std::vector<std::thread::id> unexplained;
+};
+
+/// Logs what a body asks of the driver. The callback makes no CUDA call: it only takes notes, and
+/// opens the gate for a call that would wait behind it.
+class watch final : listener {
+ public:
+  /// `given` is the stream that bodies get. This thread is the one that will call them.
+  watch(bool wanted, const context_scope& scope, cudaStream_t given)
+      : scope_(scope), given_(given), given_blocks_(blocks(given)) {
+    const char* setting = std::getenv("TARE_WATCH");
+    if (!wanted) {
+      why_off_ = "options.watch is false";
+    } else if (setting != nullptr && std::strcmp(setting, "0") == 0) {
+      why_off_ = "TARE_WATCH is 0";
+    } else if (const int status = subscription_.emplace(static_cast<listener*>(this)).status()) {
+      why_off_ = status == subscription::no_library ? "libcupti.so isn't on the library path"
+                 : status == cupti_has_a_subscriber
+                     ? "a profiler has CUPTI's callbacks"
+                     : format("CUPTI refused its callbacks, with status %d", status);
+    }
+  }
+
+  watch(const watch&) = delete;
+  watch& operator=(const watch&) = delete;
+  ~watch() { subscription_.reset(); }
+
+  [[nodiscard]] bool is_on() const noexcept { return why_off_.empty(); }
+  /// A clause; empty while it is on.
+  [[nodiscard]] const std::string& why_off() const noexcept { return why_off_; }
+
+  /// Whether the given stream and the legacy default stream wait for each other.
+  [[nodiscard]] bool given_blocks() const noexcept { return given_blocks_; }
+
+  /// While the guard lives, this thread's calls are the body's, or with `false` tare's own.
+  [[nodiscard]] auto in_body(bool is) noexcept {
+    return scope_guard([this, before = in_body_.exchange(is)] { in_body_ = before; });
+  }
+
+  /// Whether other threads' calls are the body's, unless the thread is unrelated. Those on the
+  /// given stream are in any case, except on the legacy stream, which anyone may use.
+  void include_threads(bool all) {
+    const auto held = lock();
+    includes_threads_ = all;
+  }
+  void mark_unrelated(const std::vector<std::thread::id>& threads) {
+    const auto held = lock();
+    for (const std::thread::id each : threads) unrelated_.push_back(each);
+  }
+
+  /// From now on, reads the values that a kernel is passed, once it has been seen in a `take`.
+  void read_values() noexcept { reads_values_ = true; }
+
+  /// Begins a timed call. A call of the body's that would wait writes `ticket` to `gate`.
+  void begin_call(volatile std::uint64_t* gate, std::uint64_t ticket) {
+    const auto held = lock();
+    log_.clear();
+    gate_ = gate;
+    ticket_ = ticket;
+    opened_gate_ = heard_ = met_other_thread_ = false;
+  }
+
+  /// Between `begin_call` and this, tare must have called the driver. A tool that finalizes CUPTI
+  /// ends the callbacks without notice, and an empty log would then pass for an idle body.
+  void confirm() {
+    if (is_on() && !heard_) why_off_ = "another tool has ended CUPTI's callbacks";
+  }
+
+  [[nodiscard]] bool has_opened_gate() const {
+    const auto held = lock();
+    return opened_gate_;
+  }
+
+  /// Whether a thread that isn't the body's has been in the driver since the call began.
+  [[nodiscard]] bool has_met_other_thread() const {
+    const auto held = lock();
+    return met_other_thread_;
+  }
+
+  /// Until the next call, nothing is logged.
+  void end_call() {
+    const auto held = lock();
+    gate_ = nullptr;
+  }
+
+  /// The first work of the call's that came after the host's `time`, as `mention` has it.
+  [[nodiscard]] std::string work_after(double time) const {
+    const auto held = lock();
+    for (const logged_call& each : log_) {
+      if (each.time > time && each.function->is_work()) return mention(each);
+    }
+    return {};
+  }
+
+  /// The call's log so far, with all that only the driver can say of it.
+  call_log take() {
+    call_log log;
+    {
+      const auto held = lock();
+      log = log_;
+      for (logged_call& each : log) each.reachable = each.reachable && is_alive(each.stream);
+    }
+    look_up_streams(log);
+    for (logged_call& each : log) {
+      if (each.function->effect == effect::copy) look_up_memory(each, log);
+      if (each.kernel != nullptr && reads_values_) look_up_parameters(each.handle);
+    }
+    return log;
+  }
+
+  /// Whether a stream that a log has shown is still there.
+  [[nodiscard]] bool is_alive(void* stream) const {
+    const auto held = lock();
+    return std::find(streams_.begin(), streams_.end(), stream) != streams_.end();
+  }
+
+  /// These two are since they were last taken.
+  other_work take_other_work() {
+    const auto held = lock();
+    return std::exchange(others_, {});
+  }
+  allocations take_allocations() {
+    const auto held = lock();
+    for (void* made : std::exchange(made_, {})) {
+      if (const auto found = held_.find(made); found != held_.end())
+        net_.held_from = found->second.function;
+    }
+    return std::exchange(net_, {});
+  }
+
+ private:
+  struct allocation {
+    const driver_call* function;
+    std::int64_t bytes;
+  };
+
+  static std::unique_lock<std::recursive_mutex> lock() {
+    return std::unique_lock(process_wide::cupti_subscriber().listening);
+  }
+
+  // In the callback.
+
+  void on_call(unsigned id, const callback_data& data, double time) noexcept override {
+    const bool is_own_thread = std::this_thread::get_id() == thread_;
+    if (is_own_thread) heard_ = true;
+    const driver_call* function = function_of(id, data.function_name);
+    if (function == nullptr) return;
+    const bool has_run = data.site != 0;
+    if (is_own_thread && !has_run) entered_ = time;
+    if (has_run ? *static_cast<const int*>(data.returned) != 0 : !function->blocks) return;
+    if (is_own_thread && !in_body_ && function->effect < effect::release) return;
+
+    logged_call call = read(*function, data, is_own_thread);
+    call.time = time;
+    if (is_own_thread) call.length = time - entered_;
+    const bool is_bodys = is_own_thread ? in_body_.load() : is_in_context(data) && is_helpers(call);
+    call.waits = is_bodys && gate_ != nullptr && would_wait(call);
+    if (!has_run) return call.waits ? open_gate() : void();
+    note_ownership(call, is_bodys);
+    if (is_bodys && gate_ != nullptr) return add(call);
+    // Work on the given stream between two calls may be a helper's that comes late.
+    if (is_own_thread || (is_bodys && (in_body_ || includes_threads_)) || !is_in_context(data))
+      return;
+    met_other_thread_ = true;
+    if (function->is_work()) note_other(call);
+  }
+
+  const driver_call* function_of(unsigned id, const char* name) {
+    if (id >= functions_.size()) functions_.resize(id + 1);
+    if (!functions_[id]) functions_[id] = classify(name);
+    return *functions_[id];
+  }
+
+  [[nodiscard]] bool is_in_context(const callback_data& data) const noexcept {
+    return data.context == scope_.context() || data.context == scope_.whole();
+  }
+
+  logged_call read(const driver_call& function, const callback_data& data, bool is_own_thread) {
+    logged_call call;
+    call.function = &function;
+    call.by_other_thread = !is_own_thread;
+    if (function.layout != nullptr) read_arguments(function.layout, data.parameters, call);
+    if (call.made != nullptr && data.site != 0) call.handle = *call.made;
+    if (call.stream == nullptr) {
+      const bool per_thread = std::strstr(data.function_name, "_pt") != nullptr;
+      call.stream = per_thread ? cudaStreamPerThread : cudaStreamLegacy;
+    }
+    // The handle of a default stream names another stream in each context, or in each thread.
+    const bool is_elsewhere = call.stream == cudaStreamPerThread && !is_own_thread;
+    if (function.layout == nullptr) {
+      call.stream = given_;
+      call.reachable = false;
+    } else if (is_default(call.stream) && (is_elsewhere || data.context != scope_.context())) {
+      call.stream = data.context;
+      call.reachable = false;
+    }
+    if (function.effect == effect::kernel) {
+      call.kernel = &name_of_kernel(data.symbol_name != nullptr ? data.symbol_name : "kernel");
+      call.values = values_of(call);
+    }
+    return call;
+  }
+
+  static bool is_default(void* stream) noexcept {
+    return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+  }
+
+  const std::string& name_of_kernel(std::string_view symbol) {
+    std::string& name = names_[std::hash<std::string_view>()(symbol)];
+    if (name.empty()) name = demangled(std::string(symbol));
+    return name;
+  }
+
+  [[nodiscard]] std::uint64_t values_of(const logged_call& launch) const {
+    const auto sizes = parameter_sizes_.find(launch.handle);
+    if (sizes == parameter_sizes_.end() || launch.kernel_arguments == nullptr) return 0;
+    std::uint64_t sum = 0;
+    for (std::size_t i = 0; i < sizes->second.size(); ++i) {
+      const auto* bytes = static_cast<const char*>(launch.kernel_arguments[i]);
+      sum = digest(sum, std::hash<std::string_view>()({bytes, sizes->second[i]}));
+    }
+    return sum;
+  }
+
+  [[nodiscard]] bool is_unrelated() const {
+    return std::count(unrelated_.begin(), unrelated_.end(), std::this_thread::get_id()) > 0;
+  }
+
+  [[nodiscard]] bool is_helpers(const logged_call& call) const {
+    const bool on_given = call.reachable && call.stream == given_ && given_ != cudaStreamLegacy;
+    return (includes_threads_ || on_given) && !is_unrelated();
+  }
+
+  /// To free nothing takes no wait, nor does a wait for a stream or event that this call hasn't
+  /// used.
+  [[nodiscard]] bool would_wait(const logged_call& call) const {
+    if (!call.function->blocks) return false;
+    if (call.function->effect == effect::release) return call.handle != nullptr;
+    if (call.function->effect != effect::host_waits) return true;
+    if (call.handle == nullptr && (call.stream == given_ || is_default(call.stream))) return true;
+    return std::any_of(log_.rbegin(), log_.rend(), [&](const logged_call& each) {
+      return call.handle != nullptr ? each.handle == call.handle : each.stream == call.stream;
+    });
+  }
+
+  void open_gate() noexcept {
+    *gate_ = ticket_;
+    opened_gate_ = true;
+  }
+
+  void add(const logged_call& call) {
+    log_.push_back(call);
+    const bool is_gone = call.function->effect == effect::destroy_stream;
+    if (call.reachable && !is_gone && !is_alive(call.stream)) streams_.push_back(call.stream);
+  }
+
+  void note_other(const logged_call& call) {
+    if (others_.example.empty()) others_.example = mention(call);
+    std::vector<std::thread::id>& threads = others_.unexplained;
+    if (!is_unrelated() &&
+        std::count(threads.begin(), threads.end(), std::this_thread::get_id()) == 0)
+      threads.push_back(std::this_thread::get_id());
+  }
+
+  /// What the body has made may be released by anyone.
+  void note_ownership(const logged_call& call, bool is_bodys) {
+    const effect what = call.function->effect;
+    if (what >= effect::allocate && what <= effect::load_module && is_bodys) {
+      held_[call.handle] = {call.function, static_cast<std::int64_t>(call.bytes)};
+      count(held_[call.handle], 1);
+      made_.push_back(call.handle);
+    } else if (what == effect::release || what == effect::unload_module) {
+      if (const auto gone = held_.extract(call.handle)) count(gone.mapped(), -1);
+    } else if (what == effect::destroy_stream) {
+      streams_.erase(std::remove(streams_.begin(), streams_.end(), call.stream), streams_.end());
+    }
+    if (what == effect::destroy_context) streams_.clear();
+    if (what != effect::destroy_context && what != effect::unload_module) return;
+    parameter_sizes_.clear();  // a kernel's handle may now be void, or another kernel's
+    has_unloaded_ = true;
+  }
+
+  void count(const allocation& one, int sign) noexcept {
+    net_.bytes += sign * one.bytes;
+    if (one.function->effect == effect::load_module) net_.modules += sign;
+  }
+
+  // After it.
+
+  [[nodiscard]] bool blocks(cudaStream_t stream) const noexcept {
+    unsigned flags = 0;
+    if (!is_default(stream)) scope_.api().cuStreamGetFlags_(stream, &flags);
+    return (flags & cudaStreamNonBlocking) == 0;
+  }
+
+  void look_up_streams(call_log& log) const {
+    const logged_call* last = nullptr;
+    for (logged_call& each : log) {
+      if (!each.reachable) continue;
+      if (last != nullptr && last->stream == each.stream) {
+        each.reachable = last->reachable;
+        each.blocking = last->blocking;
+        continue;
+      }
+      auto* stream = static_cast<cudaStream_t>(each.stream);
+      void* context = scope_.context();
+      if (!is_default(stream) && stream != given_) scope_.api().cuStreamGetCtx_(stream, &context);
+      each.reachable = context == scope_.context();
+      each.blocking = each.reachable && (stream == given_ ? given_blocks_ : blocks(stream));
+      last = &each;
+    }
+  }
+
+  static void look_up_memory(logged_call& copy, const call_log& log) {
+    const auto is_on_host = [&](const void* pointer) {
+      cudaPointerAttributes found{};
+      if (pointer == nullptr) return false;
+      discard(cudaPointerGetAttributes(&found, pointer));
+      if (found.type != cudaMemoryTypeUnregistered) return found.type == cudaMemoryTypeHost;
+      // The driver has forgotten what the call allocated and then released.
+      for (const logged_call& each : log) {
+        const effect what = each.function->effect;
+        const auto offset = reinterpret_cast<std::uintptr_t>(pointer) -
+                            reinterpret_cast<std::uintptr_t>(each.handle);
+        if ((what == effect::allocate || what == effect::allocate_pinned) && offset < each.bytes)
+          return what == effect::allocate_pinned;
+      }
+      return copy.pageable = true;
+    };
+    const bool from_host = is_on_host(copy.from);
+    const bool to_host = is_on_host(copy.to);
+    copy.direction = from_host ? (to_host ? direction::on_host : direction::upload)
+                               : (to_host ? direction::download : direction::on_device);
+    // The driver stages an upload of pageable memory, and waits only if that is large.
+    const bool is_async = std::strstr(copy.function->name, "Async") != nullptr;
+    copy.waits = copy.waits || (is_async ? to_host && copy.pageable : from_host || to_host);
+  }
+
+  void look_up_parameters(void* kernel) {
+    const driver& api = scope_.api();
+    {
+      const auto held = lock();
+      if (has_unloaded_ || api.cuFuncGetParamInfo_ == nullptr || parameter_sizes_.count(kernel) > 0)
+        return;
+    }
+    std::vector<std::size_t> sizes;
+    for (const auto ask :
+         {api.cuFuncGetParamInfo_, api.cuKernelGetParamInfo_}) {  // it may be either
+      std::size_t offset = 0;
+      std::size_t size = 0;
+      while (ask(kernel, sizes.size(), &offset, &size) == driver_status::success)
+        sizes.push_back(size);
+      if (!sizes.empty()) break;
+    }
+    const auto held = lock();
+    parameter_sizes_[kernel] = sizes;
+  }
+
+  const context_scope& scope_;
+  cudaStream_t given_;
+  bool given_blocks_;
+  std::thread::id thread_ = std::this_thread::get_id();
+  std::string why_off_;
+  std::atomic<bool> in_body_{false};
+  // Only that thread uses these three.
+  double entered_ = 0;
+  bool heard_ = false;
+  bool reads_values_ = false;
+
+  std::vector<std::optional<const driver_call*>> functions_;
+  std::unordered_map<std::size_t, std::string> names_;
+  std::unordered_map<void*, std::vector<std::size_t>> parameter_sizes_;
+  bool has_unloaded_ = false;
+
+  /// Null outside a timed call.
+  volatile std::uint64_t* gate_ = nullptr;
+  std::uint64_t ticket_ = 0;
+  bool opened_gate_ = false;
+  call_log log_;
+  std::vector<void*> streams_;
+
+  bool includes_threads_ = false;
+  std::vector<std::thread::id> unrelated_;
+  other_work others_;
+  bool met_other_thread_ = false;
+
+  std::unordered_map<void*, allocation> held_;
+  std::vector<void*> made_;
+  allocations net_;
+
+  std::optional<subscription> subscription_;
+};
+
+}  // namespace tare::detail

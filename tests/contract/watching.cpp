@@ -1,0 +1,280 @@
+// What the log of each call tells, and what is left without it.
+
+#include <functional>
+#include <vector>
+
+#include "support/testing.hpp"
+
+using namespace testing;
+using tare::mode;
+using tare::operation_kind;
+using tare::pitfall;
+
+namespace {
+
+struct transfers : prepared {
+  void copy(cudaStream_t stream, std::size_t bytes, bool up = true) {
+    TARE_CHECK(cudaMemcpyAsync(up ? device.data() : host.data(), up ? host.data() : device.data(),
+                               bytes, cudaMemcpyDefault, stream));
+  }
+  void clear(cudaStream_t stream, std::size_t bytes) {
+    TARE_CHECK(cudaMemsetAsync(device.data(), 0, bytes, stream));
+  }
+
+  tare::device_buffer<char> device{MiB};
+  tare::pinned_buffer<char> host{MiB};
+};
+
+tare::options unwatched(tare::options given = {}) {
+  given.watch = false;
+  return given;
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(transfers, "a result lists what one call enqueued, in every mode") {
+  const auto body = [&](cudaStream_t s) {
+    copy(s, 64 * KiB);
+    workload::spin(s, 50);
+    workload::spin(s, 50);
+    clear(s, 256);
+  };
+  const tare::result r =
+      tare::measure(body, with_samples(6, GENERATE(mode::cold, mode::batch, mode::graph)));
+  const std::vector<tare::operation>& ran = r.operations();
+  REQUIRE(ran.size() == 4);
+  CHECK((ran[0].kind == operation_kind::copy && ran[0].bytes == 64 * KiB));
+  CHECK((ran[1].kind == operation_kind::kernel && ran[1].bytes == 0));
+  CHECK(ran[2].name == containing{"spin_kernel("});
+  CHECK((ran[3].kind == operation_kind::memset && ran[3].bytes == 256));
+  CHECK(
+      to_string(r) ==
+      containing{"\n  runs copy, host to device (64 KiB); spin_kernel 2 times; memset (256 B)\n"});
+}
+
+TEST_CASE_METHOD(transfers, "each phase has its own operations, and untimed code is in none") {
+  const tare::repeated_graph graph(nullptr, 4, spinning(1));
+  const tare::result r = tare::measure(
+      [&](tare::iteration& it) {
+        clear(it.stream(), 4);
+        it.time("replay", [&](cudaStream_t s) { graph.launch(s); });
+        it.time("down", [&](cudaStream_t s) { copy(s, 4 * KiB, false); });
+      },
+      with_samples(6));
+  CHECK(r.operations().size() == 2);
+  CHECK(r.phase("replay").operations().at(0).kind == operation_kind::graph);
+  CHECK(r.phase("down").operations().at(0).name == "copy, device to host");
+}
+
+GPU_TEST("a kernel on another stream reads as it does on tare's own, and is named") {
+  const tare::stream side(GENERATE(as<unsigned>{}, cudaStreamNonBlocking, cudaStreamDefault));
+  const tare::options given{GENERATE(mode::cold, mode::hot)};
+  const tare::comparison c = tare::compare(
+      spinning(3), [&](cudaStream_t) { workload::spin(side, 3); }, given);
+  CHECK(us(c.candidate().median()) == near{us(c.baseline().median()), 0.5});
+  CHECK(pitfalls(c.candidate()) == "stray_work");
+  CHECK(finding_of(c.candidate(), pitfall::stray_work).evidence ==
+        containing{"the kernel spin_kernel"});
+}
+
+GPU_TEST("work on another stream is stray even if it ends first, or its stream is gone") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const tare::result hidden = tare::measure([&](cudaStream_t s) {
+    workload::spin(side, 2);
+    workload::spin(s, 50);
+  });
+  CHECK(pitfalls(hidden) == "stray_work");
+  CHECK(us(hidden.median()) == spin_of(50));
+
+  const tare::result gone = tare::measure([](cudaStream_t) {
+    const tare::stream brief(cudaStreamNonBlocking);
+    workload::spin(brief, 200);
+  });
+  CHECK(gone.has(pitfall::stray_work));
+  CHECK(us(gone.median()) == spin_of(200, 8));
+}
+
+TEST_CASE_METHOD(transfers, "a tiny memset has no launch taken off, and is no empty kernel") {
+  const tare::comparison c = tare::compare(spinning(3), [&](cudaStream_t s) { clear(s, 4 * KiB); });
+  CHECK(pitfalls(c.candidate()).empty());
+  CHECK(us(c.candidate().median()) == near{1.3, 0.6});
+}
+
+TEST_CASE_METHOD(transfers, "a copy reads the same alone, in a comparison and in a phase") {
+  const bool up = GENERATE(true, false);
+  const auto body = [&](cudaStream_t s) { copy(s, 4 * KiB, up); };
+  const auto phased = [&](tare::iteration& it) {
+    it.time("work", spinning(5));
+    it.time("copy", body);
+  };
+  // The bus only adds to a copy.
+  const auto quick = [](const tare::result& r) {
+    std::vector<tare::duration> all = r.samples();
+    std::sort(all.begin(), all.end());
+    return us(all.at(all.size() / 4));
+  };
+  const tare::options given = with_samples(60);
+  const double alone = quick(tare::measure(body, given));
+  CHECK(quick(tare::compare(spinning(5), body, given).candidate()) == near{alone, 1});
+  CHECK(quick(tare::measure(phased, given).phase("copy")) == near{alone, 1});
+}
+
+GPU_TEST("the call that waits is named, and costs no time-out") {
+  const tare::event mark;
+  const tare::device_buffer<int> word(1);
+  int pageable = 0;
+  using way = std::pair<const char*, std::function<void(cudaStream_t)>>;
+  const std::vector<way> ways{
+      {"cudaStreamSynchronize", [](cudaStream_t s) { TARE_CHECK(cudaStreamSynchronize(s)); }},
+      {"cudaDeviceSynchronize", [](cudaStream_t) { TARE_CHECK(cudaDeviceSynchronize()); }},
+      {"cudaFree", [](cudaStream_t) { const tare::device_buffer<char> brief(KiB); }},
+      {"cudaEventSynchronize",
+       [&](cudaStream_t s) {
+         TARE_CHECK(cudaEventRecord(mark, s));
+         mark.synchronize();
+       }},
+      {"cudaMemcpyAsync of pageable memory", [&](cudaStream_t s) {
+         TARE_CHECK(cudaMemcpyAsync(&pageable, word.data(), 4, cudaMemcpyDeviceToHost, s));
+       }}};
+  for (const way& each : ways) {
+    const auto body = [&](cudaStream_t s) {
+      workload::spin(s, 20);
+      each.second(s);
+    };
+    const tare::result r = tare::measure(body, with_samples(10));
+    CHECK(finding_of(r, pitfall::synchronizes).evidence == containing{each.first});
+    CHECK(r.dropped_samples() == 0);
+  }
+}
+
+GPU_TEST("a wait in some calls opens the gate, and those samples are named") {
+  const tare::result r = tare::measure(
+      [](tare::iteration& it) {
+        it.time([&](cudaStream_t s) {
+          workload::spin(s, 20);
+          if (it.index() % 10 == 9) TARE_CHECK(cudaStreamSynchronize(s));
+        });
+      },
+      with_samples(40));
+  CHECK(finding_of(r, pitfall::synchronizes).samples == std::vector<std::size_t>{16, 26, 36});
+  CHECK(us(r.median()) == spin_of(20));
+}
+
+TEST_CASE_METHOD(transfers, "an unrelated thread is contended, and isn't charged to the body") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const double pause = GENERATE(300.0, 2000.0);
+  const bool uploads = GENERATE(true, false);
+  std::function<void()> chore;
+  workload::other_thread worker;
+  chore = [&] {
+    uploads ? copy(side, MiB) : workload::spin(side, 40);
+    worker.soon(pause, chore);
+  };
+  worker.soon(pause, chore);
+  const tare::result r = tare::measure(spinning(3), with_samples(100));
+  CHECK(finding_of(r, pitfall::contended).evidence == containing{"another thread"});
+  for (const tare::finding& seen : r.findings()) CHECK(seen.pitfall == pitfall::contended);
+  CHECK(us(r.median()) == spin_of(3));
+}
+
+GPU_TEST("work that another thread launches soon after the call is the body's, and is flagged") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const bool waits = GENERATE(false, true);
+  const double delay = GENERATE(50.0, 200.0);
+  const bool on_given = GENERATE(false, true);
+  workload::other_thread worker;
+  const auto body = [&](cudaStream_t s) {
+    workload::spin(s, 5);
+    if (waits) TARE_CHECK(cudaStreamSynchronize(s));
+    worker.soon(delay, [on = on_given ? s : side.get()] { workload::spin(on, 100); });
+  };
+  const tare::comparison c = tare::compare(spinning(5), body, with_samples(10));
+  CHECK(pitfalls(c.baseline()).empty());
+  CHECK(finding_of(c.candidate(), pitfall::stray_work).evidence == containing{"another thread"});
+  if (!waits) CHECK(us(c.candidate().median()) == spin_of(on_given ? 106.7 : 100, 1));
+}
+
+GPU_TEST("a graph or batch holds whole cycles of calls that differ") {
+  const tare::device_buffer<char> data(MiB);
+  const bool by_values = GENERATE(true, false);
+  int calls = 0;
+  const auto body = [&](cudaStream_t s) {
+    const int step = calls++ % 3;
+    if (by_values) return workload::spin(s, 20 + 60 * step);
+    if (step == 1) return workload::read(s, data.data(), data.size());
+    for (int i = 0; i <= step; ++i) workload::spin(s, 70);
+  };
+  const tare::comparison c = tare::compare(body, body, {GENERATE(mode::graph, mode::batch)});
+  CAPTURE(c);
+  CHECK(c.baseline().method().calls_per_sample % 3 == 0);
+  CHECK((c.verdict() == tare::verdict::same || c.verdict() == tare::verdict::unsure));
+}
+
+GPU_TEST("a leak is named by its call, however small, and in pinned memory too") {
+  std::vector<tare::device_buffer<char>> on_device;
+  std::vector<tare::pinned_buffer<char>> pinned;
+  const bool on_host = GENERATE(false, true);
+  const tare::result r = tare::measure([&](tare::iteration& it) {
+    if (on_host) pinned.emplace_back(100);
+    if (!on_host) on_device.emplace_back(100);
+    it.time(spinning(10));
+  });
+  const std::string said = finding_of(r, pitfall::leak).evidence;
+  CHECK(said == containing{on_host ? "pinned host memory grows by 100 B" : "grows by 100 B"});
+  CHECK(said == containing{on_host ? "from cudaMallocHost" : "from cudaMalloc,"});
+}
+
+GPU_TEST("a kernel that only the first call launches is named") {
+  bool is_first = true;
+  tare::device_buffer<std::int64_t> length(std::vector<std::int64_t>{2000});
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    if (std::exchange(is_first, false)) workload::spin_for(s, length.data(), 0);
+    workload::spin(s, 10);
+  });
+  CHECK(finding_of(r, pitfall::less_work).evidence == containing{"the kernel spin_for_kernel"});
+}
+
+GPU_TEST("work that escapes a capture is named at once, however little it is") {
+  const tare::stream side(cudaStreamNonBlocking);
+  tare::device_buffer<int> word(1);
+  std::vector<std::int64_t> indices;
+  const auto body = [&](cudaStream_t s, std::int64_t index) {
+    indices.push_back(index);
+    workload::spin(s, 1);
+    if (index == 2) TARE_CHECK(cudaMemsetAsync(word.data(), 0, 4, side));
+  };
+  CHECK(complaint([&] { tare::run_in_chunks(nullptr, 4, body); }) ==
+        containing{"escapes the capture: cudaMemsetAsync"});
+  CHECK(indices == std::vector<std::int64_t>{0, 1, 2, 3});
+}
+
+GPU_TEST("a kernel that only reads has no write-back") {
+  const tare::device_buffer<char> data(4 * MiB);
+  for (int i = 0; i < 30; ++i)
+    CHECK(us(tare::measure(reading_all(data), with_samples(12)).write_back().value()) == 0);
+}
+
+GPU_TEST("unwatched, a time is right, and degraded says why and what isn't seen") {
+  const tare::result r =
+      tare::measure(spinning(20), unwatched({GENERATE(mode::cold, mode::hot, mode::graph)}));
+  CHECK(r.findings().size() == 1);
+  CHECK(finding_of(r, pitfall::degraded).evidence == containing{"options.watch is false"});
+  CHECK(finding_of(r, pitfall::degraded).evidence == containing{"Not seen"});
+  CHECK(r.operations().empty());
+  CHECK(us(r.median()) == spin_of(20));
+}
+
+GPU_TEST("unwatched, gross faults are still found") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const auto straying = [&](cudaStream_t s) {
+    workload::spin(s, 5);
+    workload::spin(side, 100);
+  };
+  const tare::result r = tare::measure(straying, unwatched());
+  CHECK(r.has(pitfall::stray_work));
+  CHECK(us(r.median()) == spin_of(100, 3));
+  CHECK(tare::measure(spinning_and_waiting(20), unwatched()).has(pitfall::synchronizes));
+  CHECK(tare::measure([](cudaStream_t) {}, unwatched()).has(pitfall::no_work));
+  CHECK(complaint([&] { tare::measure(straying, unwatched({mode::graph})); }) ==
+        containing{"escapes the capture"});
+}
