@@ -105,7 +105,7 @@ GPU_TEST("a delay in one side's warm-up doesn't shorten its batches") {
   CHECK(c.candidate().method().calls_per_sample == c.baseline().method().calls_per_sample);
 }
 
-GPU_TEST("when one side starts over, both end with the count that was asked for") {
+GPU_TEST("when one side changes its ways, both end with the count that was asked for") {
   const tare::stream side(cudaStreamNonBlocking);
   const bool strays = GENERATE(false, true);
   int calls = 0;
@@ -120,8 +120,6 @@ GPU_TEST("when one side starts over, both end with the count that was asked for"
                                  : tare::compare(spinning(10), changes, with_samples(40));
   CHECK(c.baseline().samples().size() == 40);
   CHECK(c.candidate().samples().size() == 40);
-  CHECK(c.baseline().dropped_samples() > 10);
-  CHECK(c.candidate().dropped_samples() > 10);
 }
 
 GPU_TEST("either side may take an iteration, and keeps its findings") {

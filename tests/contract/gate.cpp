@@ -77,7 +77,7 @@ GPU_TEST("a fixed count still holds when a body begins to wait") {
       },
       with_samples(30));
   CHECK(r.samples().size() == 30);
-  CHECK(r.dropped_samples() == (is_watched() ? 1 : 2));  // the first wait, or two time-outs
+  CHECK(r.dropped_samples() == (is_watched() ? 0 : 2));  // the time-outs
   CHECK(r.has(pitfall::synchronizes));
 }
 

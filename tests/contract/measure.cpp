@@ -253,7 +253,7 @@ GPU_TEST("in lockstep, a graph is captured once, even if the host stalls meanwhi
   CHECK(us(r.median()) == spin_of(5));
 }
 
-GPU_TEST("in lockstep, work that escapes the capture is still refused") {
+GPU_TEST("in lockstep, work that escapes the capture is still refused", "[watched]") {
   tare::options given = with_samples(20, mode::graph);
   given.lockstep = true;
   given.batch_size = GENERATE(16, 1500);

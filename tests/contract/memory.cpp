@@ -66,7 +66,7 @@ GPU_TEST("as many as how_many_fit says do fit in the budget, and one more doesn'
 }
 
 GPU_TEST("a body that leaks is marked, with the bytes an iteration") {
-  const std::size_t each = GENERATE(4 * KiB, 64 * KiB, 4 * MiB);
+  const std::size_t each = GENERATE(is_watched() ? 4 * KiB : 256 * KiB, 64 * KiB, 4 * MiB);
   std::vector<tare::device_buffer<char>> leaked;
   const tare::result r = tare::measure([&](cudaStream_t s) {
     leaked.emplace_back(each);

@@ -43,7 +43,7 @@ GPU_TEST("one stray call among clean ones of the same name is flagged and counte
   CHECK(us(r.median()) == near{25.7 + 4 * 5.7, 2});
 }
 
-GPU_TEST("each call of one name has its own overhead taken off") {
+GPU_TEST("each call of one name has its own overhead taken off", "[watched]") {
   tare::device_buffer<int> word(1);
   const auto clear = [&](cudaStream_t s) { TARE_CHECK(cudaMemsetAsync(word.data(), 0, 4, s)); };
   const tare::result together = tare::measure([&](tare::iteration& it) {

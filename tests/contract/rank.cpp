@@ -109,7 +109,7 @@ GPU_TEST("illegal, empty and wrong candidates are listed with their reasons, and
   CHECK(k["1"].ratio() == near{1.12, 0.03});
 }
 
-GPU_TEST("a leader that only seemed quick gives its place back") {
+GPU_TEST("a leader that only seemed quick gives its place back", "[watched]") {
   const tare::stream side(cudaStreamNonBlocking);
   std::vector<candidate> all = field(GENERATE(2, 30), 22, 10);
   all.emplace_back("strays",

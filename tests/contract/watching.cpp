@@ -156,7 +156,7 @@ GPU_TEST("a wait in some calls opens the gate, and those samples are named") {
         });
       },
       with_samples(40));
-  CHECK(finding_of(r, pitfall::synchronizes).samples == std::vector<std::size_t>{16, 26, 36});
+  CHECK(finding_of(r, pitfall::synchronizes).samples == std::vector<std::size_t>{7, 17, 27, 37});
   CHECK(us(r.median()) == spin_of(20));
 }
 

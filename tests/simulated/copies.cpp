@@ -74,7 +74,7 @@ TEST_CASE_METHOD(slow_engines, "a lead is given up when the copy turns into a ke
   const tare::result r =
       tare::measure([&](cudaStream_t s) { calls++ < 15 ? copy(s) : workload::spin(s, 10); });
   for (const tare::duration each : r.samples())
-    CHECK(us(each) == (us(each) > 8 ? near{10.9, 0.1} : copy_time()));
+    CHECK(us(each) == (us(each) > 8 ? spin_of(10) : copy_time()));
   CHECK(r.dropped_samples() == 1);
 }
 

@@ -22,7 +22,7 @@ std::vector<tare::result> sample_under(stopping_rule& rule, const conditions& ma
   std::optional<tare::stop_reason> why;
   for (std::size_t round = 1; !why; ++round) {
     for (std::size_t i = 0; i < bodies.size(); ++i) {
-      bodies[i].phases.front().samples.push_back({0, sources[i](), 0, 0, 0, 1});
+      bodies[i].phases.front().samples.push_back({0, sources[i](), 0, 0, 1});
     }
     why = rule.after_round({round, false, round >= most}, {bodies.data(), bodies.size()},
                            [&] { return machine; });

@@ -38,7 +38,7 @@ struct sample {
 struct phase_evidence {
   std::string name;
   tare::timer timer = tare::timer::events;
-  /// All of its samples were.
+  /// Its samples were, or all but one.
   bool gated = false;
   /// Some work could be timed only by an event for all streams.
   bool all_streams = false;

@@ -54,8 +54,8 @@ inline remark unwatched(const audited& a) {
   return found(
       "The time is right for kernels on the stream that tare passes in.",
       "the calls weren't watched, since %s. Not seen: other threads, small leaks, and work "
-      "on other streams that ends within %s or that only some calls have. A copy may read "
-      "a few µs long.",
+      "on other streams that ends within %s or that only some calls have. A copy or memset "
+      "may be a few µs off.",
       a.machine.why_unwatched.c_str(), time_text(gross_stray_work).c_str());
 }
 

@@ -20,28 +20,32 @@ inline double mean_but_one(const std::vector<double>& values, double median) noe
                            : median + (sum - furthest) / static_cast<double>(values.size() - 1);
 }
 
-/// Whether these samples come at regular intervals, as no noise of the bus or the host does.
+/// Whether most of these samples come at regular intervals, as no noise of the bus or the host
+/// does.
 inline bool is_regular(const phase_evidence& phase, const std::vector<std::size_t>& which) {
-  if (which.size() < 4) return false;
-  std::vector<double> gaps(which.size() - 1);
-  for (std::size_t i = 0; i < gaps.size(); ++i) {
-    gaps[i] = static_cast<double>(phase.samples[which[i + 1]].iteration -
-                                  phase.samples[which[i]].iteration);
+  constexpr std::size_t fewest = 4;
+  constexpr std::size_t gaps_tried = 8;
+  for (std::size_t i = 1; i < std::min(which.size(), gaps_tried + 1); ++i) {
+    const std::int64_t anchor = phase.samples[which[i]].iteration;
+    const std::int64_t period = anchor - phase.samples[which[i - 1]].iteration;
+    if (period < 2) continue;
+    const auto is_due = [&](const sample& each) { return (each.iteration - anchor) % period == 0; };
+    std::size_t due = 0;
+    std::size_t came = 0;
+    for (const sample& each : phase.samples) due += is_due(each) ? 1U : 0U;
+    for (const std::size_t at : which) came += is_due(phase.samples[at]) ? 1U : 0U;
+    if (came >= fewest && 2 * came > which.size() && 5 * came >= 4 * due) return true;
   }
-  // Not every iteration is a sample, so a gap may be several periods.
-  const double period = distribution(gaps).lower_median();
-  std::size_t fitting = 0;
-  for (const double gap : gaps) fitting += std::fmod(gap, period) == 0 ? 1U : 0U;
-  return period >= 2 && 5 * fitting >= 4 * gaps.size();
+  return false;
 }
 
 /// Declared amounts of work that differ by more than this share may explain times that do.
 inline constexpr double like_work = 0.1;
 
-/// What a gated phase's timed-out calls would add to its mean, as a share of the median. Their
+/// What a phase's timed-out calls would add to its mean, as a share of the median. Their
 /// readings hold the host's time as well, so the usual amount of that is taken off.
 inline double share_left_out(const phase_evidence& phase) {
-  if (!phase.gated || phase.timed_out.empty() || phase.samples.empty()) return 0;
+  if (phase.timed_out.empty() || phase.samples.empty()) return 0;
   const double median = distribution(phase.gross()).median();
   const double host = distribution(phase.column(&sample::host)).median();
   double extra = 0;

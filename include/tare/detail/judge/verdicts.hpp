@@ -94,7 +94,9 @@ inline std::pair<double, double> mean_and_variance(std::vector<double> values, d
 inline std::pair<double, double> mean_and_variance(const result& r) {
   std::vector<double> times(r.samples().size());
   for (std::size_t i = 0; i < times.size(); ++i) times[i] = r.samples()[i].count();
-  return mean_and_variance(times, r.median().count());
+  const auto [mean, variance] = mean_and_variance(times, r.median().count());
+  // Where slow calls are known to recur, the slowest sample is no accident.
+  return {r.has(pitfall::uneven) ? r.mean().count() : mean, variance};
 }
 
 /// Whether the means say something else than `judged` does of the medians.

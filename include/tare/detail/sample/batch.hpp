@@ -21,7 +21,7 @@ class batch {
   [[nodiscard]] bool rotates() const noexcept { return rotates_; }
 
   void enqueue(cudaStream_t stream, kept_values& kept) {
-    if (!graph_) return call_body(stream, kept);
+    if (!graph_) return call_body(stream, kept, calls_);
     if (!graph_is_empty_) launch(graph_, stream);
   }
 
@@ -100,8 +100,12 @@ class batch {
     }
     is_prepared_ = true;
     if (settings.mode != mode::graph) return;
-    const body_capture capture(shared.timer);
-    const auto work = [this](cudaStream_t stream) { call_body(stream, in_graph_); };
+    body_capture capture(shared.timer);
+    const auto work = [&](cudaStream_t stream) {
+      call_body(stream, in_graph_, 1);
+      if (calls_ > 1) capture.end_set_up();
+      call_body(stream, in_graph_, calls_ - 1);
+    };
     const double host = settings.gate ? static_cast<double>(calls_) * single.host : 0;
     const graph captured = capture.checked(work, host, others);
     graph_is_empty_ = node_count(captured) == 0;
@@ -109,9 +113,9 @@ class batch {
   }
 
  private:
-  void call_body(cudaStream_t stream, kept_values& kept) {
+  void call_body(cudaStream_t stream, kept_values& kept, std::int64_t count) {
     const std::uint64_t uses_before = process_wide::rotation_uses;
-    for (std::int64_t i = 0; i < calls_; ++i) body_.enqueue(body_.object, stream, kept);
+    for (std::int64_t i = 0; i < count; ++i) body_.enqueue(body_.object, stream, kept);
     rotates_ = rotates_ || process_wide::rotation_uses != uses_before;
   }
 
@@ -149,7 +153,7 @@ class batch {
 
   reading time_call(const single_call& single, session& shared) {
     kept_values kept;
-    return shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept); },
+    return shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept, 1); },
                              {10e-3 + 3 * single.host}, "the timed call", shared.team);
   }
 

@@ -13,6 +13,9 @@ class body_capture {
 
   [[nodiscard]] graph unchecked(stream_work work) const { return capture(stream_, work); }
 
+  /// For `work` to call. What it has run so far may have set a library up, and so hasn't escaped.
+  void end_set_up() noexcept { set_up_until_ = host_now(); }
+
   /// Also makes sure that nothing ran meanwhile: work on a stream outside the capture runs at once,
   /// and is missing from every replay. Unwatched, that takes the gate, and so about how many
   /// seconds `work` costs the `host`; with 0 it is left out.
@@ -46,7 +49,10 @@ class body_capture {
     timer_.time([&](cudaStream_t) { captured = unchecked(logged); }, for_own_work(0), who, others);
     const call_log log = calls.take();
     const ordering order(log, stream_, false, true);
-    return order.work().empty() ? std::string() : mention(*order.work().front());
+    for (const logged_call* each : order.work()) {
+      if (each->time > set_up_until_) return mention(*each);
+    }
+    return {};
   }
 
   std::string escape_by_time(stream_work work, double host, team& others, graph& captured) const {
@@ -64,6 +70,7 @@ class body_capture {
   event_timer& timer_;
   cudaStream_t stream_;
   std::optional<stream> stand_in_;
+  double set_up_until_ = -HUGE_VAL;
 };
 
 }  // namespace tare::detail

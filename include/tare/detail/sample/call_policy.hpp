@@ -62,18 +62,16 @@ struct call_policy {
     warm_up_time = read.facts ? read.time : std::max(read.time, read.all_streams);
     recipe = seen != nullptr ? recipe_of(*seen) : detail::recipe{};
     recipe.waits = read.waited;
-    // Beside a long call, what the gate would hold back is nothing.
-    if (read.time > long_call && read.all_streams - read.time < gross_stray_work)
+    // Beside so long a call, what the gate would have held back is nothing.
+    if (read.time > 10e-3 + 200 * read.host && read.all_streams - read.time < gross_stray_work)
       strays.observe(read);
   }
 
-  /// Returns whether the call was timed as it should have been. One that is the first to wait may
-  /// only have set something up.
+  /// Returns whether the call was timed as it should have been.
   bool learn(const reading& read, const outline* seen, bool among_others) {
     if (read.timed_out && !read.met_other_thread) gate.timed_out(read.slowest_host, among_others);
     if (read.gated) gate.passed();
-    bool suited = !read.timed_out && (recipe.waits ? read.waited : !read.waited || has_waited);
-    has_waited = has_waited || (read.waited && !recipe.waits);
+    bool suited = !read.timed_out && (read.waited || !recipe.waits);
     recipe.waits = recipe.waits && read.waited;
     if (seen != nullptr) suited = adapt(recipe, *seen) && suited;
     return suited;
@@ -82,8 +80,6 @@ struct call_policy {
   stray_look strays;
   gate_policy gate{};
   detail::recipe recipe{};
-  /// In a call that was gated.
-  bool has_waited = false;
   double warm_up_time = 0;
 };
 

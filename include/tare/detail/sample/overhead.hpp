@@ -18,7 +18,7 @@ class overhead {
     while (timeouts < 3 && time_kernel(how_).timed_out) ++timeouts;
     if (timeouts == 3) how_.timeout = 0;
 
-    while (empty_.size() < 4 || kernel_.size() < 4) {
+    while (!has_enough()) {
       take_kernel();
       take_empty();
     }
@@ -67,8 +67,8 @@ class overhead {
 
   [[nodiscard]] overhead_figures figures() const {
     const distribution kernels(kernel_);
-    overhead_figures now{distribution(empty_).quantile(0.25), kernels.midmean(),
-                         kernels.quantile(0), step_.value_or(0), tick_};
+    overhead_figures now{distribution(empty_).quantile(0), kernels.midmean(), kernels.quantile(0),
+                         step_.value_or(0), tick_};
     if (kernel_.size() >= enough_for_scatter) now.scatter = kernels.interquartile_range();
     now.launch = distribution(launch_).median();
     return now;
@@ -82,6 +82,14 @@ class overhead {
 
   reading time_kernel(const call_settings& how) {
     return timer_.time([&](cudaStream_t on) { timer_.code().launch_store(on); }, how, who);
+  }
+
+  /// The bus may have delayed every reading of nothing, or a coarse timer can't tell it from a
+  /// kernel.
+  [[nodiscard]] bool has_enough() const {
+    const std::size_t count = std::min(empty_.size(), kernel_.size());
+    return count >= 16 ||
+           (count >= 4 && distribution(empty_).quantile(0) < distribution(kernel_).quantile(0));
   }
 
   void take_kernel() {

@@ -18,11 +18,18 @@ struct phase_calls {
     for (call_policy& each : calls) each.gate.give_up();
   }
 
+  /// A single call that waits may only have set something up.
+  void count_sample() noexcept {
+    ungated += phase.samples.back().gated ? 0U : 1U;
+    phase.gated = ungated < std::min<std::size_t>(2, phase.samples.size());
+  }
+
   phase_evidence& phase;
   std::int64_t first_iteration;
   std::vector<call_policy> calls;
   /// In the phase's latest iteration.
   std::size_t made = 0;
+  std::size_t ungated = 0;
   int warm_ups_left = warm_ups;
   bool needs_second_warm_up = false;
 };
@@ -54,7 +61,7 @@ class phase_list {
         each.warm_ups_left = each.needs_second_warm_up ? each.warm_ups_left - 1 : 0;
       std::vector<sample>& samples = each.phase.samples;
       if (samples.empty() || samples.back().iteration != iteration) continue;
-      if (keeps) each.phase.gated = each.phase.gated && samples.back().gated;
+      if (keeps) each.count_sample();
       if (!keeps) samples.pop_back();
     }
   }

@@ -262,8 +262,9 @@ class trial final : iteration_services {
   }
 
   void keep_or_drop() {
-    const bool counts = is_sampling() && !session_.team.any(now_.spoilt || now_.looked_for_strays ||
-                                                            !now_.timed_any);
+    const bool is_only_a_look = now_.looked_for_strays && !evidence_.stopped_for_leak;
+    const bool counts =
+        is_sampling() && !session_.team.any(now_.spoilt || is_only_a_look || !now_.timed_any);
     phases_.end_iteration(index_, counts);
     if (is_sampling()) empty_in_a_row_ = now_.timed_any ? 0 : empty_in_a_row_ + 1;
     if (counts && now_.timed_any) evidence_.sampled.push_back(static_cast<std::size_t>(index_));
