@@ -97,6 +97,11 @@ function(add_gpu_test name)
   set_tests_properties("${name}" PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 endfunction()
 
+# For tests that hold no time against a bound.
+function(share_the_card)
+  set_tests_properties(${ARGN} PROPERTIES RUN_SERIAL OFF)
+endfunction()
+
 foreach(path IN LISTS simulated_files)
   cmake_path(GET path STEM file)
   add_test(NAME simulated.${file} COMMAND simulated_tests --filenames-as-tags "[#${file}]")
@@ -134,6 +139,9 @@ get_property(examples DIRECTORY ../examples PROPERTY BUILDSYSTEM_TARGETS)
 set(softmax_arguments --tare_axis=cols=32,2048)
 foreach(example IN LISTS examples)
   add_gpu_test(example.${example} $<TARGET_FILE:${example}> ${${example}_arguments})
+  if(NOT example MATCHES "leaking_loop|phantom_out_of_memory")  # these look at the whole card's memory
+    share_the_card(example.${example})
+  endif()
 endforeach()
 
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE cuda_includes)

@@ -41,8 +41,6 @@ class inputs {
 
   void fft(bool cube, cudaStream_t s) { (cube ? cube_ : line_).execute(s, a_.data(), c_.data()); }
 
-  void clear(cudaStream_t s) { TARE_CHECK(cudaMemsetAsync(d_.data(), 0, 4096, s)); }
-
   void copy(bool up, std::size_t bytes, cudaStream_t s) {
     TARE_CHECK(up ? cudaMemcpyAsync(c_.data(), host_.data(), bytes, cudaMemcpyHostToDevice, s)
                   : cudaMemcpyAsync(host_.data(), a_.data(), bytes, cudaMemcpyDeviceToHost, s));
@@ -111,7 +109,7 @@ std::vector<workload> make_workloads() {
           {"FFT 4096", group::brief, [in](cudaStream_t s) { in->fft(false, s); }},
           {"FFT 64^3", group::brief, [in](cudaStream_t s) { in->fft(true, s); }},
           {"8 x spin 2 us", group::limit, eight},
-          {"memset 4 KiB", group::limit, [in](cudaStream_t s) { in->clear(s); }},
+          {"memset 4 KiB", group::other, clearing(4096)},
           {"upload 4 KiB", group::copy, copying(true, 4)},
           {"upload 64 KiB", group::copy, copying(true, 64)},
           {"upload 1 MiB", group::limit, copying(true, 1024)},
@@ -124,7 +122,6 @@ std::vector<workload> make_workloads() {
           {"download 4K, spin", group::mixed, both(copying(false, 4), spin(10))},
           {"spin, upload 64K", group::mixed, both(spin(10), copying(true, 64))},
           {"memset 4 B", group::other, clearing(4)},
-          {"memset 4 KiB", group::other, clearing(4096)},
           {"memset 64 KiB", group::other, clearing(65536)},
           {"memset 4 MiB", group::other, clearing(4 << 20)},
           {"spin 3 us, forked", group::other, [in](cudaStream_t s) { in->forked(spin(3), s); }},

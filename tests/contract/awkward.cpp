@@ -59,7 +59,7 @@ GPU_TEST("stray work is found in every other call, in lockstep, and behind a slo
   tare::options given = with_samples(20);
   CHECK(tare::measure(straying(2), given).has(pitfall::stray_work));
   given.lockstep = true;
-  CHECK(us(tare::measure(straying(1), given).median()) == spin_of(25));
+  CHECK(us(tare::measure(straying(1), given).median()) == spin_of(25, 1));
 
   const auto head_start = [&](cudaStream_t s) {
     workload::spin(side, 15'000);

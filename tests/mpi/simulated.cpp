@@ -145,7 +145,7 @@ RANKS_TEST("a sample costs the all-reduces that docs/clusters.md counts", "[.ran
     tare::mpi::measure(MPI_COMM_WORLD, spinning(20), with_samples(samples));
     return clocks.all_reduces;
   };
-  CHECK(std::lround(static_cast<double>(cost_of(120) - cost_of(20)) / 100) == 18);
+  CHECK(std::lround(static_cast<double>(cost_of(120) - cost_of(20)) / 100) == 12);
 }
 
 RANKS_TEST("a rank that is always slower is named, in every mode and load", "[.ranks]") {
@@ -187,16 +187,19 @@ RANKS_TEST("each phase has its slowest rank, on the host too", "[.ranks]") {
   CHECK(to_string(r.findings().at(1)) == containing{"in \"compute\": ranks 2 and 3 take"});
 }
 
-RANKS_TEST("a stream that only follows the collective is no stray work", "[.ranks]") {
+RANKS_TEST("a stream that only follows the collective is no stray work, and any work on it is",
+           "[.ranks]") {
   const tare::stream side(cudaStreamNonBlocking);
   const tare::event done;
-  const tare::mpi::result r = tare::mpi::measure(MPI_COMM_WORLD, [&](cudaStream_t s) {
-    collective(s, 20);
-    TARE_CHECK(cudaEventRecord(done, s));
-    TARE_CHECK(cudaStreamWaitEvent(side, done, 0));
-    workload::spin(side, 4);
-  });
-  CHECK(pitfalls(r) == "");
+  for (const bool works : {false, true}) {
+    const tare::mpi::result r = tare::mpi::measure(MPI_COMM_WORLD, [&](cudaStream_t s) {
+      collective(s, 20);
+      TARE_CHECK(cudaEventRecord(done, s));
+      TARE_CHECK(cudaStreamWaitEvent(side, done, 0));
+      if (works && rank == 1) workload::spin(side, 4);
+    });
+    CHECK(pitfalls(r) == (works ? "stray_work" : ""));
+  }
 }
 
 RANKS_TEST("a fault on some ranks is a finding on all", "[.ranks]") {
@@ -252,7 +255,7 @@ RANKS_TEST("any CUDA call may fail on one rank, and no gate stays shut", "[.rank
   long calls = sim::state().calls;
   MPI_Bcast(&calls, 1, MPI_LONG, 1, MPI_COMM_WORLD);
   int failures = 0;
-  for (long at = 1; at < calls; at += 23) {
+  for (long at = 1; at < calls; at += 19) {
     sim::reset();
     if (rank == 1) sim::state().fail_at = at;
     try {

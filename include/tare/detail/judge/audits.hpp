@@ -99,8 +99,8 @@ inline remark other_streams(const audited& a) {
       "it with events.";
   const phase_evidence& phase = a.phase;
   const char* error = !phase.all_streams ? ""
-                      : phase.gated      ? ", to about 3 µs"
-                                         : ", to some tens of µs";
+                      : phase.gated      ? " on this GPU, to about 3 µs"
+                                         : " on this GPU, to some tens of µs";
   if (phase.stray_time > 0) {
     return found(remedy,
                  "the GPU ran about %s past the end of the stream that tare passed in. The time "

@@ -14,6 +14,8 @@ struct call_facts {
   /// Between the host and the device.
   double bus_copies = 0;
   double bus_bytes = 0;
+  /// Some work is where no event of tare's can be put.
+  bool needs_all_streams = false;
   /// It records events, or has a stream wait for one.
   bool has_events = false;
   /// Work that neither the given stream nor the host waits for.

@@ -38,7 +38,16 @@ class call_events {
     }
   }
 
-  void stop(void* stream) { stops_.record(stream); }
+  /// On each stream that has none yet. The given one comes last, as the legacy stream would wait
+  /// for it. If it would itself only wait for the legacy stream, that delays the event there by 1
+  /// µs.
+  void stop(const std::vector<branch>& branches) {
+    for (const branch& each : branches) {
+      if (each.stop != given_) stops_.record(each.stop);
+    }
+    if (branches.size() != 1 || branches[0].stop != cudaStreamLegacy || !branches[0].is_joined)
+      stops_.record(given_);
+  }
 
   /// Where the driver can. It makes every launch that is still queued take 1 µs longer.
   void stop_all_streams() {
@@ -56,14 +65,11 @@ class call_events {
   /// Once the device is idle: fills in the times. `branches` are those of the call's log, and
   /// `host_tail` is how long the host waited for the device after the given stream had ended.
   void read(const std::vector<branch>& branches, double host_tail, reading& into) const {
-    const double on_given = seconds_between(first(), *stops_.find(given_));
+    const event* given_stop = stops_.find(given_);
+    const event& last = given_stop != nullptr ? *given_stop : *stops_.find(cudaStreamLegacy);
+    const double on_given = seconds_between(first(), last);
     for (const branch& each : branches) {
-      const event* start = starts_.find(each.start);
-      const event* stop = stops_.find(each.stop);
-      const bool is_given = each.start == given_ && each.stop == given_;
-      const double time = is_given || stop == nullptr
-                              ? on_given
-                              : seconds_between(start != nullptr ? *start : first(), *stop);
+      const double time = time_of(each, last, on_given);
       if (time <= into.time) continue;
       into.time = time;
       into.launches = each.opening == opening::launch || (each.is_copy() && !lead_of(each.start));
@@ -77,6 +83,16 @@ class call_events {
 
  private:
   [[nodiscard]] const event& first() const noexcept { return *starts_.find(given_); }
+
+  /// Up to the earliest event that follows its work.
+  [[nodiscard]] double time_of(const branch& work, const event& last, double on_given) const {
+    const event* start = starts_.find(work.start);
+    const event* stop = stops_.find(work.stop);
+    if (stop == nullptr || (work.start == given_ && stop == &last)) return on_given;
+    const event& from = start != nullptr ? *start : first();
+    const double own = seconds_between(from, *stop);
+    return work.is_joined ? std::min(own, seconds_between(from, last)) : own;
+  }
 
   [[nodiscard]] std::optional<opening> lead_of(const void* stream) const noexcept {
     for (const branch& each : planned_) {

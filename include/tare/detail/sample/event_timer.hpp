@@ -269,16 +269,10 @@ class event_timer {
     if (is_bodys && !reads_clock_later_) clock_.enqueue(stream_, clock_reader::brief);
   }
 
-  /// The given stream's event comes last, as one on the legacy stream would wait for it.
   void stop_behind_gate(const call_settings& how, bool is_logged) {
     if (how.wait_for_threads > 0) rest(how.wait_for_threads);
-    if (is_logged) {
-      for (const branch& each : read_log().branches) {
-        if (each.stop != stream_) events_.stop(each.stop);
-      }
-    }
-    events_.stop(stream_);
-    if (how.all_streams || (seen_ && seen_->needs_all_streams)) events_.stop_all_streams();
+    events_.stop(is_logged ? read_log().branches : std::vector<branch>());
+    if (how.all_streams || (seen_ && seen_->facts.needs_all_streams)) events_.stop_all_streams();
   }
 
   /// With no gate, the host's delays count. So nothing comes before the given stream's event but
@@ -286,13 +280,13 @@ class event_timer {
   /// after the last event.
   double stop_at_once(const call_settings& how, bool is_logged) {
     if (how.all_streams) events_.stop_all_streams();
-    events_.stop(stream_);
+    events_.stop({});
     double stopped = host_now();
     if (is_logged && !read_log().facts.stray.empty()) {
-      for (const branch& each : seen()->branches) events_.stop(each.stop);
+      events_.stop(seen()->branches);
       stopped = host_now();
     }
-    if (seen_ && seen_->needs_all_streams) events_.stop_all_streams();
+    if (seen_ && seen_->facts.needs_all_streams) events_.stop_all_streams();
     if (how.wait_for_threads > 0) rest(how.wait_for_threads);
     return stopped;
   }
@@ -303,7 +297,7 @@ class event_timer {
   }
 
   [[nodiscard]] bool is_one_run_of_kernels(const outline& seen) const noexcept {
-    return seen.facts.bus_copies == 0 && !seen.needs_all_streams &&
+    return seen.facts.bus_copies == 0 && !seen.facts.needs_all_streams &&
            std::all_of(seen.branches.begin(), seen.branches.end(),
                        [this](const branch& each) { return each.stop == stream_; });
   }

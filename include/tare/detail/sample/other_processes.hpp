@@ -22,29 +22,33 @@ class other_processes final : public closer_look {
     constexpr double had_to_wait = 400e-6;
     if (longest < hides_a_slice && overhead_.usual_wall() < had_to_wait) return;
     // One interruption could be anything.
-    if (timer_.read_clock(longer_than_a_slice).interrupted()) look_for_slices();
-    if (longest > hides_a_burst) look_for_bursts(30e-3);
+    if (timer_.read_clock(longer_than_a_slice).interrupted()) look_for_slices(0);
+    if (longest > hides_a_burst && may_be_shared()) look_for_slices(30e-3);
   }
 
   const neighbours& look_closer() override {
-    if (!std::exchange(has_looked_closer_, true)) look_for_bursts(0.25);
+    constexpr double each_look = 0.125;
+    if (std::exchange(has_looked_closer_, true) || !may_be_shared()) return seen_;
+    look_for_slices(each_look);
+    for (const double end = host_now() + each_look; !seen_.any() && host_now() < end;)
+      seen_.delay = overhead_.delay_within(each_look / 5);
     return seen_;
   }
 
  private:
   static constexpr double longer_than_a_slice = 5e-3;
 
-  void look_for_slices() {
-    const clock_reading read = timer_.read_clock(longer_than_a_slice);
-    if (read.interrupted()) seen_.slices = read;
+  [[nodiscard]] bool may_be_shared() const {
+    return !seen_.any() && nvml(timer_.device()).processes() != 1;
   }
 
-  void look_for_bursts(double seconds) {
-    if (seen_.any() || nvml(timer_.device()).processes() == 1) return;
-    for (const double end = host_now() + seconds; !seen_.any() && host_now() < end;) {
-      look_for_slices();
-      seen_.delay = overhead_.delay_within(longer_than_a_slice);
-    }
+  /// At least once.
+  void look_for_slices(double seconds) {
+    const double end = host_now() + seconds;
+    do {
+      const clock_reading read = timer_.read_clock(longer_than_a_slice);
+      if (read.interrupted()) seen_.slices = read;
+    } while (!seen_.any() && host_now() < end);
   }
 
   event_timer& timer_;

@@ -25,6 +25,8 @@ struct branch {
   void* start = nullptr;
   void* stop = nullptr;
   detail::opening opening = opening::launch;
+  /// The given stream waits for it, so that one's stop event comes after it too.
+  bool is_joined = false;
 
   [[nodiscard]] bool is_copy() const noexcept { return opening >= opening::upload; }
 };
@@ -35,8 +37,6 @@ struct outline {
   std::vector<branch> branches;
   /// The operations that run. These point into the log.
   std::vector<const logged_call*> work;
-  /// Some work is where no event of tare's can be put.
-  bool needs_all_streams = false;
 };
 
 /// What has to be in place before the body is called.
@@ -97,16 +97,17 @@ inline outline outline_of(const call_log& log, const ordering& order) {
   const std::vector<ordering::lane>& lanes = order.lanes();
   outline made{facts_of(log, order), {}, order.work()};
   for (const logged_call* each : order.work())
-    made.needs_all_streams = made.needs_all_streams || each->function->layout == nullptr;
+    made.facts.needs_all_streams =
+        made.facts.needs_all_streams || each->function->layout == nullptr;
   for (std::size_t end = 0; end < lanes.size(); ++end) {
     if (!order.is_an_end(end)) continue;
     std::size_t first = 0;
     while (ordering::count_at(lanes[end].at_last, first) == 0 || !lanes[first].is_root) ++first;
-    made.needs_all_streams =
-        made.needs_all_streams || (!lanes[end].reachable && !order.is_joined(end));
+    made.facts.needs_all_streams =
+        made.facts.needs_all_streams || (!lanes[end].reachable && !order.is_joined(end));
     made.branches.push_back({lanes[lanes[first].reachable ? first : 0].stream,
-                             lanes[lanes[end].reachable ? end : 0].stream,
-                             opening_of(order, first)});
+                             lanes[lanes[end].reachable ? end : 0].stream, opening_of(order, first),
+                             ordering::count_at(lanes.front().now, end) == lanes[end].count});
   }
   return made;
 }

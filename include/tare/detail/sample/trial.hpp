@@ -115,14 +115,11 @@ class trial final : iteration_services {
     const profile_range range(now_.aim == purpose::profile,
                               name.empty() ? "timed" : phase.name.c_str());
     const reading read = on_host ? time_on_host(timed) : time_on_gpu(calls, policy, timed);
-    const outline* seen = on_host ? nullptr : session_.timer.seen();
     note_early(phase, index_ - calls.first_iteration, read, amount);
-    if (seen != nullptr && evidence_.sampled.empty() && !batch_.is_prepared())
-      note_operations(calls, index_, *seen);
     if (!quick_) memory_.during(index_);
     if (!is_sampling()) return;
     phase.stray_time = std::max(phase.stray_time, policy.strays.found());
-    const bool all_streams = seen != nullptr ? seen->needs_all_streams : policy.strays.found() > 0;
+    const bool all_streams = read.facts ? read.facts->needs_all_streams : policy.strays.found() > 0;
     add_to_sample(phase, index_, read, all_streams, amount, session_.overhead.early());
   }
 
@@ -228,6 +225,9 @@ class trial final : iteration_services {
     for (probe* each : plan_.probes) each->after_call(calls.phase.name, index_, read);
     if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
+    if (const outline* seen = session_.timer.seen();
+        seen != nullptr && calls.phase.samples.size() < 2 && !batch_.is_prepared())
+      note_operations(calls, index_, *seen);
     if (warm_up) learn_from_warm_up(calls, policy, read);
     if (aim == purpose::sample) learn(calls, policy, read);
     if (session_.settings.mode == mode::cold && aim == purpose::sample && is_sampling() &&
