@@ -39,7 +39,8 @@ class result {
   /// Calls that were timed but are no sample: the gate timed out, or another thread disturbed them.
   [[nodiscard]] std::int64_t dropped_samples() const noexcept { return data().dropped; }
 
-  /// What one call enqueued, in order. It is empty if the calls weren't watched.
+  /// What one call enqueued, in order: where calls differ, one like most. It is empty if the calls
+  /// weren't watched.
   [[nodiscard]] const std::vector<operation>& operations() const& noexcept {
     return data().operations;
   }

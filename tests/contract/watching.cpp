@@ -1,5 +1,6 @@
 // What the log of each call tells, and what is left without it.
 
+#include <atomic>
 #include <functional>
 #include <vector>
 
@@ -24,6 +25,13 @@ struct transfers : prepared {
   tare::device_buffer<char> device{MiB};
   tare::pinned_buffer<char> host{MiB};
 };
+
+/// Returns once `act` has run on that thread.
+void run_on(workload::other_thread& worker, const std::function<void()>& act) {
+  std::atomic<bool> done{false};
+  worker.soon(0, [&] { act(), done = true; });
+  for (int device = 0; !done;) TARE_CHECK(cudaGetDevice(&device));  // it moves a simulated clock
+}
 
 tare::options unwatched(tare::options given = {}) {
   given.watch = false;
@@ -277,4 +285,73 @@ GPU_TEST("unwatched, gross faults are still found") {
   CHECK(tare::measure([](cudaStream_t) {}, unwatched()).has(pitfall::no_work));
   CHECK(complaint([&] { tare::measure(straying, unwatched({mode::graph})); }) ==
         containing{"escapes the capture"});
+}
+
+GPU_TEST("where calls differ, the operations are those of most") {
+  int calls = GENERATE(0, 1, 2, 3);
+  const auto body = [&](cudaStream_t s) {
+    for (int i = ++calls % 4 == 0 ? 3 : 1; i > 0; --i) workload::spin(s, 20);
+  };
+  CHECK(tare::measure(body, with_samples(12)).operations().size() == 1);
+}
+
+GPU_TEST("the default stream can be the one that the body is given") {
+  const tare::stream side(cudaStreamNonBlocking);
+  tare::options given;
+  given.stream = GENERATE(cudaStreamLegacy, cudaStreamPerThread);
+  CHECK(us(tare::measure(spinning(20), given).median()) == spin_of(20));
+  const tare::result r = tare::measure([&](cudaStream_t) { workload::spin(side, 20); }, given);
+  CHECK(pitfalls(r) == "stray_work");
+  CHECK(us(r.median()) == spin_of(20));
+}
+
+GPU_TEST("a graph of one cycle is refused, whichever of its calls escapes") {
+  const tare::stream side(cudaStreamNonBlocking);
+  int calls = GENERATE(0, 1);
+  const auto body = [&](cudaStream_t s) {
+    workload::spin(s, 400);
+    if (calls++ % 2 == 0) workload::spin(side, 800);
+  };
+  CHECK(complaint([&] { tare::measure(body, {mode::graph}); }) == containing{"escapes"});
+}
+
+GPU_TEST("a thread that the body forks to and joins is part of the body from its first call") {
+  const tare::stream side(cudaStreamNonBlocking);
+  const tare::event mark(cudaEventDisableTiming);
+  workload::other_thread worker;
+  const auto body = [&](cudaStream_t s) {
+    fork_and_join(s, side, mark,
+                  [&](cudaStream_t on) { run_on(worker, [&] { workload::spin(on, 400); }); });
+  };
+  const tare::result r = tare::measure(body, {GENERATE(mode::cold, mode::graph)});
+  CHECK(pitfalls(r).empty());
+  CHECK(r.dropped_samples() == 0);
+  CHECK(us(r.median()) == spin_of(400, 1.5));
+}
+
+GPU_TEST("work that escapes a capture by another thread is refused") {
+  const tare::stream side(cudaStreamNonBlocking);
+  workload::other_thread worker;
+  const auto body = [&](cudaStream_t s, std::int64_t) {
+    workload::spin(s, 20);
+    run_on(worker, [&] { workload::spin(side, 20); });
+  };
+  CHECK(complaint([&] { tare::run_in_chunks(nullptr, 8, body); }) ==
+        containing{"from another thread"});
+}
+
+GPU_TEST("a body that replaces blocks from before the measurement doesn't leak") {
+  std::vector<void*> ring(100);
+  for (void*& each : ring) TARE_CHECK(cudaMallocAsync(&each, 4 * KiB, nullptr));
+  const tare::scope_guard clean_up([&] {
+    for (void* each : ring) cudaFree(each);
+  });
+  std::size_t calls = 0;
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    void*& oldest = ring[calls++ % ring.size()];
+    TARE_CHECK(cudaFreeAsync(oldest, s));
+    TARE_CHECK(cudaMallocAsync(&oldest, 4 * KiB, s));
+    workload::spin(s, 10);
+  });
+  CHECK_FALSE(r.has(pitfall::leak));
 }

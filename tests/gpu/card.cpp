@@ -139,3 +139,14 @@ GPU_TEST("a slow first call is blamed on a kernel, but not on a copy that the bu
   const auto computing = [&](cudaStream_t s) { workload::spin(s, calls++ == 0 ? 2500 : 1000); };
   CHECK(pitfalls(tare::measure(computing)) == "less_work");
 }
+
+GPU_TEST("uploads on two streams share the link, and both are timed") {
+  tare::device_buffer<char> device(MiB);
+  const tare::pinned_buffer<char> host(device.size());
+  const tare::stream side(cudaStreamNonBlocking);
+  const auto upload = [&](cudaStream_t s) {
+    TARE_CHECK(cudaMemcpyAsync(device.data(), host.data(), host.size(), cudaMemcpyDefault, s));
+  };
+  const auto both = [&](cudaStream_t s) { upload(s), upload(side); };
+  CHECK(tare::compare(upload, both, with_samples(30)).ratio() > 1.5);
+}

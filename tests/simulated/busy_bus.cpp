@@ -180,3 +180,18 @@ GPU_TEST("delays in one measurement's set-up don't reach the next measurement") 
   tare::measure(spinning(10), with_samples(1));
   CHECK(us(tare::measure(spinning(10)).median()) == near{10.9, 0.1});
 }
+
+GPU_TEST("a thread that works in bursts is no helper of the body's") {
+  const tare::stream side(cudaStreamNonBlocking);
+  int chores = 0;
+  std::function<void()> chore;
+  workload::other_thread worker;
+  chore = [&] {
+    workload::spin(side, 200);
+    worker.soon(++chores % 20 == 0 ? 90'000 : 500, chore);
+  };
+  worker.soon(3000, chore);
+  const tare::result r = tare::measure(spinning(20), with_samples(1000));
+  CHECK(pitfalls(r) == "contended");
+  CHECK(us(r.mean()) == spin_of(20));
+}

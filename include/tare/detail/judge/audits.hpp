@@ -76,11 +76,13 @@ inline remark nothing_enqueued(const audited& a) {
   }
   const overhead_figures& known = a.machine.overhead;
   if (a.machine.why_unwatched.empty()) {
-    if (distribution(a.phase.column(&sample::operations)).lower_median() == 0) {
+    const distribution counts(a.phase.column(&sample::operations));
+    if (counts.lower_median() == 0) {
       // Only the events can show work that reaches the GPU by a way that the driver doesn't report.
       const bool events_agree = known.is_nothing(a.gross_per_timed_call.quantile(0));
       if (events_agree || a.phase.has_events || !a.phase.gated)
-        return found(remedy, "the body enqueued nothing: no kernel, copy, memset or graph.");
+        return found(remedy, "the body enqueued nothing%s: no kernel, copy, memset or graph.",
+                     counts.quantile(1) > 0 ? " in half of its calls or more" : "");
     }
     const auto is_graph = [](const operation& each) { return each.kind == operation_kind::graph; };
     if (!std::all_of(a.phase.operations.begin(), a.phase.operations.end(), is_graph)) return {};
@@ -95,8 +97,7 @@ inline remark nothing_enqueued(const audited& a) {
 
 inline remark other_streams(const audited& a) {
   constexpr const char* remedy =
-      "Launch on the stream that tare passes in, before the body returns, or fork from it and join "
-      "it with events.";
+      "Launch on the stream that tare passes in, or fork from it and join it with events.";
   const phase_evidence& phase = a.phase;
   const char* error = !phase.all_streams ? ""
                       : phase.gated      ? " on this GPU, to about 3 µs"
@@ -110,11 +111,12 @@ inline remark other_streams(const audited& a) {
   const std::vector<std::size_t> which = phase.where(&sample::strays, true);
   // A single one may have set something up.
   if (which.size() < std::min<std::size_t>(2, a.gross.size())) return {};
-  remark seen = phase.late.empty()
-                    ? found(remedy, "%s is on another stream, for which tare's stream never waits",
-                            phase.stray.c_str())
-                    : found(remedy, "another thread enqueues %s after the body has returned",
-                            phase.late.c_str());
+  remark seen =
+      phase.late.empty()
+          ? found(remedy, "%s is on another stream, for which tare's stream never waits",
+                  phase.stray.c_str())
+          : found("Have the body wait until that thread has done so.",
+                  "another thread enqueues %s after the body has returned", phase.late.c_str());
   if (which.size() < a.gross.size())
     append(seen.evidence, ", in %zu of %zu samples", which.size(), a.gross.size());
   append(seen.evidence, ". The time %s it%s.",
@@ -122,9 +124,6 @@ inline remark other_streams(const audited& a) {
   seen.samples = which;
   return seen;
 }
-
-/// About what an ungated call and a wait cost, with or without work between them.
-inline constexpr double host_latency = 10e-6;
 
 inline bool is_only_latency(const method& how, double median) noexcept {
   return !how.gated && how.timer == tare::timer::events && median < host_latency;
@@ -136,6 +135,8 @@ inline remark ungated(const audited& a) {
   const char* effect = r.how.timer == tare::timer::cupti
                            ? "Any gaps between its kernels and copies include the host's latency"
                            : "The time is an upper bound that includes the host's latency";
+  const std::vector<std::size_t> which = a.phase.where(&sample::gated, false);
+  if (2 * which.size() < a.gross.size()) effect = "Those include the host's latency";
   if (is_only_latency(r.how, r.median) && !a.machine.why_unwatched.empty()) {
     effect = "The time is no more than the host's latency, so the body may have enqueued nothing";
   }
@@ -144,12 +145,11 @@ inline remark ungated(const audited& a) {
                  "every launch waits for its kernel, so nothing can be gated. %s.", effect);
   }
   if (a.machine.among_others && !a.phase.held_the_gate) return {};
-  const std::vector<std::size_t> which = a.phase.where(&sample::gated, false);
   const bool is_named = !a.phase.waits_in.empty();
   const bool always = which.size() == a.gross.size();
   remark seen = found(
       is_named
-          ? "Move that out of the timed call, or see busy() of tare::cupti::measure."
+          ? "Avoid the wait, or see busy() of tare::cupti::measure."
           : "Look for a synchronization, cudaFree, a copy of pageable memory, a result returned "
             "to the host, or more than about 1,000 launches in one sample.",
       "the body waits for the GPU%s%s, so %s timed ungated. %s.", is_named ? " in " : "",
@@ -159,13 +159,13 @@ inline remark ungated(const audited& a) {
   if (!always) seen.samples = which;
   const double unseen =
       distribution(a.phase.column(&sample::untraced_or_host)).median() / a.calls();
-  if (unseen > 5 * host_latency + 0.05 * r.median) {
+  if (unseen > 5 * host_latency + notable_share * r.median) {
     append(seen.evidence,
            " By the events it takes %s more than the trace shows: either time on the host, or work "
            "that a trace lacks, such as a child kernel.",
            time_text(unseen).c_str());
   }
-  if (a.phase.first_wait > 1.5 * r.gross + 25e-6) {
+  if (a.phase.first_wait > first_call_factor * r.gross + first_call_extra) {
     append(seen.evidence,
            " The first call took %s, either to load code or for work that later calls skip.",
            time_text(r.first_call).c_str());
@@ -177,9 +177,13 @@ inline remark ungated(const audited& a) {
 /// the GPU, which is no news in one call.
 inline double host_limit(const audited& a, double of_framework = 0) {
   const result_figures& r = a.figures;
-  const double ordinary = std::max(30e-6, 10 * a.machine.overhead.launch);
-  if (repeats_calls(r.how.mode)) return 1.1 * r.median;
-  return std::max({3 * r.median, r.median + ordinary, of_framework});
+  constexpr double few_launches = 30e-6;
+  // A batch is meant to be the loop, so only the host's jitter is allowed for.
+  constexpr double in_a_batch = 1.1;
+  constexpr double alone = 3;
+  const double ordinary = std::max(few_launches, 10 * a.machine.overhead.launch);
+  if (repeats_calls(r.how.mode)) return in_a_batch * r.median;
+  return std::max({alone * r.median, r.median + ordinary, of_framework});
 }
 
 inline remark host_is_slow_at_times(const audited& a) {

@@ -113,11 +113,13 @@ struct phase_evidence {
   }
 
   /// What other traffic on the PCIe bus may add to a sample of the `usual` length. For some
-  /// milliseconds at a time it leaves a copy a third of the link, but not less than 4 GB/s.
+  /// milliseconds at a time it leaves a copy a third of the link, but never less than the
+  /// `least_rate`.
   [[nodiscard]] double bus_allowance(double usual) const noexcept {
     if (samples.empty()) return 0;
+    constexpr double least_rate = 4e9;
     const sample& one = samples.back();
-    return std::min(2 * usual, one.bus_bytes / 4e9 + bus_noise * one.bus_copies);
+    return std::min(2 * usual, one.bus_bytes / least_rate + bus_noise * one.bus_copies);
   }
 };
 

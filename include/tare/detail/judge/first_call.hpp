@@ -4,6 +4,11 @@
 
 namespace tare::detail {
 
+/// A first call also finds the instruction cache and the page tables cold, which may make it this
+/// many times as long, and this many seconds more.
+inline constexpr double first_call_factor = 1.5;
+inline constexpr double first_call_extra = 25e-6;
+
 /// A phase's first call, held against its samples. A module load or a JIT is the host's time, and
 /// `early_cycles` has none of that.
 struct first_call_excess {
@@ -25,15 +30,18 @@ struct first_call_excess {
     const std::vector<double> gross = phase.gross();
     const double later = later_half(gross).quantile(0.9) / calls;
     const auto exceeds = [&](double early, double factor) {
-      return early > factor * later + 25e-6 + phase.bus_allowance(later * calls) / calls;
+      return early > factor * later + first_call_extra + phase.bus_allowance(later * calls) / calls;
     };
     // Outside cold mode, the first call is the only one whose data isn't in L2.
-    if (body.flushes_l2 ? !exceeds(time, 1.5)
-                        : !exceeds(time, 3) && !exceeds(std::min(time, cycles[1] / rested), 1.5))
+    constexpr double from_memory = 3;
+    if (body.flushes_l2 ? !exceeds(time, first_call_factor)
+                        : !exceeds(time, from_memory) &&
+                              !exceeds(std::min(time, cycles[1] / rested), first_call_factor))
       return;
 
     const double usual = distribution(gross).median() / calls;
-    const double alike = 0.7 * (time - usual);
+    constexpr double nearly = 0.7;
+    const double alike = nearly * (time - usual);
     did_more = !is_one_of_the_slow(phase, alike) && !is_one_of_the_slow(body.single_calls, alike);
   }
 

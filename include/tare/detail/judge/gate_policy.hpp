@@ -7,6 +7,9 @@ namespace tare::detail {
 /// A call of this many seconds is too costly to repeat on a mere suspicion.
 inline constexpr double long_call = 0.1;
 
+/// For how many seconds a busy host may leave a thread waiting.
+inline constexpr double preemption = 10e-3;
+
 /// Decides how long the gate waits for a body, and when to do without it. Times are in seconds.
 ///
 /// A body that waits for the GPU and a body that is slow on the host both let the gate time out.
@@ -17,8 +20,10 @@ class gate_policy {
   /// iteration are no accident, and there may be hundreds, so it is short `after_many`.
   [[nodiscard]] double timeout(bool after_many) const noexcept {
     if (!gated_) return 0;
-    return (after_many ? 0.3e-3 : 10e-3) + std::max(usual_ + std::min(usual_, 0.1 + usual_ / 10),
-                                                    1.5 * std::max(slowest_, latest_member_));
+    // Twice the usual time on the host, but for a long call only a little more than it.
+    const double usual = usual_ + std::min(usual_, long_call + usual_ / 10);
+    return (after_many ? launch_stall : preemption) +
+           std::max(usual, headroom * std::max(slowest_, latest_member_));
   }
   [[nodiscard]] bool gated() const noexcept { return gated_; }
 
@@ -41,7 +46,8 @@ class gate_policy {
         host > (among_others ? 1.1 * timeout(false) + usual_ : 2 * timeout(false));
     if (slow_anyway && among_others) latest_member_ = host;
     const bool again = timeouts_ > 0 && passes_ == 0;
-    if (!slow_anyway && (++timeouts_ == 3 || again || usual_ > long_call)) gated_ = false;
+    if (!slow_anyway && (++timeouts_ == most_timeouts || again || usual_ > long_call))
+      gated_ = false;
     slowest_ = std::max(slowest_, host);
     passes_ = 0;
   }
@@ -49,6 +55,10 @@ class gate_policy {
   void give_up() noexcept { gated_ = false; }
 
  private:
+  static constexpr double launch_stall = 0.3e-3;
+  /// Over the slowest call that has timed out.
+  static constexpr double headroom = 1.5;
+  static constexpr int most_timeouts = 3;
   static constexpr long long forgiven_after = 100;
 
   double usual_ = 0;

@@ -36,7 +36,9 @@ class growth {
   [[nodiscard]] double seconds() const noexcept { return last_.time - first_.time; }
 
   /// It has gone on for longer than buffers that are made on first use would explain.
-  [[nodiscard]] bool lasting() const noexcept { return steps_ >= 4 && calls() >= 64; }
+  [[nodiscard]] bool lasting() const noexcept {
+    return steps_ >= several && calls() >= filling_calls;
+  }
 
   /// The latest step is no further back than the steps are apart.
   [[nodiscard]] bool current() const noexcept {
@@ -45,7 +47,8 @@ class growth {
 
   /// Going on would take much of the card, of which earlier bodies have leaked `lost`.
   [[nodiscard]] bool costly(std::uint64_t free, std::int64_t lost) const noexcept {
-    return (steps_ >= 4 && static_cast<std::uint64_t>(bytes() + lost) > free / 16) ||
+    return (steps_ >= several &&
+            static_cast<std::uint64_t>(bytes() + lost) > free / much_of_the_card) ||
            critical(free);
   }
 
@@ -56,6 +59,11 @@ class growth {
   }
 
  private:
+  static constexpr std::int64_t several = 4;
+  static constexpr std::int64_t filling_calls = 64;
+  /// As a divisor of the free memory.
+  static constexpr std::uint64_t much_of_the_card = 16;
+
   struct step {
     std::int64_t call = 0;
     std::int64_t level = 0;
@@ -65,8 +73,12 @@ class growth {
   /// Calls to wait for the next step. Before there is a second, the first one's distance from the
   /// start is the only hint of their spacing.
   [[nodiscard]] std::int64_t patience() const noexcept {
+    // Small blocks take many calls to fill another page, and a pool its next 32 MiB.
+    constexpr std::int64_t for_a_page = 192;
+    constexpr std::int64_t for_a_pool = 40;
     if (steps_ > 1) return std::max<std::int64_t>(8, 3 * calls() / (steps_ - 1));
-    return std::max<std::int64_t>(last_rise_ <= device_page ? 192 : 40, 2 * first_.call);
+    return std::max<std::int64_t>(last_rise_ <= device_page ? for_a_page : for_a_pool,
+                                  2 * first_.call);
   }
 
   std::int64_t calls_ = 0;

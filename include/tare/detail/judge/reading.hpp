@@ -84,7 +84,8 @@ struct overhead_figures {
   double launch = 0;
 
   /// Readings are usually within a few tenths of a microsecond of each other.
-  [[nodiscard]] bool bus_is_busy() const noexcept { return scatter > 2e-6 + 2 * tick; }
+  static constexpr double most_idle_scatter = 2e-6;
+  [[nodiscard]] bool bus_is_busy() const noexcept { return scatter > most_idle_scatter + 2 * tick; }
 
   /// These two are for work that no log shows. Even a four-byte memset reads 0.4 of the way from
   /// nothing to a kernel, and an empty kernel 0.9.

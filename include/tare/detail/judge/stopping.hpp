@@ -121,7 +121,7 @@ inline bool is_in_doubt(span<const evidence> bodies) {
       if (unevenness(phase).in_doubt) return true;
       if (body.sampled.size() >= most_in_doubt) continue;
       if (phase.samples.empty() && phase.last_iteration >= warm_ups) return true;
-      if (phase.timed_out.size() < 3 && share_left_out(phase) > 0.05) return true;
+      if (phase.timed_out.size() < 3 && share_left_out(phase) > notable_share) return true;
     }
   }
   return false;

@@ -63,7 +63,10 @@ inline std::optional<double> write_back_of(const phase_evidence& phase) {
   }
   if (seen.empty()) return std::nullopt;
   const distribution all(seen);
-  const double least = std::max(1e-6, 3e-6 / std::sqrt(static_cast<double>(seen.size())));
+  constexpr double resolution = 1e-6;
+  constexpr double four_deviations = 3e-6;
+  const double least =
+      std::max(resolution, four_deviations / std::sqrt(static_cast<double>(seen.size())));
   return all.median_interval().first > 0 && all.midmean() >= least ? all.midmean() : 0;
 }
 

@@ -51,12 +51,10 @@ inline remark under_a_profiler(const audited& a) {
 
 inline remark unwatched(const audited& a) {
   if (a.machine.why_unwatched.empty() || a.machine.profiling) return {};
-  return found(
-      "The time is right for kernels on the stream that tare passes in.",
-      "the calls weren't watched, since %s. Not seen: other threads, small leaks, and work "
-      "on other streams that ends within %s or that only some calls have. A copy or memset "
-      "may be a few µs off.",
-      a.machine.why_unwatched.c_str(), time_text(gross_stray_work).c_str());
+  return found("Kernels on tare's stream read the same.",
+               "the calls weren't watched, since %s. Not seen: other threads, small leaks, and "
+               "short or rare work on other streams. Copies and memsets may be a few µs off.",
+               a.machine.why_unwatched.c_str());
 }
 
 inline remark old_driver(const audited& a) {

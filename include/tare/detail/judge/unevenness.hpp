@@ -8,6 +8,12 @@ namespace tare::detail {
 /// A doubt about rare calls keeps sampling going up to this many samples.
 inline constexpr std::size_t most_in_doubt = 256;
 
+/// A difference of less than this share of a time is worth no finding.
+inline constexpr double notable_share = 0.05;
+
+/// About what an ungated call and a wait cost, with or without work between them.
+inline constexpr double host_latency = 10e-6;
+
 /// Any one sample may have been preempted, so this leaves out the one furthest from `median`.
 inline double mean_but_one(const std::vector<double>& values, double median) noexcept {
   double sum = 0;
@@ -71,10 +77,11 @@ struct unevenness {
       distances[i] = std::abs(gross[outliers[i]] - median);
       squares[i] = distances[i] * distances[i];
     }
+    constexpr double far_nearer = 8;
     const double typical = mean_but_one(squares, 0) / mean_but_one(distances, 0);
     std::vector<std::size_t> chief;
     for (std::size_t i = 0; i < outliers.size(); ++i) {
-      if (distances[i] > typical / 8) chief.push_back(outliers[i]);
+      if (distances[i] > typical / far_nearer) chief.push_back(outliers[i]);
     }
     return chief;
   }
@@ -87,12 +94,15 @@ struct unevenness {
     const distribution all(gross);
     const double median = all.median();
     // An ungated sample includes whatever happened to the host.
-    const double margin = 0.05 * median + (phase.gated ? 0.5e-6 : 10e-6);
+    constexpr double launch_jitter = 0.5e-6;
+    const double margin = notable_share * median + (phase.gated ? launch_jitter : host_latency);
     if (std::abs(all.mean() - median) <= margin) return;
     // With samples in two clusters, the median's interval may span both, so the scatter counts too.
     std::vector<double> distances(n);
     for (std::size_t i = 0; i < n; ++i) distances[i] = std::abs(gross[i] - median);
-    const double noise = 8 * distribution(distances).median() / std::sqrt(static_cast<double>(n));
+    constexpr double four_standard_errors = 8;  // of a median, in median distances
+    const double noise =
+        four_standard_errors * distribution(distances).median() / std::sqrt(static_cast<double>(n));
     const double low = std::max(all.median_interval().first, median - noise) - margin;
     const double high = std::min(all.median_interval().second, median + noise) + margin;
     const auto disagrees = [&](double mean) { return mean < low || mean > high; };
@@ -107,13 +117,15 @@ struct unevenness {
     const double on_bus = phase.logs_differ() ? 0 : phase.bus_allowance(median);
     const bool faint = std::abs(median_of(gross, outliers) - median) < bus_noise + on_bus;
     const bool several = disagrees(mean_but_one(gross, median));
-    const std::size_t fewest = n <= 100 ? 2 : 3;
+    constexpr std::size_t usual_run = 100;  // a longer one may well be preempted twice
+    const std::size_t fewest = n <= usual_run ? 2 : 3;
     found = several && outliers.size() >= fewest && (!faint || is_regular(phase, outliers));
     // Those delays may outnumber calls that are far slower, so look at these alone as well.
     std::vector<double> undelayed(n, median);
+    constexpr double longest_delay = 3 * bus_noise;
     std::size_t far = 0;
     for (const std::size_t i : outliers) {
-      if (distances[i] < 3 * bus_noise + on_bus) continue;
+      if (distances[i] < longest_delay + on_bus) continue;
       undelayed[i] = gross[i];
       ++far;
     }

@@ -9,6 +9,9 @@
 
 namespace tare::detail {
 
+/// Beyond this multiple of what is expected, no cache or rounded count is an excuse.
+inline constexpr double far_beyond = 1.5;
+
 inline remark mean_is_elsewhere(const audited& a) {
   const unevenness seen(a.phase);
   if (!seen.found) return {};
@@ -49,7 +52,10 @@ inline remark calls_left_out(const audited& a) {
   const std::size_t count = a.phase.timed_out.size();
   const double share = share_left_out(a.phase);
   // A host that is preempted now and then looks the same.
-  if (count < 3 || 200 * count < a.gross.size() || share < 0.05) return {};
+  constexpr std::size_t fewest = 3;
+  constexpr std::size_t samples_a_preemption = 200;
+  if (count < fewest || samples_a_preemption * count < a.gross.size() || share < notable_share)
+    return {};
   remark said =
       found("Find what only those calls do, and set options.gate to false to time them too.",
             "%zu calls waited for the GPU or held the host for over 10 ms%s%s, and are in none of "
@@ -67,7 +73,7 @@ inline remark graph_has_slow_call(const audited& a) {
       unevenness(single).found)
     return {};
   const double alone = distribution(single.gross()).mean() - a.machine.overhead.of_kernel();
-  if (a.figures.median <= 1.5 * alone + 10e-6) return {};
+  if (a.figures.median <= far_beyond * alone + bus_noise) return {};
   return found(
       "The graph may hold a rare slow call, which every replay repeats. Use mode::hot, with more "
       "samples.",
@@ -111,21 +117,22 @@ inline const operation* launched_only_first(const phase_evidence& phase) noexcep
 inline remark first_call_did_more(const audited& a) {
   const first_call_excess first(a.phase, a.body, a.machine);
   if (!first.did_more) return {};
+  const operation* skipped = launched_only_first(a.phase);
   remark said = found(
-      "Look for data that is sorted, cached, migrated or decays in place, and for a counter that "
-      "is never reset. Restore it with tare::in_out, or in an iteration body. If the first call "
-      "only sets things up, call the body once before measuring.",
+      skipped != nullptr
+          ? "If that is set-up, call the body once before measuring."
+          : "Look for data that is sorted, cached or migrated in place, or a counter that is never "
+            "reset, and restore it with tare::in_out. If it is set-up, call the body once before "
+            "measuring.",
       "the first call kept the GPU busy for at least %s, and later ones take %s.",
       time_text(first.time).c_str(), time_text(a.figures.median).c_str());
-  if (const operation* skipped = launched_only_first(a.phase))
-    append(said.evidence, " They don't launch the kernel %s.", short_name(skipped->name).c_str());
+  if (skipped != nullptr)
+    append(said.evidence, " Only the first launches the kernel %s.",
+           short_name(skipped->name).c_str());
   said.is_logged = a.phase.first_operations.size() > a.phase.operations.size();
   said.disqualifies = true;
   return said;
 }
-
-/// Beyond this multiple of a ceiling, no cache or rounded count is an excuse.
-inline constexpr double far_beyond = 1.5;
 
 inline remark beyond_bandwidth(const audited& a) {
   const result_figures& r = a.figures;
@@ -141,7 +148,7 @@ inline remark beyond_bandwidth(const audited& a) {
   // The operands' size is only a guess at what a call moves.
   const bool guessed = a.machine.settings.bytes == 0 && r.amount.bytes == a.body.operands.bytes;
   const char* allowance = cached > 0 ? ", even allowing for the data that fits in L2" : "";
-  if (r.write_back.value_or(0) > 0.05 * r.median)
+  if (r.write_back.value_or(0) > notable_share * r.median)
     allowance = ", even counting the time to write back the body's stores";
   remark said =
       found(guessed ? "The count is the operands' total size. Set options.bytes if a call touches "
@@ -174,7 +181,9 @@ inline remark missing_from_trace(const audited& a) {
   const double missing = distribution(a.phase.column(&sample::untraced)).median();
   const double timed_calls = distribution(a.phase.column(&sample::timed_calls)).median();
   // The events' own overhead is larger while CUPTI traces, and largest around copies.
-  if (missing <= 20e-6 * timed_calls + 0.05 * a.figures.median * a.calls()) return {};
+  constexpr double traced_overhead = 20e-6;
+  if (missing <= traced_overhead * timed_calls + notable_share * a.figures.median * a.calls())
+    return {};
   remark said = found(
       "Time this body with tare::measure. The trace has no child kernels, managed memory transfers "
       "or host functions.",

@@ -72,8 +72,12 @@ class batch {
     // A kernel's values are read only from its second launch on.
     with_values.erase(with_values.begin(),
                       with_values.begin() + static_cast<std::ptrdiff_t>(with_values.size() / 4));
-    cycle_ = static_cast<std::int64_t>(others.most(
-        static_cast<double>(std::max({cycle_of(with_values), cycle_of(without), std::size_t{1}}))));
+    auto cycle =
+        static_cast<double>(std::max({cycle_of(with_values), cycle_of(without), std::size_t{1}}));
+    constexpr double fits_the_queue = 900;
+    const double operations = distribution(seen.column(&sample::operations)).mean();
+    if (shared.settings.mode == mode::batch && cycle * operations > fits_the_queue) cycle = 1;
+    cycle_ = static_cast<std::int64_t>(others.most(cycle));
     return seen;
   }
 
@@ -103,7 +107,8 @@ class batch {
     body_capture capture(shared.timer);
     const auto work = [&](cudaStream_t stream) {
       call_body(stream, in_graph_, 1);
-      if (calls_ > 1) capture.end_set_up();
+      // Work that escapes in every cycle then does so again.
+      if (calls_ >= 2 * std::max<std::int64_t>(cycle_, 2)) capture.end_set_up();
       call_body(stream, in_graph_, calls_ - 1);
     };
     const double host = settings.gate ? static_cast<double>(calls_) * single.host : 0;
@@ -154,7 +159,7 @@ class batch {
   reading time_call(const single_call& single, session& shared) {
     kept_values kept;
     return shared.timer.time([&](cudaStream_t stream) { call_body(stream, kept, 1); },
-                             {10e-3 + 3 * single.host}, "the timed call", shared.team);
+                             {preemption + 3 * single.host}, "the timed call", shared.team);
   }
 
   body body_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tare/detail/sample/event_timer.hpp>
+#include <tare/detail/sample/other_threads.hpp>
 
 namespace tare::detail {
 
@@ -46,17 +46,25 @@ class body_capture {
       const auto in_body = calls.in_body(true);
       work(on);
     };
-    timer_.time([&](cudaStream_t) { captured = unchecked(logged); }, for_own_work(0), who, others);
+    calls.take_other_work();
+    const double host =
+        timer_
+            .time([&](cudaStream_t) { captured = unchecked(logged); }, for_own_work(0), who, others)
+            .host;
     const call_log log = calls.take();
     const ordering order(log, stream_, false, true);
     for (const logged_call* each : order.work()) {
       if (each->time > set_up_until_) return mention(*each);
     }
-    return {};
+    // One launch of another thread's may be chance.
+    const other_work beside = calls.take_other_work();
+    const bool helps = beside.count > 1 && !beside.unexplained.empty() &&
+                       any_falls_silent(calls, beside.unexplained, host);
+    return helps ? beside.example + ", from another thread," : "";
   }
 
   std::string escape_by_time(stream_work work, double host, team& others, graph& captured) const {
-    call_settings how = for_own_work(host > 0 ? 10e-3 + 3 * host : 0);
+    call_settings how = for_own_work(host > 0 ? preemption + 3 * host : 0);
     how.all_streams = true;
     const auto tail_of = [&](stream_work timed) {
       const reading read = timer_.time(timed, how, who, others);

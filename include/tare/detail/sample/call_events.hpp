@@ -45,8 +45,9 @@ class call_events {
     for (const branch& each : branches) {
       if (each.stop != given_) stops_.record(each.stop);
     }
-    if (branches.size() != 1 || branches[0].stop != cudaStreamLegacy || !branches[0].is_joined)
-      stops_.record(given_);
+    const bool ends_on_legacy =
+        branches.size() == 1 && branches[0].is_joined && stops_.find(cudaStreamLegacy) != nullptr;
+    if (!ends_on_legacy) stops_.record(given_);
   }
 
   /// Where the driver can. It makes every launch that is still queued take 1 µs longer.
@@ -74,8 +75,10 @@ class call_events {
       into.time = time;
       into.launches = each.opening == opening::launch || (each.is_copy() && !lead_of(each.start));
     }
-    // A join takes a few microseconds, and is no work. Any more is work that the log lacks.
-    if (branches.empty() || !into.gated || on_given > into.time + gross_stray_work)
+    // Joins take some microseconds, and are no work. Any more is work that the log lacks.
+    constexpr double one_join = 2e-6;
+    const double joins = gross_stray_work + one_join * static_cast<double>(branches.size());
+    if (branches.empty() || !into.gated || on_given > into.time + joins)
       into.time = std::max(into.time, on_given);
     if (covers_all_) all_done_->synchronize();
     into.all_streams = covers_all_ ? seconds_between(first(), *all_done_) : into.time + host_tail;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <tare/detail/base/validation.hpp>
-#include <tare/detail/judge/gate_policy.hpp>
 #include <tare/detail/sample/event_timer.hpp>
 
 namespace tare::detail {
@@ -63,7 +62,7 @@ struct call_policy {
     recipe = seen != nullptr ? recipe_of(*seen) : detail::recipe{};
     recipe.waits = read.waited;
     // Beside so long a call, what the gate would have held back is nothing.
-    if (read.time > 10e-3 + 200 * read.host && read.all_streams - read.time < gross_stray_work)
+    if (read.time > preemption + 200 * read.host && read.all_streams - read.time < gross_stray_work)
       strays.observe(read);
   }
 

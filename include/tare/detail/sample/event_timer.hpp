@@ -3,6 +3,7 @@
 #include <tare/detail/base/host_clock.hpp>
 #include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/cuda/context.hpp>
+#include <tare/detail/judge/gate_policy.hpp>
 #include <tare/detail/judge/team.hpp>
 #include <tare/detail/sample/call_events.hpp>
 #include <tare/detail/sample/clock_reader.hpp>
@@ -155,7 +156,7 @@ class event_timer {
   /// longer a flush takes now than right after another. Empty if the gate timed out.
   std::optional<double> time_write_back() {
     const auto flush = [this] {
-      return time([this](cudaStream_t) { flush_->enqueue_read(); }, for_own_work(10e-3),
+      return time([this](cudaStream_t) { flush_->enqueue_read(); }, for_own_work(preemption),
                   "tare's L2 flush");
     };
     const reading dirty = flush();

@@ -44,16 +44,16 @@ class sampling_loop {
 
   std::vector<result> finish(stop_reason why) {
     double longest = 0;
+    bool any_ungated = false;
     for (trial& each : trials_) each.conclude();
     for (const evidence& each : evidence_) {
       for (probe* observer : plan_.probes) observer->conclude(each);
       for (const phase_evidence& phase : each.phases) {
-        // An ungated sample includes the wait for a time slice.
-        longest =
-            std::max({longest, phase.gated ? 0 : 1e-3, distribution(phase.gross()).quantile(0.75)});
+        longest = std::max(longest, distribution(phase.gross()).quantile(0.75));
+        any_ungated = any_ungated || !phase.gated;
       }
     }
-    if (!session_.profiling) session_.processes.look(longest);
+    if (!session_.profiling) session_.processes.look(longest, any_ungated);
     const conditions machine = session_.conditions_now();
     std::vector<result> results(evidence_.size());
     for (std::size_t i = 0; i < results.size(); ++i) {

@@ -16,8 +16,9 @@ class ordering {
     void* stream = nullptr;
     bool blocking = false;
     bool reachable = true;
-    /// What it enqueues goes into a graph, and doesn't run.
-    bool captured = false;
+    /// Unless it is 0, what the lane enqueues goes into the graph of this number, and doesn't run.
+    int capture = 0;
+    std::size_t stream_life = 0;
     /// What its next operation would wait for.
     position now{};
     /// What its last operation waited for, and that operation.
@@ -31,7 +32,7 @@ class ordering {
 
   /// `given` is the stream that the body got, and the first lane.
   ordering(const call_log& log, void* given, bool given_blocks, bool given_is_captured)
-      : lanes_{{given, given_blocks, true, given_is_captured}} {
+      : lanes_{{given, given_blocks, true, given_is_captured ? -1 : 0}} {
     for (const logged_call& call : log) add(call);
     wait_for_default_streams(lanes_.front());  // as the stop event does
   }
@@ -71,7 +72,7 @@ class ordering {
  private:
   struct mark {
     position at;
-    bool captured;
+    int capture;
   };
 
   static void merge(position& into, const position& other) {
@@ -81,8 +82,11 @@ class ordering {
 
   std::size_t lane_of(const logged_call& call) {
     std::size_t which = 0;
-    while (which < lanes_.size() && lanes_[which].stream != call.stream) ++which;
-    if (which == lanes_.size()) lanes_.push_back({call.stream, call.blocking, call.reachable});
+    while (which < lanes_.size() &&
+           (lanes_[which].stream != call.stream || lanes_[which].stream_life != call.stream_life))
+      ++which;
+    if (which == lanes_.size())
+      lanes_.push_back({call.stream, call.blocking, call.reachable, 0, call.stream_life});
     return which;
   }
 
@@ -115,15 +119,16 @@ class ordering {
     wait_for_default_streams(own);
     merge(own.now, host_);
     if (what == effect::record) {
-      marks_[call.handle] = {own.now, own.captured};
+      marks_[call.handle] = {own.now, own.capture};
     } else if (what == effect::stream_waits) {
       merge(own.now, marks_[call.handle].at);
-      own.captured = own.captured || marks_[call.handle].captured;
+      if (own.capture == 0) own.capture = marks_[call.handle].capture;
     } else if (what == effect::begin_capture) {
-      own.captured = true;
+      own.capture = ++captures_;
     } else if (what == effect::end_capture) {
-      for (lane& each : lanes_) each.captured = false;
-    } else if (call.function->is_work() && !own.captured) {
+      const int ended = own.capture;
+      for (lane& each : lanes_) each.capture = each.capture == ended ? 0 : each.capture;
+    } else if (call.function->is_work() && own.capture == 0) {
       if (own.first == nullptr) own.is_root = own.now == position(own.now.size());
       own.now.resize(std::max(own.now.size(), which + 1));
       own.now[which] = ++own.count;
@@ -140,6 +145,7 @@ class ordering {
   std::unordered_map<void*, mark> marks_;
   /// What the host has waited for.
   position host_;
+  int captures_ = 0;
   std::vector<const logged_call*> work_;
 };
 

@@ -13,17 +13,19 @@ class other_processes final : public closer_look {
 
   [[nodiscard]] const neighbours& seen() const noexcept { return seen_; }
 
-  /// Once sampling is over. `longest` is the seconds that the slower samples took.
-  void look(double longest) {
+  /// Once sampling is over. `longest` is the seconds that the slower samples took. An
+  /// ungated sample of any length includes the wait for a time slice.
+  void look(double longest, bool any_ungated) {
     // Another process's time slice could hide in most of such samples, and its bursts in these.
     constexpr double hides_a_slice = 200e-6;
     constexpr double hides_a_burst = 2e-3;
+    constexpr double between_bursts = 30e-3;
     // Only behind a time slice does one of tare's own readings take this long.
     constexpr double had_to_wait = 400e-6;
-    if (longest < hides_a_slice && overhead_.usual_wall() < had_to_wait) return;
+    if (!any_ungated && longest < hides_a_slice && overhead_.usual_wall() < had_to_wait) return;
     // One interruption could be anything.
     if (timer_.read_clock(longer_than_a_slice).interrupted()) look_for_slices(0);
-    if (longest > hides_a_burst && may_be_shared()) look_for_slices(30e-3);
+    if (longest > hides_a_burst && may_be_shared()) look_for_slices(between_bursts);
   }
 
   const neighbours& look_closer() override {

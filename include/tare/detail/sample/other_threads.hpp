@@ -14,8 +14,27 @@ struct thread_history {
   /// Iterations with work from a thread that isn't known yet, and the host's time after the first.
   int sightings = 0;
   double first_seen = 0;
+  /// The iterations since then.
+  int iterations = 0;
+  /// After a pause in which that thread was silent: within how many it must be back, if it helps.
+  int due_within = 0;
   int disturbed_in_a_row = 0;
 };
+
+/// Calls no body for three times the `span` of seconds in which the `suspects` were seen, and
+/// returns whether one of them then has no work. Those that do are marked as unrelated.
+inline bool any_falls_silent(watch& calls, const std::vector<std::thread::id>& suspects,
+                             double span) {
+  constexpr double longest_rest = 1;
+  rest(late_launch);
+  calls.take_other_work();
+  rest(std::clamp(3 * span, preemption, longest_rest));
+  const std::vector<std::thread::id> busy = calls.take_other_work().unexplained;
+  calls.mark_unrelated(busy);
+  return std::any_of(suspects.begin(), suspects.end(), [&](std::thread::id each) {
+    return std::count(busy.begin(), busy.end(), each) == 0;
+  });
+}
 
 /// Tells the threads that work for a body from those with work of their own. Only the second kind
 /// goes on while no body is called.
@@ -25,20 +44,17 @@ class other_threads {
 
   /// After each iteration. Returns whether work that isn't the body's came with it, unless there is
   /// always some.
-  bool has_disturbed(thread_history& body, bool is_sample) {
-    // So that a late launch isn't put down to the next body.
-    if (careful_iterations_ > 0) rest(late_launch);
+  bool has_disturbed(thread_history& body, bool is_sample, bool is_only_body) {
+    // So that a late launch is put down neither to the next body nor to a later iteration.
+    if (careful_iterations_ > 0 && (!is_only_body || body.due_within > 0)) rest(late_launch);
     careful_iterations_ = std::max(careful_iterations_ - 1, 0);
     const other_work seen = watch_.take_other_work();
     body.disturbed_in_a_row = seen.example.empty() ? 0 : body.disturbed_in_a_row + 1;
-    if (seen.example.empty()) return false;
-    if (is_sample) (seen.unexplained.empty() ? unrelated_ : unexplained_) = seen.example;
-    if (!seen.unexplained.empty()) {
-      careful_iterations_ = enough_sightings;
-      if (body.sightings++ == 0) body.first_seen = host_now();
-      if (body.sightings == enough_sightings) decide(body, seen.unexplained);
-    }
-    return body.disturbed_in_a_row <= enough_sightings;
+    ++body.iterations;
+    if (is_sample && !seen.example.empty())
+      (seen.unexplained.empty() ? unrelated_ : unexplained_) = seen.example;
+    if (!seen.unexplained.empty()) note_sighting(body, seen.unexplained);
+    return body.disturbed_in_a_row > 0 && body.disturbed_in_a_row <= enough_sightings + 1;
   }
 
   /// Some work that was no body's, as `mention` has it; empty if there was none.
@@ -51,22 +67,22 @@ class other_threads {
   /// once in 256.
   static constexpr int enough_sightings = 5;
 
-  void decide(thread_history& body, const std::vector<std::thread::id>& suspects) {
-    constexpr double shortest_rest = 10e-3;
-    constexpr double longest_rest = 1;
-    const double span = host_now() - body.first_seen;
-    rest(late_launch);
-    watch_.take_other_work();
-    rest(std::clamp(3 * span, shortest_rest, longest_rest));
-    const other_work meanwhile = watch_.take_other_work();
-    watch_.mark_unrelated(meanwhile.unexplained);
-    for (const std::thread::id each : suspects) {
-      if (std::count(meanwhile.unexplained.begin(), meanwhile.unexplained.end(), each) == 0)
-        body.has_helpers = true;
+  void note_sighting(thread_history& body, const std::vector<std::thread::id>& suspects) {
+    careful_iterations_ = enough_sightings;
+    if (body.iterations <= std::exchange(body.due_within, 0)) {
+      body.has_helpers = true;
+      unexplained_.clear();
+      return;
     }
-    if (!meanwhile.example.empty()) unrelated_ = meanwhile.example;
-    unexplained_.clear();
-    body.sightings = careful_iterations_ = 0;
+    if (body.sightings++ == 0) {
+      body.first_seen = host_now();
+      body.iterations = 1;
+    }
+    if (body.sightings < enough_sightings) return;
+    // Twice the usual gap. A thread whose burst has merely ended isn't back so soon.
+    if (any_falls_silent(watch_, suspects, host_now() - body.first_seen))
+      body.due_within = body.iterations / 2;
+    body.sightings = body.iterations = 0;
   }
 
   watch& watch_;

@@ -59,7 +59,8 @@ class overhead {
     std::vector<double> delays;
     for (const double end = host_now() + seconds; host_now() < end;) {
       const reading read = time_kernel(how_);
-      if (read.gated && read.time > early_.least_kernel + 4e-6 + 2 * tick_)
+      if (read.gated &&
+          read.time > early_.least_kernel + 2 * (overhead_figures::most_idle_scatter + tick_))
         delays.push_back(read.time - early_.least_kernel);
     }
     return delays.size() > 1 ? distribution(delays).quantile(1) : 0;
@@ -75,7 +76,6 @@ class overhead {
   }
 
  private:
-  static constexpr double timeout = 10e-3;
   /// Among fewer readings, one that was preempted would look like a busy bus.
   static constexpr std::size_t enough_for_scatter = 8;
   static constexpr const char* who = "tare's timing of its own overhead";
@@ -150,7 +150,7 @@ class overhead {
   }
 
   event_timer& timer_;
-  call_settings how_ = for_own_work(timeout);
+  call_settings how_ = for_own_work(preemption);
   std::vector<double> empty_;
   std::vector<double> kernel_;
   std::vector<double> launch_;

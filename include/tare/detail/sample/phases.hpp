@@ -18,8 +18,10 @@ struct phase_calls {
     for (call_policy& each : calls) each.gate.give_up();
   }
 
-  /// A single call that waits may only have set something up.
   void count_sample() noexcept {
+    if (votes == 0) listed = phase.samples.back().signature;
+    votes += phase.samples.back().signature == listed ? 1 : -1;
+    // A single call that waits may only have set something up.
     ungated += phase.samples.back().gated ? 0U : 1U;
     phase.gated = ungated < std::min<std::size_t>(2, phase.samples.size());
   }
@@ -30,6 +32,9 @@ struct phase_calls {
   /// In the phase's latest iteration.
   std::size_t made = 0;
   std::size_t ungated = 0;
+  /// A majority vote on whose operations are listed. At 0, the next iteration's are.
+  std::uint64_t listed = 0;
+  std::int64_t votes = 0;
   int warm_ups_left = warm_ups;
   bool needs_second_warm_up = false;
 };

@@ -55,13 +55,14 @@ inline opening opening_of(const ordering& order, std::size_t lane) {
   const effect what = call.function->effect;
   if (what == effect::other_work || (what == effect::memset && call.bytes <= largest_direct_memset))
     return opening::at_once;
-  // Where engines take turns, a lead would only move the gaps between them.
+  // Where engines take turns, a lead would only move the gaps between them. Where streams
+  // share an engine, one's lead could wait for the other's copy, off the clock.
   const bool one_engine =
       std::all_of(order.work().begin(), order.work().end(), [&](const logged_call* each) {
         const bool is_launched = each->direction == direction::upload &&
                                  (each->pageable || each->bytes <= largest_launched_upload);
-        return each->stream != call.stream ||
-               (each->crosses_bus() && each->direction == call.direction && !is_launched);
+        const bool is_alike = each->crosses_bus() && each->direction == call.direction;
+        return each->stream == call.stream ? is_alike && !is_launched : !is_alike;
       });
   // It would also delay any other work that waits for this, whose clock has started by then.
   if (!one_engine || order.holds_up_other_work(lane)) return opening::launch;

@@ -23,7 +23,7 @@ inline void note_early(phase_evidence& phase, std::int64_t iteration, const read
       std::max(0.0, read.time - read.queueing) * read.clock;
 }
 
-/// For every call up to the first samples. The list is that of the latest iteration.
+/// For each call of an iteration whose operations are to be listed.
 inline void note_operations(phase_calls& calls, std::int64_t iteration, const outline& seen) {
   phase_evidence& phase = calls.phase;
   if (calls.made == 1) phase.operations.clear();

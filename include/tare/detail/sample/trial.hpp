@@ -43,7 +43,7 @@ class trial final : iteration_services {
     now_ = {aim, index_ < first_sample()};
     memory_.before();
     run_body();
-    if (session_.threads.has_disturbed(threads_, is_sampling())) note_disturbance();
+    if (session_.threads.has_disturbed(threads_, is_sampling(), plan_.is_solo)) note_disturbance();
     if (aim == purpose::sample) {
       session_.overhead.keep_up();
       if (flushes_ahead()) session_.timer.flush_ahead();
@@ -165,7 +165,7 @@ class trial final : iteration_services {
   }
 
   void look_at_memory() {
-    const allocations logged = watch().take_allocations();
+    const allocations logged = watch().take_allocations(this);
     if (now_.aim != purpose::profile && now_.aim != purpose::observed) leak_.observe(logged);
     evidence_.stopped_for_leak = session_.team.follows_readings() && leak_.must_stop();
     memory_.after();
@@ -226,7 +226,7 @@ class trial final : iteration_services {
     if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
     if (const outline* seen = session_.timer.seen();
-        seen != nullptr && calls.phase.samples.size() < 2 && !batch_.is_prepared())
+        seen != nullptr && calls.votes == 0 && !batch_.is_prepared())
       note_operations(calls, index_, *seen);
     if (warm_up) learn_from_warm_up(calls, policy, read);
     if (aim == purpose::sample) learn(calls, policy, read);
@@ -244,7 +244,7 @@ class trial final : iteration_services {
   void learn_from_warm_up(phase_calls& calls, call_policy& policy, const reading& read) {
     policy.learn_from_warm_up(read, session_.timer.seen());
     // A long call that is quick on the host has set nothing up, and costs much to repeat.
-    const bool enough = read.time > 10e-3 + 10 * read.host && !read.waited &&
+    const bool enough = read.time > preemption + 10 * read.host && !read.waited &&
                         !repeats_calls(session_.settings.mode);
     if (session_.team.any(!enough, true)) calls.needs_second_warm_up = true;
   }
@@ -293,7 +293,7 @@ class trial final : iteration_services {
     evidence_.flushes_l2 = batch_.rotates();
     if (batch_.rotates()) session_.timer.prepare_l2_flush();
     session_.memory.change();  // a graph and the flush's buffer are no leak of the body's
-    watch().take_allocations();
+    watch().take_allocations(this);
   }
 
   static constexpr int fixed_looks = 2;

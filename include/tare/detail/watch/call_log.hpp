@@ -19,6 +19,8 @@ struct logged_call : call_arguments {
   /// The host's time when it returned, and on the body's own thread the seconds that it took.
   double time = 0;
   double length = 0;
+  /// Not 0 if its stream was then destroyed. A later stream may have the same handle.
+  std::size_t stream_life = 0;
   bool by_other_thread = false;
   /// It held the host until the GPU had come to it.
   bool waits = false;
@@ -68,7 +70,7 @@ inline std::string longest_wait(const call_log& log, double began, double ended)
     if (pause <= longest) continue;
     longest = pause;
     named = i >= nearly_full && !log[i].pageable && log[i].function->is_work()
-                ? format("a full launch queue, after %zu calls", i)
+                ? format("a full launch queue, after %zu launches", i)
                 : mention(log[i]);
   }
   return named;

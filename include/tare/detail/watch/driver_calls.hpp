@@ -111,7 +111,7 @@ inline const driver_call* classify(std::string_view name) noexcept {
       {"cuMemAllocManaged", "cudaMallocManaged", e::allocate, "on"},
       {"cuMemAllocAsync", "cudaMallocAsync", e::allocate, "on"},
       {"cuMemAllocFromPoolAsync", "cudaMallocFromPoolAsync", e::allocate, "on"},
-      {"cuMemHostAlloc", "cudaMallocHost", e::allocate_pinned, "on"},
+      {"cuMemHostAlloc", "cudaMallocHost or cudaHostAlloc", e::allocate_pinned, "on"},
       {"cuMemAllocHost", "cudaMallocHost", e::allocate_pinned, "on"},
       {"cuMemHostRegister", "cudaHostRegister", e::allocate_pinned, "xn"},
       {"cuModuleLoad", "cuModuleLoad", e::load_module, "o", true},

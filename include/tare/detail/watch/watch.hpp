@@ -1,24 +1,17 @@
 #pragma once
 
-#include <tare/detail/cuda/context.hpp>
-#include <tare/detail/watch/call_log.hpp>
+#include <tare/detail/watch/kernel_values.hpp>
+#include <tare/detail/watch/ledger.hpp>
+#include <tare/detail/watch/look_ups.hpp>
 #include <tare/detail/watch/subscription.hpp>
 
 namespace tare::detail {
-
-/// What the body's calls have allocated, less what they have released.
-struct allocations {
-  std::int64_t bytes = 0;
-  /// Their size isn't known.
-  std::int64_t modules = 0;
-  /// The call that made one which is still held; null if none is.
-  const driver_call* held_from = nullptr;
-};
 
 /// Work from threads that are not known to be the body's.
 struct other_work {
   /// As `mention` has it; empty if there was none.
   std::string example;
+  std::size_t count = 0;
   /// Of the threads, those that are not known to be unrelated either.
   std::vector<std::thread::id> unexplained;
 };
@@ -29,7 +22,7 @@ class watch final : listener {
  public:
   /// `given` is the stream that bodies get. This thread is the one that will call them.
   watch(bool wanted, const context_scope& scope, cudaStream_t given)
-      : scope_(scope), given_(given), given_blocks_(blocks(given)) {
+      : scope_(scope), given_(given), given_blocks_(is_blocking(scope.api(), given)) {
     const char* setting = std::getenv("TARE_WATCH");
     if (!wanted) {
       why_off_ = "options.watch is false";
@@ -59,8 +52,7 @@ class watch final : listener {
     return scope_guard([this, before = in_body_.exchange(is)] { in_body_ = before; });
   }
 
-  /// Whether other threads' calls are the body's, unless the thread is unrelated. Those on the
-  /// given stream are in any case, except on the legacy stream, which anyone may use.
+  /// Whether other threads' calls are the body's even if nothing in the log ties them to it.
   void include_threads(bool all) {
     const auto held = lock();
     includes_threads_ = all;
@@ -122,10 +114,13 @@ class watch final : listener {
       log = log_;
       for (logged_call& each : log) each.reachable = each.reachable && is_alive(each.stream);
     }
-    look_up_streams(log);
+    look_up_streams(log, scope_, given_);
+    call_log made;
     for (logged_call& each : log) {
-      if (each.function->effect == effect::copy) look_up_memory(each, log);
-      if (each.kernel != nullptr && reads_values_) look_up_parameters(each.handle);
+      const effect what = each.function->effect;
+      if (what == effect::allocate || what == effect::allocate_pinned) made.push_back(each);
+      if (what == effect::copy) look_up_memory(each, made);
+      if (each.kernel != nullptr && reads_values_) learn_parameters(each.handle);
     }
     return log;
   }
@@ -141,23 +136,24 @@ class watch final : listener {
     const auto held = lock();
     return std::exchange(others_, {});
   }
-  allocations take_allocations() {
+  allocations take_allocations(const void* body) {
     const auto held = lock();
-    for (void* made : std::exchange(made_, {})) {
-      if (const auto found = held_.find(made); found != held_.end())
-        net_.held_from = found->second.function;
-    }
-    return std::exchange(net_, {});
+    return ledger_.take(body);
   }
 
  private:
-  struct allocation {
-    const driver_call* function;
-    std::int64_t bytes;
-  };
-
   static std::unique_lock<std::recursive_mutex> lock() {
     return std::unique_lock(process_wide::cupti_subscriber().listening);
+  }
+
+  /// The driver is asked without the lock, which a callback on another thread may be waiting for.
+  void learn_parameters(void* kernel) {
+    auto held = lock();
+    if (!values_.lacks(kernel)) return;
+    held.unlock();
+    std::vector<std::size_t> sizes = parameter_sizes(scope_.api(), kernel);
+    held.lock();
+    values_.learn(kernel, std::move(sizes));
   }
 
   // In the callback.
@@ -178,9 +174,10 @@ class watch final : listener {
     const bool is_bodys = is_own_thread ? in_body_.load() : is_in_context(data) && is_helpers(call);
     call.waits = is_bodys && gate_ != nullptr && would_wait(call);
     if (!has_run) return call.waits ? open_gate() : void();
-    note_ownership(call, is_bodys);
+    ledger_.note(call, is_bodys);
+    note_what_is_gone(call);
     if (is_bodys && gate_ != nullptr) return add(call);
-    // Work on the given stream between two calls may be a helper's that comes late.
+    // Work on its streams between two calls may be a helper's that comes late.
     if (is_own_thread || (is_bodys && (in_body_ || includes_threads_)) || !is_in_context(data))
       return;
     met_other_thread_ = true;
@@ -212,19 +209,16 @@ class watch final : listener {
     if (function.layout == nullptr) {
       call.stream = given_;
       call.reachable = false;
-    } else if (is_default(call.stream) && (is_elsewhere || data.context != scope_.context())) {
+    } else if (is_default_stream(call.stream) &&
+               (is_elsewhere || data.context != scope_.context())) {
       call.stream = data.context;
       call.reachable = false;
     }
     if (function.effect == effect::kernel) {
       call.kernel = &name_of_kernel(data.symbol_name != nullptr ? data.symbol_name : "kernel");
-      call.values = values_of(call);
+      call.values = values_.digest_of(call);
     }
     return call;
-  }
-
-  static bool is_default(void* stream) noexcept {
-    return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
   }
 
   const std::string& name_of_kernel(std::string_view symbol) {
@@ -233,33 +227,31 @@ class watch final : listener {
     return name;
   }
 
-  [[nodiscard]] std::uint64_t values_of(const logged_call& launch) const {
-    const auto sizes = parameter_sizes_.find(launch.handle);
-    if (sizes == parameter_sizes_.end() || launch.kernel_arguments == nullptr) return 0;
-    std::uint64_t sum = 0;
-    for (std::size_t i = 0; i < sizes->second.size(); ++i) {
-      const auto* bytes = static_cast<const char*>(launch.kernel_arguments[i]);
-      sum = digest(sum, std::hash<std::string_view>()({bytes, sizes->second[i]}));
-    }
-    return sum;
-  }
-
   [[nodiscard]] bool is_unrelated() const {
     return std::count(unrelated_.begin(), unrelated_.end(), std::this_thread::get_id()) > 0;
   }
 
+  /// It uses a stream that the body does, other than one that anyone may, or forks from the call.
   [[nodiscard]] bool is_helpers(const logged_call& call) const {
-    const bool on_given = call.reachable && call.stream == given_ && given_ != cudaStreamLegacy;
-    return (includes_threads_ || on_given) && !is_unrelated();
+    const auto is_awaited = [&](const logged_call& each) {
+      return each.function->effect == effect::record && each.handle == call.handle;
+    };
+    const bool shares_stream = call.reachable && !is_default_stream(call.stream) &&
+                               (call.stream == given_ || is_alive(call.stream));
+    const bool forks = call.function->effect == effect::stream_waits &&
+                       std::any_of(log_.rbegin(), log_.rend(), is_awaited);
+    return (includes_threads_ || shares_stream || forks) && !is_unrelated();
   }
 
-  /// To free nothing takes no wait, nor does a wait for a stream or event that this call hasn't
-  /// used.
+  /// To free nothing or a pool's block takes no wait, nor does a wait for a stream or event that
+  /// this call hasn't used.
   [[nodiscard]] bool would_wait(const logged_call& call) const {
     if (!call.function->blocks) return false;
-    if (call.function->effect == effect::release) return call.handle != nullptr;
+    if (call.function->effect == effect::release)
+      return call.handle != nullptr && !ledger_.is_from_pool(call.handle);
     if (call.function->effect != effect::host_waits) return true;
-    if (call.handle == nullptr && (call.stream == given_ || is_default(call.stream))) return true;
+    if (call.handle == nullptr && (call.stream == given_ || is_default_stream(call.stream)))
+      return true;
     return std::any_of(log_.rbegin(), log_.rend(), [&](const logged_call& each) {
       return call.handle != nullptr ? each.handle == call.handle : each.stream == call.stream;
     });
@@ -272,11 +264,19 @@ class watch final : listener {
 
   void add(const logged_call& call) {
     log_.push_back(call);
-    const bool is_gone = call.function->effect == effect::destroy_stream;
-    if (call.reachable && !is_gone && !is_alive(call.stream)) streams_.push_back(call.stream);
+    if (call.function->effect != effect::destroy_stream) {
+      if (call.reachable && !is_alive(call.stream)) streams_.push_back(call.stream);
+      return;
+    }
+    for (logged_call& each : log_) {
+      if (each.stream != call.stream || each.stream_life != 0) continue;
+      each.stream_life = log_.size();
+      each.reachable = false;
+    }
   }
 
   void note_other(const logged_call& call) {
+    ++others_.count;
     if (others_.example.empty()) others_.example = mention(call);
     std::vector<std::thread::id>& threads = others_.unexplained;
     if (!is_unrelated() &&
@@ -284,98 +284,12 @@ class watch final : listener {
       threads.push_back(std::this_thread::get_id());
   }
 
-  /// What the body has made may be released by anyone.
-  void note_ownership(const logged_call& call, bool is_bodys) {
+  void note_what_is_gone(const logged_call& call) {
     const effect what = call.function->effect;
-    if (what >= effect::allocate && what <= effect::load_module && is_bodys) {
-      held_[call.handle] = {call.function, static_cast<std::int64_t>(call.bytes)};
-      count(held_[call.handle], 1);
-      made_.push_back(call.handle);
-    } else if (what == effect::release || what == effect::unload_module) {
-      if (const auto gone = held_.extract(call.handle)) count(gone.mapped(), -1);
-    } else if (what == effect::destroy_stream) {
+    if (what == effect::destroy_stream)
       streams_.erase(std::remove(streams_.begin(), streams_.end(), call.stream), streams_.end());
-    }
     if (what == effect::destroy_context) streams_.clear();
-    if (what != effect::destroy_context && what != effect::unload_module) return;
-    parameter_sizes_.clear();  // a kernel's handle may now be void, or another kernel's
-    has_unloaded_ = true;
-  }
-
-  void count(const allocation& one, int sign) noexcept {
-    net_.bytes += sign * one.bytes;
-    if (one.function->effect == effect::load_module) net_.modules += sign;
-  }
-
-  // After it.
-
-  [[nodiscard]] bool blocks(cudaStream_t stream) const noexcept {
-    unsigned flags = 0;
-    if (!is_default(stream)) scope_.api().cuStreamGetFlags_(stream, &flags);
-    return (flags & cudaStreamNonBlocking) == 0;
-  }
-
-  void look_up_streams(call_log& log) const {
-    const logged_call* last = nullptr;
-    for (logged_call& each : log) {
-      if (!each.reachable) continue;
-      if (last != nullptr && last->stream == each.stream) {
-        each.reachable = last->reachable;
-        each.blocking = last->blocking;
-        continue;
-      }
-      auto* stream = static_cast<cudaStream_t>(each.stream);
-      void* context = scope_.context();
-      if (!is_default(stream) && stream != given_) scope_.api().cuStreamGetCtx_(stream, &context);
-      each.reachable = context == scope_.context();
-      each.blocking = each.reachable && (stream == given_ ? given_blocks_ : blocks(stream));
-      last = &each;
-    }
-  }
-
-  static void look_up_memory(logged_call& copy, const call_log& log) {
-    const auto is_on_host = [&](const void* pointer) {
-      cudaPointerAttributes found{};
-      if (pointer == nullptr) return false;
-      discard(cudaPointerGetAttributes(&found, pointer));
-      if (found.type != cudaMemoryTypeUnregistered) return found.type == cudaMemoryTypeHost;
-      // The driver has forgotten what the call allocated and then released.
-      for (const logged_call& each : log) {
-        const effect what = each.function->effect;
-        const auto offset = reinterpret_cast<std::uintptr_t>(pointer) -
-                            reinterpret_cast<std::uintptr_t>(each.handle);
-        if ((what == effect::allocate || what == effect::allocate_pinned) && offset < each.bytes)
-          return what == effect::allocate_pinned;
-      }
-      return copy.pageable = true;
-    };
-    const bool from_host = is_on_host(copy.from);
-    const bool to_host = is_on_host(copy.to);
-    copy.direction = from_host ? (to_host ? direction::on_host : direction::upload)
-                               : (to_host ? direction::download : direction::on_device);
-    // The driver stages an upload of pageable memory, and waits only if that is large.
-    const bool is_async = std::strstr(copy.function->name, "Async") != nullptr;
-    copy.waits = copy.waits || (is_async ? to_host && copy.pageable : from_host || to_host);
-  }
-
-  void look_up_parameters(void* kernel) {
-    const driver& api = scope_.api();
-    {
-      const auto held = lock();
-      if (has_unloaded_ || api.cuFuncGetParamInfo_ == nullptr || parameter_sizes_.count(kernel) > 0)
-        return;
-    }
-    std::vector<std::size_t> sizes;
-    for (const auto ask :
-         {api.cuFuncGetParamInfo_, api.cuKernelGetParamInfo_}) {  // it may be either
-      std::size_t offset = 0;
-      std::size_t size = 0;
-      while (ask(kernel, sizes.size(), &offset, &size) == driver_status::success)
-        sizes.push_back(size);
-      if (!sizes.empty()) break;
-    }
-    const auto held = lock();
-    parameter_sizes_[kernel] = sizes;
+    if (what == effect::destroy_context || what == effect::unload_module) values_.forget();
   }
 
   const context_scope& scope_;
@@ -391,8 +305,7 @@ class watch final : listener {
 
   std::vector<std::optional<const driver_call*>> functions_;
   std::unordered_map<std::size_t, std::string> names_;
-  std::unordered_map<void*, std::vector<std::size_t>> parameter_sizes_;
-  bool has_unloaded_ = false;
+  kernel_values values_;
 
   /// Null outside a timed call.
   volatile std::uint64_t* gate_ = nullptr;
@@ -406,9 +319,7 @@ class watch final : listener {
   other_work others_;
   bool met_other_thread_ = false;
 
-  std::unordered_map<void*, allocation> held_;
-  std::vector<void*> made_;
-  allocations net_;
+  ledger ledger_;
 
   std::optional<subscription> subscription_;
 };
