@@ -90,6 +90,9 @@ target_sources(gpu_tests PRIVATE ${gpu_files})
 foreach(program simulated_tests gpu_tests)
   target_precompile_headers(${program} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/testing.hpp>")
 endforeach()
+# Unoptimized, its checks of operands would be a tenth of the time on a card.
+set_source_files_properties(support/engine.cpp PROPERTIES COMPILE_OPTIONS
+  $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,gpu_tests>:-O1>)
 set_source_files_properties(${engine_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 function(add_gpu_test name)

@@ -45,9 +45,12 @@ bool host_keeps_up(const sound_case& body) {
   };
   loop();
   stream.synchronize();
-  const double host = accuracy::seconds_of(loop);
-  const double rest = accuracy::seconds_of([&] { stream.synchronize(); });
-  return rest > host;
+  // Every time, since another process's turn makes the GPU seem slow.
+  for (int i = 0; i < 5; ++i) {
+    const double host = accuracy::seconds_of(loop);
+    if (accuracy::seconds_of([&] { stream.synchronize(); }) <= host) return false;
+  }
+  return true;
 }
 
 std::vector<setting> fitting_settings(const std::vector<sound_case>& cases) {

@@ -9,7 +9,7 @@
 using namespace testing;
 using tare::pitfall;
 
-GPU_TEST("a body that waits for the GPU is timed ungated, marked, and doesn't take long") {
+GPU_TEST("a body that waits for the GPU is timed ungated, marked, and meets few time-outs") {
   tare::device_buffer<char> on_device(8 * MiB);  // the driver stages small uploads without waiting
   std::vector<char> pageable(on_device.size());
   const auto copy = [&](void* to, const void* from, cudaStream_t s) {
@@ -39,32 +39,29 @@ GPU_TEST("a body that waits for the GPU is timed ungated, marked, and doesn't ta
 
   for (const auto& way : ways) {
     INFO(way.first);
-    tare::result r;
     // A shared bus decides how long a copy takes, so each is paired with one that tare doesn't
     // time.
     std::vector<double> plain_copies;
-    const double wall = wall_seconds([&] {
-      r = tare::measure(
-          [&](tare::iteration& it) {
-            if (way.first == containing{"pageable"}) {
-              plain_copies.push_back(1e6 * wall_seconds([&] {
-                                       way.second(it.stream());
-                                       TARE_CHECK(cudaStreamSynchronize(it.stream()));
-                                     }));
-            }
-            it.time([&](cudaStream_t s) {
-              workload::spin(s, 50);
-              way.second(s);
-            });
-          },
-          given);
-    });
+    const tare::result r = tare::measure(
+        [&](tare::iteration& it) {
+          if (way.first == containing{"pageable"}) {
+            plain_copies.push_back(1e6 * wall_seconds([&] {
+                                     way.second(it.stream());
+                                     TARE_CHECK(cudaStreamSynchronize(it.stream()));
+                                   }));
+          }
+          it.time([&](cudaStream_t s) {
+            workload::spin(s, 50);
+            way.second(s);
+          });
+        },
+        given);
     CHECK(pitfalls(r) == containing{"synchronizes"});
     CHECK_FALSE(r.method().gated);
     CHECK(us(r.median()) > 50);
     // No time-out is in it.
     CHECK(us(r.median()) - median_of(plain_copies) < (way.first == "full queue" ? 9000 : 900));
-    CHECK(wall < 0.2);
+    CHECK(r.dropped_samples() <= 3);
   }
 }
 

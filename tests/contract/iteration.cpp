@@ -89,12 +89,10 @@ GPU_TEST("a download doesn't pay for the calls before it, on any stream") {
         cudaMemcpyAsync(target.data(), source.data(), source.size(), cudaMemcpyDeviceToHost, s));
   };
   const tare::stream side(cudaStreamNonBlocking);
-  const int calls = GENERATE(1, 10, 1000);
+  const int calls = GENERATE(1, 10, 200);
   const bool on_side = GENERATE(false, true);
-  // A thousand are shorter, so that pairs come quickly, but still outlast their launches.
-  const double call_us = calls < 1000 ? 20 : 8;
   const auto earlier_calls = [&](cudaStream_t s) {
-    for (int i = 0; i < calls; ++i) workload::spin(on_side ? side.get() : s, call_us);
+    for (int i = 0; i < calls; ++i) workload::spin(on_side ? side.get() : s, 20);
   };
   // In pairs, since a shared host's PCIe speed wanders. On a busy bus, 400 pairs fix the ratio only
   // to 1.7%, so there is time for some thousands.

@@ -355,3 +355,14 @@ GPU_TEST("a body that replaces blocks from before the measurement doesn't leak")
   });
   CHECK_FALSE(r.has(pitfall::leak));
 }
+
+GPU_TEST("a thread that launches on the given default stream during a call is the body's") {
+  tare::options given = with_samples(10);
+  given.stream = cudaStreamLegacy;
+  workload::other_thread worker;
+  const tare::result r = tare::measure(
+      [&](cudaStream_t s) { run_on(worker, [&] { workload::spin(s, 400); }); }, given);
+  CHECK(pitfalls(r).empty());
+  CHECK(r.dropped_samples() == 0);
+  CHECK(us(r.median()) == spin_of(400));
+}

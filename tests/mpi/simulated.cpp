@@ -198,7 +198,7 @@ RANKS_TEST("a stream that only follows the collective is no stray work, and any 
       TARE_CHECK(cudaStreamWaitEvent(side, done, 0));
       if (works && rank == 1) workload::spin(side, 4);
     });
-    CHECK(pitfalls(r) == (works ? "stray_work" : ""));
+    CHECK(pitfalls(r) == (works ? "stray_work slow_rank" : ""));
   }
 }
 

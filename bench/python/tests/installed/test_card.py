@@ -170,6 +170,14 @@ def test_energy_is_that_of_a_busy_card():
     assert used.watts > 1.5 * used.idle_watts
 
 
+def test_a_result_names_what_ran_and_the_call_that_waits():
+    x = random(1 << 20)
+    r = tare.measure(lambda: x.sum().item())
+    assert "reduce_kernel" in str(r)
+    assert [(each.kind, each.bytes) for each in r.operations][-1] == ("copy", 4)
+    assert any("synchronizes" in each and "cudaMemcpyAsync" in each for each in alarms(r))
+
+
 def test_pytorchs_profiler_works_after_an_explanation():
     x = random(1 << 26)
 
@@ -188,3 +196,13 @@ def test_pytorchs_profiler_works_after_an_explanation():
         assert tare.explain(x.neg).median == pytest.approx(why.median, rel=0.05)
     except tare.Error as refusal:  # the profiler may have kept CUPTI
         assert "Another profiler" in str(refusal)
+
+
+def test_inside_pytorchs_profiler_a_time_is_right_and_the_profiler_unharmed():
+    x = random(1 << 26)
+    with torch.profiler.profile(acc_events=True) as profiler:
+        r = tare.measure(x.neg, samples=10)
+    (neg,) = [each for each in profiler.key_averages() if each.key == "aten::neg"]
+    assert 1e-6 * neg.self_device_time_total / neg.count == pytest.approx(r.median, rel=0.1)
+    assert alarms(r) == [str(each) for each in r.findings if "a profiler has CUPTI" in each.evidence]
+    assert (len(alarms(r)), r.operations) == (1, [])

@@ -214,3 +214,10 @@ time.sleep(0.2)"""
         [sys.executable, "-c", code], cwd=Path(__file__).parent, capture_output=True, timeout=20
     )
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_operations_are_listed_unless_the_calls_are_not_watched():
+    (kernel,) = tare.measure(lambda: spin(10)).operations
+    assert ("spin_kernel" in kernel.name, kernel.kind, kernel.bytes) == (True, "kernel", 0)
+    unwatched = tare.measure(lambda: spin(10), watch=False)
+    assert (unwatched.operations, pitfalls(unwatched)) == ([], ["degraded"])

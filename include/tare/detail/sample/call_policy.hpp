@@ -59,6 +59,7 @@ struct call_policy {
   void learn_from_warm_up(const reading& read, const outline* seen) {
     gate.expect(read.slowest_host);
     warm_up_time = read.facts ? read.time : std::max(read.time, read.all_streams);
+    if (read.facts) warm_up_facts = *read.facts;
     recipe = seen != nullptr ? recipe_of(*seen) : detail::recipe{};
     recipe.waits = read.waited;
     // Beside so long a call, what the gate would have held back is nothing.
@@ -80,6 +81,7 @@ struct call_policy {
   gate_policy gate{};
   detail::recipe recipe{};
   double warm_up_time = 0;
+  call_facts warm_up_facts{};
 };
 
 }  // namespace tare::detail

@@ -248,6 +248,7 @@ class event_timer {
     const double before_start = host_now();
     events_.start(!how.only_events);
     if (is_bodys) watch_.confirm();
+    const double watching_before = watch_.own_time();
     began_ = host_now();
     try {
       const auto logged = watch_.in_body(!how.own_work);
@@ -256,7 +257,8 @@ class event_timer {
       notice_reset();
       throw;
     }
-    read.host = host_now() - began_;
+    returned_ = host_now();
+    read.host = returned_ - began_ - (watch_.own_time() - watching_before);
     take_back(who);
 
     const bool is_logged = is_bodys && watch_.is_on();
@@ -310,8 +312,8 @@ class event_timer {
     if (seen_) {
       call_facts& facts = read.facts.emplace(seen_->facts);
       waited = !facts.waits_in.empty();
-      if (timed_out && !waited) facts.waits_in = longest_wait(log_, began_, began_ + read.host);
-      facts.late = watch_.work_after(began_ + read.host);
+      if (timed_out && !waited) facts.waits_in = longest_wait(log_, began_, returned_);
+      facts.late = watch_.work_after(returned_);
       read.met_other_thread = watch_.has_met_other_thread();
     }
     const auto as_number = [](bool value) { return value ? 1.0 : 0.0; };
@@ -340,6 +342,7 @@ class event_timer {
   std::optional<l2_flush> flush_;
   // Of the latest call.
   double began_ = 0;
+  double returned_ = 0;
   call_log log_;
   std::optional<outline> seen_;
   bool reads_clock_later_ = false;

@@ -60,15 +60,6 @@ class ordering {
     return lanes_[which].count > 0;
   }
 
-  /// Whether another lane that has work, or its stop event, waits for this one.
-  [[nodiscard]] bool holds_up_other_work(std::size_t which) const noexcept {
-    for (std::size_t other = 0; other < lanes_.size(); ++other) {
-      if (other != which && lanes_[other].count > 0 && count_at(lanes_[other].now, which) > 0)
-        return true;
-    }
-    return false;
-  }
-
  private:
   struct mark {
     position at;

@@ -55,17 +55,15 @@ inline opening opening_of(const ordering& order, std::size_t lane) {
   const effect what = call.function->effect;
   if (what == effect::other_work || (what == effect::memset && call.bytes <= largest_direct_memset))
     return opening::at_once;
-  // Where engines take turns, a lead would only move the gaps between them. Where streams
-  // share an engine, one's lead could wait for the other's copy, off the clock.
-  const bool one_engine =
-      std::all_of(order.work().begin(), order.work().end(), [&](const logged_call* each) {
-        const bool is_launched = each->direction == direction::upload &&
-                                 (each->pageable || each->bytes <= largest_launched_upload);
-        const bool is_alike = each->crosses_bus() && each->direction == call.direction;
-        return each->stream == call.stream ? is_alike && !is_launched : !is_alike;
-      });
-  // It would also delay any other work that waits for this, whose clock has started by then.
-  if (!one_engine || order.holds_up_other_work(lane)) return opening::launch;
+  // Where engines take turns, a lead would only move the gaps between them. Beside another stream's
+  // work, it would delay that, or wait for it off the clock.
+  const auto is_alike = [&](const logged_call* each) {
+    const bool is_launched = each->direction == direction::upload &&
+                             (each->pageable || each->bytes <= largest_launched_upload);
+    return each->stream == call.stream && each->crosses_bus() &&
+           each->direction == call.direction && !is_launched;
+  };
+  if (!std::all_of(order.work().begin(), order.work().end(), is_alike)) return opening::launch;
   return call.direction == direction::upload ? opening::upload : opening::download;
 }
 
@@ -109,6 +107,10 @@ inline outline outline_of(const call_log& log, const ordering& order) {
     made.branches.push_back({lanes[lanes[first].reachable ? first : 0].stream,
                              lanes[lanes[end].reachable ? end : 0].stream, opening_of(order, first),
                              ordering::count_at(lanes.front().now, end) == lanes[end].count});
+  }
+  // A start event on a copy engine could wait there for another branch's copy.
+  if (made.branches.size() > 1 && made.facts.bus_copies > 0) {
+    for (branch& each : made.branches) each.start = lanes.front().stream;
   }
   return made;
 }

@@ -195,14 +195,16 @@ class trial final : iteration_services {
   reading time_on_host(stream_work timed) {
     reading read;
     session_.team.meet();
-    const double began = host_now();
+    // By a clock that stands still in tare's callback.
+    const auto now = [this] { return host_now() - watch().own_time(); };
+    const double began = now();
     {
       const auto logged = watch().in_body(true);
       timed(stream());
     }
-    read.host = host_now() - began;
+    read.host = now() - began;
     const double for_others = session_.timer.drain("the timed call", session_.team);
-    read.time = host_now() - began - for_others;
+    read.time = now() - began - for_others;
     return read;
   }
 
@@ -228,6 +230,12 @@ class trial final : iteration_services {
     if (const outline* seen = session_.timer.seen();
         seen != nullptr && calls.votes == 0 && !batch_.is_prepared())
       note_operations(calls, index_, *seen);
+    if (read.facts && batch_.is_prepared() && session_.settings.mode == mode::graph) {
+      // The log has only the graph's launch.
+      const auto in_graph = static_cast<double>(batch_.calls());
+      read.facts->bus_copies = in_graph * policy.warm_up_facts.bus_copies;
+      read.facts->bus_bytes = in_graph * policy.warm_up_facts.bus_bytes;
+    }
     if (warm_up) learn_from_warm_up(calls, policy, read);
     if (aim == purpose::sample) learn(calls, policy, read);
     if (session_.settings.mode == mode::cold && aim == purpose::sample && is_sampling() &&

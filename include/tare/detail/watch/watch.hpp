@@ -47,6 +47,9 @@ class watch final : listener {
   /// Whether the given stream and the legacy default stream wait for each other.
   [[nodiscard]] bool given_blocks() const noexcept { return given_blocks_; }
 
+  /// The seconds that the callback has added to the bodies' calls so far.
+  [[nodiscard]] double own_time() const noexcept { return own_time_; }
+
   /// While the guard lives, this thread's calls are the body's, or with `false` tare's own.
   [[nodiscard]] auto in_body(bool is) noexcept {
     return scope_guard([this, before = in_body_.exchange(is)] { in_body_ = before; });
@@ -160,6 +163,11 @@ class watch final : listener {
 
   void on_call(unsigned id, const callback_data& data, double time) noexcept override {
     const bool is_own_thread = std::this_thread::get_id() == thread_;
+    note(id, data, time, is_own_thread);
+    if (is_own_thread && in_body_) own_time_ += host_now() - time;
+  }
+
+  void note(unsigned id, const callback_data& data, double time, bool is_own_thread) {
     if (is_own_thread) heard_ = true;
     const driver_call* function = function_of(id, data.function_name);
     if (function == nullptr) return;
@@ -231,13 +239,16 @@ class watch final : listener {
     return std::count(unrelated_.begin(), unrelated_.end(), std::this_thread::get_id()) > 0;
   }
 
-  /// It uses a stream that the body does, other than one that anyone may, or forks from the call.
+  /// It uses one of the body's streams, or forks from the call. Anyone may use the legacy stream,
+  /// so that counts only if it is the given one, and while the body is running.
   [[nodiscard]] bool is_helpers(const logged_call& call) const {
     const auto is_awaited = [&](const logged_call& each) {
       return each.function->effect == effect::record && each.handle == call.handle;
     };
-    const bool shares_stream = call.reachable && !is_default_stream(call.stream) &&
-                               (call.stream == given_ || is_alive(call.stream));
+    const bool shares_stream =
+        call.reachable &&
+        (is_default_stream(call.stream) ? call.stream == given_ && in_body_
+                                        : call.stream == given_ || is_alive(call.stream));
     const bool forks = call.function->effect == effect::stream_waits &&
                        std::any_of(log_.rbegin(), log_.rend(), is_awaited);
     return (includes_threads_ || shares_stream || forks) && !is_unrelated();
@@ -298,7 +309,8 @@ class watch final : listener {
   std::thread::id thread_ = std::this_thread::get_id();
   std::string why_off_;
   std::atomic<bool> in_body_{false};
-  // Only that thread uses these three.
+  // Only that thread uses these four.
+  double own_time_ = 0;
   double entered_ = 0;
   bool heard_ = false;
   bool reads_values_ = false;
