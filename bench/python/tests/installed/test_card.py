@@ -175,7 +175,7 @@ def test_a_result_names_what_ran_and_the_call_that_waits():
     r = tare.measure(lambda: x.sum().item())
     assert "reduce_kernel" in str(r)
     assert [(each.kind, each.bytes) for each in r.operations][-1] == ("copy", 4)
-    assert any("synchronizes" in each and "cudaMemcpyAsync" in each for each in alarms(r))
+    assert any("waits for the GPU in cuda" in each for each in alarms(r))
 
 
 def test_pytorchs_profiler_works_after_an_explanation():
