@@ -66,13 +66,13 @@ inline std::string to_string(const comparison& c) {
                100 * c.smallest_effect());
     if (c.judged_.doubt != nullptr) detail::append(text, "\n  no verdict, as %s", c.judged_.doubt);
   }
-  const auto add = [&](const char* side, const result& r) {
+  const auto add = [&](const char* side, const result& r, const result& earlier) {
     detail::append(text, "\n  %s %s, %zu sample%s", side, detail::headline(r).c_str(),
                    r.samples().size(), r.samples().size() == 1 ? "" : "s");
-    text += detail::findings_text(r);
+    text += detail::findings_text(r, earlier);
   };
-  add("baseline: ", c.baseline());
-  add("candidate:", c.candidate());
+  add("baseline: ", c.baseline(), {});
+  add("candidate:", c.candidate(), c.baseline());
   return text;
 }
 

@@ -272,6 +272,12 @@ GPU_TEST("unwatched, a time is right, and degraded says why and what isn't seen"
   CHECK(us(r.median()) == spin_of(20));
 }
 
+GPU_TEST("a comparison prints a finding that both sides have only once") {
+  const std::string text = to_string(tare::compare(spinning(20), spinning(30), unwatched()));
+  CHECK(text.find("weren't watched") == text.rfind("weren't watched"));
+  CHECK(text == containing{"degraded: as above."});
+}
+
 GPU_TEST("unwatched, gross faults are still found") {
   const tare::stream side(cudaStreamNonBlocking);
   const auto straying = [&](cudaStream_t s) {

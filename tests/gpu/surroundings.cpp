@@ -106,6 +106,19 @@ GPU_TEST("a leak from a pool of the body's own is found") {
   CHECK(pitfalls(r) == containing{"leak"});
 }
 
+GPU_TEST("a leak of arrays, whose size no log shows, is found") {
+  std::vector<cudaArray_t> leaked;
+  const tare::scope_guard destroy([&] {
+    for (cudaArray_t each : leaked) cudaFreeArray(each);
+  });
+  const cudaChannelFormatDesc floats = cudaCreateChannelDesc<float>();
+  const tare::result r = tare::measure([&](tare::iteration& it) {
+    TARE_CHECK(cudaMallocArray(&leaked.emplace_back(), &floats, 1024, 1024));
+    it.time(spinning(10));
+  });
+  CHECK(pitfalls(r) == containing{"leak"});
+}
+
 GPU_TEST("a body that resets the device gets an error, and the program goes on", "[.reset]") {
   const int at = GENERATE(0, 5);
   int calls = 0;

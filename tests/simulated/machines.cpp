@@ -182,7 +182,19 @@ GPU_TEST("another process's allocations are no leak") {
   state().devices[0].foreign = [=, began = sim::now()](double now) {
     return static_cast<std::size_t>((std::min(now, until) - began) / every) * 4 * MiB;
   };
-  CHECK(pitfalls(tare::measure(spinning(100), with_samples(300))).empty());
+  tare::options given = with_samples(300);
+  given.watch = GENERATE(true, false);
+  CHECK_FALSE(tare::measure(spinning(100), given).has(pitfall::leak));
+}
+
+GPU_TEST("another process's growth is no leak, even if it stops whenever the body does") {
+  std::size_t taken = 0;
+  state().devices[0].foreign = [&](double) { return taken; };
+  const auto body = [&](cudaStream_t s) {
+    taken += 16 * MiB;
+    workload::spin(s, 10);
+  };
+  CHECK(pitfalls(tare::measure(body)).empty());
 }
 
 GPU_TEST("a leak is found beside another process's slower growth") {

@@ -217,7 +217,7 @@ time.sleep(0.2)"""
 
 
 def test_operations_are_listed_unless_the_calls_are_not_watched():
-    (kernel,) = tare.measure(lambda: spin(10)).operations
+    (kernel,) = tare.measure(spin(10)).operations
     assert ("spin_kernel" in kernel.name, kernel.kind, kernel.bytes) == (True, "kernel", 0)
-    unwatched = tare.measure(lambda: spin(10), watch=False)
+    unwatched = tare.measure(spin(10), watch=False)
     assert (unwatched.operations, pitfalls(unwatched)) == ([], ["degraded"])

@@ -96,10 +96,17 @@ inline std::string sampling(const result& r) {
   return text;
 }
 
-inline std::string findings_text(const result& r) {
+/// One that an `earlier` result has word for word is only named.
+inline std::string findings_text(const result& r, const result& earlier = {}) {
   std::string text;
   for (const finding& seen : r.findings()) {
-    if (!seen.accepted) text += paragraph(finding_text(seen));
+    const auto is_same = [&](const finding& other) {
+      return finding_text(other) == finding_text(seen);
+    };
+    const bool is_known =
+        std::any_of(earlier.findings().begin(), earlier.findings().end(), is_same);
+    if (!seen.accepted)
+      text += paragraph(is_known ? finding_title(seen) + ": as above." : finding_text(seen));
   }
   return text;
 }

@@ -24,7 +24,9 @@ class leak_watch {
     if (logged.held_from != nullptr) held_from_ = logged.held_from;
     bytes_.add(logged.bytes, now);
     modules_.add(logged.modules, now);
-    metered_.add(change, now);
+    // A framework serves allocations from its cache, with no call of the driver's.
+    const bool may_be_ours = logged.may_lack_some || process_wide::current_framework != nullptr;
+    metered_.add(may_be_ours ? change : 0, now);
     if (metered_.steps() == 0) controlled_at_ = 0;
     if (is_costly(metered_) && !leaks(bytes_)) run_control();
   }

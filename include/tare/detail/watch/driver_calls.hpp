@@ -28,6 +28,8 @@ enum class effect {
   allocate,
   allocate_pinned,
   load_module,
+  /// Anything else that may take device memory, such as a graph or an array.
+  create,
   release,
   unload_module,
   destroy_stream,
@@ -144,6 +146,10 @@ inline const driver_call* classify(std::string_view name) noexcept {
   }
   for (const driver_call& each : unknown) {
     if (name.rfind(each.name, 0) == 0) return &each;
+  }
+  static constexpr driver_call creates{"", "", e::create, ""};
+  for (const char* verb : {"Create", "Instantiate", "Load", "Import", "Open"}) {
+    if (name.find(verb) != std::string_view::npos) return &creates;
   }
   return nullptr;
 }

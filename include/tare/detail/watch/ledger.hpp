@@ -11,6 +11,8 @@ struct allocations {
   std::int64_t modules = 0;
   /// The call that made one which is still held; null if none is.
   const driver_call* held_from = nullptr;
+  /// This process may also have taken device memory that isn't counted here.
+  bool may_lack_some = false;
 };
 
 /// Keeps track of what a body allocates. Anyone may release it.
@@ -18,6 +20,9 @@ class ledger {
  public:
   void note(const logged_call& call, bool is_bodys) {
     const effect what = call.function->effect;
+    if (what == effect::load_module || what == effect::create ||
+        (what == effect::allocate && !is_bodys))
+      net_[nullptr].may_lack_some = true;
     if (what >= effect::allocate && what <= effect::load_module && is_bodys) {
       held_[call.handle] = {call.function, static_cast<std::int64_t>(call.bytes)};
       count(held_[call.handle], 1);
@@ -52,7 +57,8 @@ class ledger {
       net.held_from = found->second.function;
     }
     const allocations released = std::exchange(net_[body], {});
-    return {net.bytes + released.bytes, net.modules + released.modules, net.held_from};
+    return {net.bytes + released.bytes, net.modules + released.modules, net.held_from,
+            net.may_lack_some};
   }
 
  private:

@@ -141,7 +141,9 @@ class watch final : listener {
   }
   allocations take_allocations(const void* body) {
     const auto held = lock();
-    return ledger_.take(body);
+    allocations taken = ledger_.take(body);
+    taken.may_lack_some = taken.may_lack_some || !is_on();
+    return taken;
   }
 
  private:
