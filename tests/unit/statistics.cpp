@@ -159,3 +159,40 @@ TEST_CASE("each rule stops at its own goal, or else when time is up") {
   CHECK(clear.judged().verdict == tare::verdict::faster);
   CHECK(sides.front().samples().size() < 100);
 }
+
+TEST_CASE("samples that fall in two clusters at random don't pass for regular") {
+  // Graphs of a kernel and a copy on an H100, in µs a call.
+  const std::vector<double> times =
+      GENERATE(std::vector{21.7, 16.4, 24.6, 24.6, 24.6, 17.4, 24.6, 24.4, 24.6, 16.6, 24.4,
+                           17.8, 24.4, 16.4, 24.4, 24.4, 24.4, 16.8, 24.4, 24.6, 24.4, 24.4,
+                           24.4, 17.4, 24.6, 17.2, 24.6, 24.6, 24.4, 16.4, 16.4, 16.4},
+               std::vector{23.2, 24.5, 24.4, 24.5, 24.5, 24.5, 24.5, 21.6, 24.6, 17.0, 24.4, 24.5,
+                           16.9, 24.5, 18.2, 20.0, 24.5, 16.6, 24.5, 24.5, 24.6, 24.5, 19.1, 24.5},
+               std::vector{21.1, 24.4, 16.4, 20.2, 24.5, 24.4, 16.4, 24.4, 24.4, 23.1, 23.4,
+                           24.5, 24.5, 23.8, 16.4, 24.4, 24.4, 24.4, 16.4, 24.4, 24.4, 24.4});
+  constexpr double calls = 50;
+  const auto is_uneven = [&](const std::vector<double>& all) {
+    tare::detail::phase_evidence phase;
+    phase.gated = true;
+    for (const double each : all) {
+      phase.samples.push_back(
+          {static_cast<std::int64_t>(phase.samples.size()), 1e-6 * each * calls});
+      phase.samples.back().bus_copies = calls;
+    }
+    return tare::detail::unevenness(phase).found;
+  };
+  CHECK_FALSE(is_uneven(times));
+
+  std::vector<double> shuffled = times;
+  std::mt19937 random(1);
+  int alarms = 0;
+  for (int i = 0; i < 5000; ++i) {
+    std::shuffle(shuffled.begin(), shuffled.end(), random);
+    alarms += is_uneven(shuffled) ? 1 : 0;
+  }
+  CHECK(alarms < 10);
+
+  std::vector<double> regular(32, 24.4);
+  for (std::size_t i = 0; i < regular.size(); i += 4) regular[i] = 16.4;
+  CHECK(is_uneven(regular));
+}

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cxxabi.h>
-
 #include <tare/detail/base/standard.hpp>
 
 namespace tare::detail {

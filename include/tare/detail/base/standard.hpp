@@ -4,6 +4,8 @@
 // before it turns the optimizer off, and so that what they cost every user's compile is in plain
 // view.
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>

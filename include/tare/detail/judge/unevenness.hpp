@@ -26,10 +26,22 @@ inline double mean_but_one(const std::vector<double>& values, double median) noe
                            : median + (sum - furthest) / static_cast<double>(values.size() - 1);
 }
 
+/// At most the chance that `came` of `due` samples are among `some` that are picked at random of
+/// `all`.
+inline double chance_of_match(std::size_t came, std::size_t due, std::size_t some,
+                              std::size_t all) {
+  double log_chance = 0;
+  for (std::size_t i = 0; i < came; ++i) {
+    log_chance += std::log(static_cast<double>((due - i) * (some - i)) /
+                           static_cast<double>((came - i) * (all - i)));
+  }
+  return std::exp(log_chance);
+}
+
 /// Whether most of these samples come at regular intervals, as no noise of the bus or the host
 /// does.
 inline bool is_regular(const phase_evidence& phase, const std::vector<std::size_t>& which) {
-  constexpr std::size_t fewest = 4;
+  constexpr double no_accident = 1e-4;
   constexpr std::size_t gaps_tried = 8;
   for (std::size_t i = 1; i < std::min(which.size(), gaps_tried + 1); ++i) {
     const std::int64_t anchor = phase.samples[which[i]].iteration;
@@ -40,7 +52,9 @@ inline bool is_regular(const phase_evidence& phase, const std::vector<std::size_
     std::size_t came = 0;
     for (const sample& each : phase.samples) due += is_due(each) ? 1U : 0U;
     for (const std::size_t at : which) came += is_due(phase.samples[at]) ? 1U : 0U;
-    if (came >= fewest && 2 * came > which.size() && 5 * came >= 4 * due) return true;
+    if (2 * came > which.size() &&
+        chance_of_match(came, due, which.size(), phase.samples.size()) < no_accident)
+      return true;
   }
   return false;
 }
