@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from tare_report.ab import alternate
-from tare_report.compare import Line, Verdict
+from tare_report.compare import FAILING, Line, Verdict
 from tare_report.model import ReportError
 from tare_report.program import programs
 from tare_report.variation import compare_several
@@ -57,7 +57,7 @@ def main() -> int:
 
     met = True
     if same:
-        alarms = [line.verdict is Verdict.REGRESSION for lines, _ in same for line in lines]
+        alarms = [line.verdict in FAILING for lines, _ in same for line in lines]
         print(f"False regressions: {sum(alarms)} in {len(alarms)} rows of {len(same)} checks")
         met &= not any(alarms)
     if slower:

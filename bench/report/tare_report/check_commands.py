@@ -133,7 +133,7 @@ def _compare(arguments: argparse.Namespace) -> int:
         raise ReportError(f"--filter {arguments.filter.pattern} matches no row.")
     fine, coarse = _tables(arguments)
     if len(old) == len(new) == 1:
-        comparison = compare(old[0].only(names), new[0].only(names), arguments.threshold, coarse)
+        comparison = compare(old[0].only(names), new[0].only(names), arguments.threshold, coarse, fine)
     else:
         comparison = compare_several(old, new, arguments.threshold, fine, coarse, names)
         if doubts := sum(line.in_doubt for line in comparison.lines):

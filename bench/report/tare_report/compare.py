@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from .allowance import ALLOWANCES, Allowance, allowed
+from .allowance import ALLOWANCES, FINE_ALLOWANCES, Allowance, allowed
 from .machine import differences
-from .model import Row, Run, Status, Timing
+from .means import by_means
+from .model import Finding, Row, Run, Status, Timing
 
 
 class Verdict(Enum):
@@ -27,6 +28,10 @@ class Verdict(Enum):
 
 
 FAILING = (Verdict.FAILED, Verdict.MISSING, Verdict.REGRESSION)
+# The findings that say what a body does. Those that rest on how its times fall can come and go.
+FAULTS = {"leak", "stray_work", "synchronizes", "less_work", "bad_input", "debug_build", "untraced"}
+# A change beyond this share and the fine allowance is never `same`, however noisy the row.
+_SMALL = 0.05
 
 
 @dataclass(frozen=True)
@@ -78,14 +83,19 @@ class Comparison:
 
 
 def compare(
-    old: Run, new: Run, threshold: float = 0, table: Mapping[str, Allowance] = ALLOWANCES
+    old: Run,
+    new: Run,
+    threshold: float = 0,
+    table: Mapping[str, Allowance] = ALLOWANCES,
+    fine_table: Mapping[str, Allowance] = FINE_ALLOWANCES,
 ) -> Comparison:
     """A regression exceeds the allowance, the intervals and `threshold`, a share of the old time."""
+    old, new = by_means([old, new])
     lines: list[Line] = []
     for name in {**old.rows, **new.rows}:
         before, after = old.rows.get(name), new.rows.get(name)
         if before and before.timing and after and after.timing:
-            lines += _timed_lines(before, after, threshold, table)
+            lines += _timed_lines(before, after, threshold, table, fine_table)
         else:
             verdict, note = _untimed_verdict(before, after)
             was, now = (row.timing if row else None for row in (before, after))
@@ -109,7 +119,11 @@ def _untimed_verdict(old: Row | None, new: Row | None) -> tuple[Verdict, str]:
 
 
 def _timed_lines(
-    old: Row, new: Row, threshold: float, table: Mapping[str, Allowance]
+    old: Row,
+    new: Row,
+    threshold: float,
+    table: Mapping[str, Allowance],
+    fine_table: Mapping[str, Allowance],
 ) -> Iterator[Line]:
     parts: list[tuple[str | None, Timing | None, Timing | None]] = [(None, old.timing, new.timing)]
     if not (old.aggregates_only or new.aggregates_only):
@@ -126,8 +140,23 @@ def _timed_lines(
             # From the old run alone, so that a change can't widen its own allowance.
             seconds, kind = allowed(old, before, phase, table)
             verdict = judge(before, after, seconds, threshold)
+            small = max(_SMALL * before.time.value, allowed(old, before, phase, fine_table)[0])
+            if verdict is Verdict.SAME and abs(after.time.value - before.time.value) > small:
+                verdict = Verdict.UNSURE
+            if has_new_fault([old], [new], phase):
+                verdict = Verdict.FAILED
             note = _remarks(old, new, phase, before.gated and not after.gated)
             yield replace(line, verdict=verdict, allowance=seconds, kind=kind, note=note)
+
+
+def has_new_fault(old: Sequence[Row], new: Sequence[Row], phase: str | None) -> bool:
+    """In every new run, and in no old one."""
+
+    def faults(findings: Sequence[Finding]) -> set[str]:
+        return {f.pitfall for f in findings if phase in (None, f.phase)} & FAULTS
+
+    always = set.intersection(*(faults(row.warnings) for row in new))
+    return bool(always.difference(*(faults(row.findings) for row in old)))
 
 
 def mismatch(old: Timing, new: Timing) -> str:
@@ -160,4 +189,6 @@ def _remarks(old: Row, new: Row, phase: str | None, lost_gate: bool) -> str:
     remarks = ["no longer gated"] if lost_gate else []
     remarks += [f"now {pitfall}" for pitfall in only_in(new, old)]
     remarks += [f"was {pitfall}" for pitfall in only_in(old, new)]
+    if any(f.pitfall == "uneven" and phase in (None, f.phase) for f in old.warnings + new.warnings):
+        remarks.append("by the mean")
     return "; ".join(remarks)

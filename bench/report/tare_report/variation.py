@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import product
 
 from .allowance import ALLOWANCES, FINE_ALLOWANCES, Allowance, allowed
-from .compare import Comparison, Line, Verdict, compare, judge, mismatch
+from .compare import Comparison, Line, Verdict, compare, has_new_fault, judge, mismatch
 from .machine import differences
+from .means import by_means
 from .model import Row, Run, Timing
 from .repetitions import fold
 from .shift import Shift
@@ -29,6 +30,8 @@ def compare_several(
     names: Collection[str] = (),
 ) -> Comparison:
     """Of all rows, unless some are named. `coarse_table` is for the rows with too few runs."""
+    judged = by_means([*old, *new])
+    old, new = judged[: len(old)], judged[len(old) :]
     shared = _names(old) & _names(new)
     before, after = _samples(old, shared), _samples(new, shared)
     names = names or {*before, *after}
@@ -94,6 +97,9 @@ def _judged(
     for _, timing in before + after:
         if note := mismatch(line.old, timing):
             return replace(line, verdict=Verdict.REFUSED, allowance=None, note=note)
+
+    if has_new_fault([row for _, row in old], [row for _, row in new], line.phase):
+        return replace(line, verdict=Verdict.FAILED)
 
     # A row's time can depend on what ran before it, so only runs of the same rows are compared.
     groups: dict[frozenset[str], tuple[list[float], list[float]]] = {}

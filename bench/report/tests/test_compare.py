@@ -7,6 +7,10 @@ from tare_report.verdicts import as_markdown, as_text
 PINNED = "transfer/direction:h2d/memory:pinned/bytes:1"
 
 
+def uneven(mean):
+    return row("a", extra=finding("uneven") | {"tare_mean": mean})
+
+
 @pytest.fixture
 def between(tmp_path):
     def comparison(old, new, threshold=0, **new_run):
@@ -17,7 +21,10 @@ def between(tmp_path):
 
 @pytest.mark.parametrize("seed", range(1, 6))
 def test_variation_passes_and_a_planted_5_percent_is_caught_in_every_long_gpu_row(between, seed):
-    assert {line.verdict for line in between(suite(0), suite(seed)).lines} == {Verdict.SAME}
+    assert {line.verdict for line in between(suite(0), suite(seed)).lines} <= {
+        Verdict.SAME,
+        Verdict.UNSURE,
+    }
     lines = between(suite(0), suite(seed, slowdown=1.05)).lines
     planted = [line for line in lines if line.kind == "gpu" and line.old.time.value > 21e-6]
     assert len(planted) > 50
@@ -28,8 +35,17 @@ def test_variation_passes_and_a_planted_5_percent_is_caught_in_every_long_gpu_ro
     ("old", "new", "verdict", "status"),
     [
         (row("a", 20e-6, width=0.02), row("a", 21e-6, width=0.02), Verdict.REGRESSION, 1),
-        (row("a", 2e-6), row("a", 2.5e-6), Verdict.SAME, 0),
-        (row("a", 12e-6, extra={"tare_spread": 0.7e-6}), row("a", 13e-6), Verdict.SAME, 0),
+        (row("a", 2e-6), row("a", 2.25e-6), Verdict.SAME, 0),
+        (row("a", 2.24e-6), row("a", 2.77e-6), Verdict.UNSURE, 0),
+        (stock("a", 100), stock("a", 146), Verdict.UNSURE, 0),
+        (row("a", 1e-3), row("a", 1e-4, extra=finding("less_work")), Verdict.FAILED, 1),
+        (row("a"), row("a", extra=finding("leak")), Verdict.FAILED, 1),
+        (row("a"), row("a", extra=finding("leak", accepted=True)), Verdict.SAME, 0),
+        (row("a", extra=finding("leak")), row("a", extra=finding("leak")), Verdict.SAME, 0),
+        (row("a", extra={"tare_mean": 1e-4}), uneven(2.8e-4), Verdict.REGRESSION, 1),
+        (uneven(2.8e-4), row("a", 1.1e-4, extra={"tare_mean": 1.1e-4}), Verdict.FASTER, 0),
+        (uneven(2.4e-4), uneven(2.9e-4), Verdict.UNSURE, 0),
+        (row("a", 12e-6, extra={"tare_spread": 0.7e-6}), row("a", 13e-6), Verdict.UNSURE, 0),
         (row("a", 12e-6), row("a", 13e-6, extra={"tare_spread": 0.7e-6}), Verdict.REGRESSION, 1),
         (stock("a", 0.005), stock("a", 0.05), Verdict.REGRESSION, 1),
         (row("a", 0), row("a", 5e-6), Verdict.REGRESSION, 1),
@@ -38,7 +54,7 @@ def test_variation_passes_and_a_planted_5_percent_is_caught_in_every_long_gpu_ro
         (row("a", 1e-3), row("a", 1.1e-3, gated=False), Verdict.REGRESSION, 1),
         (row(PINNED, 1e-3), row(PINNED, 1.03e-3), Verdict.SAME, 0),
         (row(PINNED, 1e-3), row(PINNED, 1.05e-3), Verdict.REGRESSION, 1),
-        (row(PINNED, 23e-6), row(PINNED, 24.5e-6), Verdict.SAME, 0),
+        (row(PINNED, 23e-6), row(PINNED, 24.5e-6), Verdict.UNSURE, 0),
         (row("a"), untimed("a", "failed"), Verdict.FAILED, 1),
         (None, untimed("a", "failed"), Verdict.FAILED, 1),
         (untimed("a", "failed"), untimed("a", "failed"), Verdict.FAILED, 1),
@@ -71,14 +87,14 @@ def test_a_slow_phase_is_caught_under_a_noisy_plan_and_a_lost_one_is_missing(bet
     new = [phase("plan", 1.2e-2, timer="host_clock"), phase("transform", 1.05e-4)]
     lines = between([row("a", 1.011e-2, phases=old)], [row("a", 1.21e-2, phases=new)]).lines
     assert [(line.phase, line.kind, line.verdict) for line in lines] == [
-        (None, "phases", Verdict.SAME),
-        ("plan", "host", Verdict.SAME),
+        (None, "phases", Verdict.UNSURE),
+        ("plan", "host", Verdict.UNSURE),
         ("transform", "gpu", Verdict.REGRESSION),
         ("gone", "", Verdict.MISSING),
     ]
 
 
-@pytest.mark.parametrize(("seconds", "verdict"), [(91e-6, Verdict.SAME), (1e-4, Verdict.REGRESSION)])
+@pytest.mark.parametrize(("seconds", "verdict"), [(91e-6, Verdict.UNSURE), (1e-4, Verdict.REGRESSION)])
 def test_a_copy_between_other_phases_may_drift(between, seconds, verdict):
     old, new = ([row("a", t, phases=[phase("upload", t)])] for t in (81e-6, seconds))
     line = between(old, new).lines[1]

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import pytest
 
-from synthetic import phase, row, run_of, untimed
+from synthetic import finding, phase, row, run_of, untimed
 from tare_report.ab import alternate
 from tare_report.compare import Verdict
 from tare_report.model import Estimate, Row, Run, Status, Timing
@@ -142,3 +142,29 @@ def test_a_row_is_repeated_with_its_namesake_and_by_its_benchmarks_name(tmp_path
 
     alternate(runner(1), runner(2), compare_several)
     assert asked == {"a/x", "all"}
+
+
+@pytest.mark.parametrize(
+    ("old_leaks", "new_leaks", "verdict"),
+    [(0, 4, Verdict.FAILED), (0, 3, Verdict.SAME), (1, 4, Verdict.SAME)],
+)
+def test_a_fault_fails_if_every_new_run_has_it_and_no_old_one(tmp_path, old_leaks, new_leaks, verdict):
+    def runs(leaks):
+        return [
+            run_of(tmp_path, [row("a", extra=finding("leak") if i < leaks else None)]) for i in range(4)
+        ]
+
+    assert [line.verdict for line in compare_several(runs(old_leaks), runs(new_leaks)).lines] == [
+        verdict
+    ]
+
+
+def test_rare_slow_calls_are_a_regression_though_the_median_stays(tmp_path):
+    def runs(mean, extra):
+        means = [{"tare_mean": mean * (1 + i / 100)} for i in range(8)]
+        return [run_of(tmp_path, [row("a", extra=extra | each)]) for each in means]
+
+    steady, spiky = runs(1e-4, {}), runs(2.8e-4, finding("uneven"))
+    (line,) = compare_several(steady, spiky).lines
+    assert (line.verdict, line.note) == (Verdict.REGRESSION, "now uneven; by the mean")
+    assert compare_several(spiky, spiky).conclusion[0] == 0
