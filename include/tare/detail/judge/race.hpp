@@ -23,10 +23,7 @@ class race_rule final : public stopping_rule {
     table_.note_round(++rounds_, bodies);
     if (afresh_) return afresh_->after_round(now, {&bodies.data[*table_.leader()], 1}, machine);
     const auto wanted = static_cast<std::size_t>(given_.samples.value_or(0));
-    for (std::size_t i = 0; wanted > 0 && i < count_; ++i) {
-      const bool waits = now.samples < wanted && bodies.data[i].sampled.size() >= wanted;
-      efforts_[i] = waits ? effort::none : effort::full;  // for one that has started over
-    }
+    if (wanted > 0) efforts_.assign(count_, effort::full);
     if (wanted > 0 && now.samples < wanted) return std::nullopt;
     if (wanted == 0 && rounds_ < next_look_ && !now.time_is_up) return std::nullopt;
     if (now.samples == 0 && !now.must_stop) return std::nullopt;

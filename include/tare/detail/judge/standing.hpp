@@ -38,7 +38,7 @@ struct standing {
     if (!body.sampled.empty() &&
         std::exchange(latest_iteration, body.sampled.back()) != body.sampled.back())
       rounds.push_back(round);
-    if (rounds.size() > body.sampled.size())  // it has started over
+    if (rounds.size() > body.sampled.size())  // it is being measured afresh
       rounds.erase(rounds.begin(), rounds.end() - static_cast<std::ptrdiff_t>(body.sampled.size()));
   }
 
