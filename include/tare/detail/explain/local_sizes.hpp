@@ -12,11 +12,12 @@ class local_sizes final : listener {
  public:
   /// While an `activity_feed` lives.
   void watch(bool on) {
+    subscription_.reset();
+    if (!on) return;
     const entry_points driver;
     driver.find(of_function_, "cuFuncGetAttribute", 2020);
     driver.find(of_kernel_, "cuKernelGetAttribute", 12000);
-    subscription_.reset();
-    if (on) subscription_.emplace(static_cast<listener*>(this));
+    subscription_.emplace(static_cast<listener*>(this));
   }
 
   /// For each thread; empty for a kernel that wasn't launched while this watched.

@@ -55,25 +55,18 @@ class batch {
     team& others = shared.team;
     if (others.anyone(host_now() + fewest_for_interval * single.length > end)) return seen;
     std::size_t wanted = 1;
-    std::vector<std::uint64_t> with_values;
-    std::vector<std::uint64_t> without;
+    std::vector<call_facts> logs;
     while (others.anyone(seen.samples.size() < wanted && host_now() < end) &&
            static_cast<double>(seen.samples.size() + 1) < single.affordable) {
       const reading read = time_call(single, shared);
       if (!read.gated) break;
       seen.samples.push_back({static_cast<std::int64_t>(seen.samples.size()), read.time});
       seen.samples.back().host = read.host;
-      if (read.facts) add_facts(seen, *read.facts);
-      if (read.facts) with_values.push_back(digest(read.facts->signature, read.facts->values));
-      if (read.facts) without.push_back(read.facts->signature);
+      if (read.facts) add_facts(seen, logs.emplace_back(*read.facts));
       wanted = std::max(wanted, precision_goal::fewest_samples(read.time));
       if (seen.samples.size() == wanted && unevenness(seen).in_doubt) wanted += wanted / 4;
     }
-    // A kernel's values are read only from its second launch on.
-    with_values.erase(with_values.begin(),
-                      with_values.begin() + static_cast<std::ptrdiff_t>(with_values.size() / 4));
-    auto cycle =
-        static_cast<double>(std::max({cycle_of(with_values), cycle_of(without), std::size_t{1}}));
+    auto cycle = static_cast<double>(cycle_of(logs));
     constexpr double fits_the_queue = 900;
     const double operations = distribution(seen.column(&sample::operations)).mean();
     if (shared.settings.mode == mode::batch && cycle * operations > fits_the_queue) cycle = 1;

@@ -98,10 +98,8 @@ class call_events {
   }
 
   [[nodiscard]] std::optional<opening> lead_of(const void* stream) const noexcept {
-    for (const branch& each : planned_) {
-      if (each.start == stream && each.is_copy()) return each.opening;
-    }
-    return std::nullopt;
+    const branch* start = starting_on(planned_, stream);
+    return start != nullptr && start->is_copy() ? std::optional(start->opening) : std::nullopt;
   }
 
   void start_on(void* stream) {

@@ -60,8 +60,7 @@ struct call_policy {
     gate.expect(read.slowest_host);
     warm_up_time = read.facts ? read.time : std::max(read.time, read.all_streams);
     if (read.facts) warm_up_facts = *read.facts;
-    recipe = seen != nullptr ? recipe_of(*seen) : detail::recipe{};
-    recipe.waits = read.waited;
+    recipe = {read.waited, seen != nullptr ? starts_of(*seen) : std::vector<branch>()};
     // Beside so long a call, what the gate would have held back is nothing.
     if (read.time > preemption + 200 * read.host && read.all_streams - read.time < gross_stray_work)
       strays.observe(read);

@@ -65,7 +65,6 @@ class event_timer {
   [[nodiscard]] const kernels& code() const noexcept { return code_; }
   [[nodiscard]] device_state& state() const noexcept { return turn_.state(); }
   [[nodiscard]] detail::watch& watch() noexcept { return watch_; }
-  [[nodiscard]] const detail::watch& watch() const noexcept { return watch_; }
   [[nodiscard]] bool can_time_all_streams() const noexcept {
     return scope_.api().has_context_events();
   }

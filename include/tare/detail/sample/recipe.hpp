@@ -75,6 +75,7 @@ inline call_facts facts_of(const call_log& log, const ordering& order) {
         each->kernel != nullptr ? static_cast<const void*>(each->kernel) : each->function);
     facts.signature = digest(digest(digest(facts.signature, name), each->shape), each->bytes);
     facts.values = digest(facts.values, each->values);
+    facts.needs_all_streams = facts.needs_all_streams || each->function->layout == nullptr;
     facts.bus_copies += each->crosses_bus() ? 1 : 0;
     facts.bus_bytes += each->crosses_bus() ? static_cast<double>(each->bytes) : 0;
   }
@@ -95,15 +96,11 @@ inline call_facts facts_of(const call_log& log, const ordering& order) {
 inline outline outline_of(const call_log& log, const ordering& order) {
   const std::vector<ordering::lane>& lanes = order.lanes();
   outline made{facts_of(log, order), {}, order.work()};
-  for (const logged_call* each : order.work())
-    made.facts.needs_all_streams =
-        made.facts.needs_all_streams || each->function->layout == nullptr;
   for (std::size_t end = 0; end < lanes.size(); ++end) {
     if (!order.is_an_end(end)) continue;
     std::size_t first = 0;
     while (ordering::count_at(lanes[end].at_last, first) == 0 || !lanes[first].is_root) ++first;
-    made.facts.needs_all_streams =
-        made.facts.needs_all_streams || (!lanes[end].reachable && !order.is_joined(end));
+    if (!lanes[end].reachable && !order.is_joined(end)) made.facts.needs_all_streams = true;
     made.branches.push_back({lanes[lanes[first].reachable ? first : 0].stream,
                              lanes[lanes[end].reachable ? end : 0].stream, opening_of(order, first),
                              ordering::count_at(lanes.front().now, end) == lanes[end].count});
@@ -122,13 +119,13 @@ inline const branch* starting_on(const std::vector<branch>& all, const void* str
   return nullptr;
 }
 
-/// For calls like the one that was `seen`.
-inline recipe recipe_of(const outline& seen) {
-  recipe made{!seen.facts.waits_in.empty(), {}};
+/// Those of a recipe for calls like the one that was `seen`.
+inline std::vector<branch> starts_of(const outline& seen) {
+  std::vector<branch> starts;
   for (const branch& each : seen.branches) {
-    if (starting_on(made.starts, each.start) == nullptr) made.starts.push_back(each);
+    if (starting_on(starts, each.start) == nullptr) starts.push_back(each);
   }
-  return made;
+  return starts;
 }
 
 /// Makes the starts of `known` suit one more call, and returns whether its leads did already. A
@@ -137,7 +134,7 @@ inline bool adapt(recipe& known, const outline& seen) {
   // A body may take turns among a few streams, or make a new one for each call.
   constexpr std::size_t most_remembered = 16;
   bool suited = true;
-  std::vector<branch> starts = recipe_of(seen).starts;
+  std::vector<branch> starts = starts_of(seen);
   for (branch& each : starts) {
     const branch* earlier = starting_on(known.starts, each.start);
     if (earlier == nullptr || earlier->opening != each.opening) each.opening = opening::launch;
@@ -151,14 +148,27 @@ inline bool adapt(recipe& known, const outline& seen) {
   return suited;
 }
 
-/// The length of the cycle in which `signatures` come, if they show it twice; otherwise 0.
-inline std::size_t cycle_of(const std::vector<std::uint64_t>& signatures) {
+/// After how many `signatures` repeat, if they show their cycle twice; otherwise 1.
+inline std::size_t period_of(const std::vector<std::uint64_t>& signatures) {
   for (std::size_t period = 1; 2 * period <= signatures.size(); ++period) {
     if (std::equal(signatures.begin() + static_cast<std::ptrdiff_t>(period), signatures.end(),
                    signatures.begin()))
       return period;
   }
-  return 0;
+  return 1;
+}
+
+/// The same for calls in a row: by what they enqueue, and by the values that they pass too.
+inline std::size_t cycle_of(const std::vector<call_facts>& calls) {
+  std::vector<std::uint64_t> enqueued;
+  std::vector<std::uint64_t> with_values;
+  for (const call_facts& each : calls) {
+    // A kernel's values are read only from its second launch on.
+    if (enqueued.size() >= calls.size() / 4)
+      with_values.push_back(digest(each.signature, each.values));
+    enqueued.push_back(each.signature);
+  }
+  return std::max(period_of(enqueued), period_of(with_values));
 }
 
 }  // namespace tare::detail
