@@ -184,7 +184,7 @@ GPU_TEST("another process's allocations are no leak") {
   };
   tare::options given = with_samples(300);
   given.watch = GENERATE(true, false);
-  CHECK_FALSE(tare::measure(spinning(100), given).has(pitfall::leak));
+  CHECK(pitfalls(tare::measure(spinning(100), given)) == (given.watch ? "" : "degraded"));
 }
 
 GPU_TEST("another process's growth is no leak, even if it stops whenever the body does") {

@@ -21,10 +21,9 @@ def between(tmp_path):
 
 @pytest.mark.parametrize("seed", range(1, 6))
 def test_variation_passes_and_a_planted_5_percent_is_caught_in_every_long_gpu_row(between, seed):
-    assert {line.verdict for line in between(suite(0), suite(seed)).lines} <= {
-        Verdict.SAME,
-        Verdict.UNSURE,
-    }
+    for line in between(suite(0), suite(seed)).lines:
+        is_small = abs(line.new.time.value / line.old.time.value - 1) <= 0.05
+        assert line.verdict is Verdict.SAME or (line.verdict is Verdict.UNSURE and not is_small)
     lines = between(suite(0), suite(seed, slowdown=1.05)).lines
     planted = [line for line in lines if line.kind == "gpu" and line.old.time.value > 21e-6]
     assert len(planted) > 50
