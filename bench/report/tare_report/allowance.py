@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .model import Row, Timing
+from .model import Figure, Row, Timing
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ ALLOWANCES: Mapping[str, Allowance] = {
     "ungated": Allowance(0.50, 10e-6),
     "host": Allowance(0.50, 5e-6),
     "cpu": Allowance(0.50, 1e-9),
+    # A memory-bound loop moves by 3%, and a bare launch costs the host 2.5 to 4.5 µs.
+    "loop": Allowance(0.10, 2.5e-6),
+    # Between what noise makes (30% slow against 15% fast) and a doubling.
+    "host_loop": Allowance(0.65, 2.5e-6),
 }
 
 # Several runs a side show the variation, so these only say which changes are too small to report.
@@ -35,10 +39,16 @@ FINE_ALLOWANCES: Mapping[str, Allowance] = {
     "ungated": Allowance(0.05, 2e-6),
     "host": Allowance(0.05, 1e-6),
     "cpu": Allowance(0.02, 0.5e-9),
+    "loop": Allowance(0.03, 0.5e-6),
+    "host_loop": Allowance(0.05, 0.5e-6),
 }
 
 _PCIE_PHASES = ("upload", "download", "h2d", "d2h")
 _FAMILIES_WITH_PLANS = ("fft_phases", "convolution")
+# The host may set the pace of a loop that is this many times the GPU's work,
+_HOST_BOUND_FACTOR = 1.1
+# or if enqueuing takes this share of it. A loop with a warm cache can be shorter than the time.
+_HOST_BOUND_SHARE = 0.6
 
 
 def kind_of(row: Row, timing: Timing, phase: str | None = None) -> str:
@@ -56,12 +66,23 @@ def kind_of(row: Row, timing: Timing, phase: str | None = None) -> str:
     return "gpu"
 
 
+def _kind_of_loop(timing: Timing) -> str:
+    loop, work = timing.loop.value, timing.time.value + timing.write_back
+    host_bound = loop > _HOST_BOUND_FACTOR * work or timing.enqueue > _HOST_BOUND_SHARE * loop
+    return "host_loop" if host_bound else "loop"
+
+
 def allowed(
-    row: Row, timing: Timing, phase: str | None, table: Mapping[str, Allowance]
+    row: Row, timing: Timing, phase: str | None, table: Mapping[str, Allowance], figure: Figure = "time"
 ) -> tuple[float, str]:
     """The allowance in seconds, and its kind. A sum of phases moves by as much as they all do."""
     if phase is None and row.phases:
         return sum(allowed(row, part, name, table)[0] for name, part in row.phases.items()), "phases"
-    kind = kind_of(row, timing, phase)
-    rule = table[kind]
-    return max(rule.share * timing.time.value, rule.seconds, rule.spreads * timing.spread), kind
+
+    def by(kind: str, time: float) -> tuple[float, str]:
+        rule = table[kind]
+        return max(rule.share * time, rule.seconds, rule.spreads * timing.spread), kind
+
+    own = by(kind_of(row, timing, phase), timing.time.value)
+    # Whatever moves the time moves the loop too.
+    return max(own, by(_kind_of_loop(timing), timing.loop.value)) if figure == "loop" else own

@@ -1,14 +1,16 @@
 """Gives each row and phase of two runs a verdict."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import groupby
 
 from .allowance import ALLOWANCES, FINE_ALLOWANCES, Allowance, allowed
 from .machine import differences
 from .means import by_means
-from .model import Finding, Row, Run, Status, Timing
+from .model import Estimate, Figure, Finding, Row, Run, Status, Timing
+from .text import duration
 
 
 class Verdict(Enum):
@@ -44,9 +46,11 @@ class Line:
     allowance: float | None = None  # in seconds; None where the times weren't compared
     kind: str = ""
     note: str = ""
+    figure: Figure = "time"  # what the verdict, the allowance and the change are of
+    change: float = 0  # in seconds
+    may_win: bool = True
     # Only with several runs a side:
     runs: tuple[int, int] | None = None
-    change: float | None = None  # in seconds, between runs of the same rows
     in_doubt: bool = False  # more runs would help
 
 
@@ -91,6 +95,18 @@ def compare(
 ) -> Comparison:
     """A regression exceeds the allowance, the intervals and `threshold`, a share of the old time."""
     old, new = by_means([old, new])
+    lines = figure_lines(old, new, threshold, table, fine_table)
+    return Comparison(old, new, threshold, table, combined(lines))
+
+
+def figure_lines(
+    old: Run,
+    new: Run,
+    threshold: float,
+    table: Mapping[str, Allowance],
+    fine_table: Mapping[str, Allowance],
+) -> list[Line]:
+    """A line for each figure of each row and phase, which `combined` makes one."""
     lines: list[Line] = []
     for name in {**old.rows, **new.rows}:
         before, after = old.rows.get(name), new.rows.get(name)
@@ -100,7 +116,30 @@ def compare(
             verdict, note = _untimed_verdict(before, after)
             was, now = (row.timing if row else None for row in (before, after))
             lines.append(Line(name, verdict, old=was, new=now, note=note))
-    return Comparison(old, new, threshold, table, lines)
+    return lines
+
+
+def combined(lines: Iterable[Line]) -> list[Line]:
+    return [_deciding(list(own)) for _, own in groupby(lines, lambda line: (line.name, line.phase))]
+
+
+def _deciding(lines: Sequence[Line]) -> Line:
+    """The worst of the time and the loop. A doubt spoils a gain only if it is about a slowdown."""
+    gains = any(line.verdict is Verdict.FASTER for line in lines)
+    weighed = [x for x in lines if not (gains and x.verdict is Verdict.UNSURE and x.change <= 0)]
+    line = min(weighed, key=lambda x: (list(Verdict).index(x.verdict), x.in_doubt))
+    if line.verdict not in FAILING:
+        line = replace(line, in_doubt=any(x.in_doubt for x in weighed))
+    if line.verdict is Verdict.FASTER and not line.may_win:
+        line = replace(line, verdict=Verdict.UNSURE)
+    if line.figure == "loop" and line.old and line.new:
+        was, now = line.old.of, line.new.of
+        figures = ", ".join(
+            f"{x.figure} {duration(was(x.figure).value)} to {duration(now(x.figure).value)}"
+            for x in reversed(lines)
+        )
+        line = replace(line, note="; ".join(filter(None, [f"by the {figures}", line.note])))
+    return line
 
 
 def _untimed_verdict(old: Row | None, new: Row | None) -> tuple[Verdict, str]:
@@ -137,16 +176,24 @@ def _timed_lines(
         elif note := mismatch(before, after):
             yield replace(line, verdict=Verdict.REFUSED, note=note)
         else:
-            # From the old run alone, so that a change can't widen its own allowance.
-            seconds, kind = allowed(old, before, phase, table)
-            verdict = judge(before, after, seconds, threshold)
-            small = max(_SMALL * before.time.value, allowed(old, before, phase, fine_table)[0])
-            if verdict is Verdict.SAME and abs(after.time.value - before.time.value) > small:
-                verdict = Verdict.UNSURE
-            if has_new_fault([old], [new], phase):
-                verdict = Verdict.FAILED
-            note = _remarks(old, new, phase, before.gated and not after.gated)
-            yield replace(line, verdict=verdict, allowance=seconds, kind=kind, note=note)
+            line = replace(line, note=_remarks(old, new, phase, before.gated, after.gated))
+            for figure in before.figures_against(after):
+                was, now = before.of(figure), after.of(figure)
+                # From the old run alone, so that a change can't widen its own allowance.
+                seconds, kind = allowed(old, before, phase, table, figure)
+                verdict, change = judge(was, now, seconds, threshold), now.value - was.value
+                small = max(_SMALL * was.value, allowed(old, before, phase, fine_table, figure)[0])
+                if verdict is Verdict.SAME and abs(change) > small:
+                    verdict = Verdict.UNSURE
+                yield replace(
+                    line,
+                    verdict=Verdict.FAILED if has_new_fault([old], [new], phase) else verdict,
+                    allowance=seconds,
+                    kind=kind,
+                    figure=figure,
+                    change=change,
+                    may_win=not new.cannot_win and (figure == "loop" or before.gated == after.gated),
+                )
 
 
 def has_new_fault(old: Sequence[Row], new: Sequence[Row], phase: str | None) -> bool:
@@ -164,19 +211,19 @@ def mismatch(old: Timing, new: Timing) -> str:
     return "; ".join(f"{what} was {a or 'none'}, is {b or 'none'}" for what, a, b in ways if a != b)
 
 
-def judge(old: Timing, new: Timing, allowance: float, threshold: float) -> Verdict:
-    change = new.time.value - old.time.value
+def judge(old: Estimate, new: Estimate, allowance: float, threshold: float) -> Verdict:
+    change = new.value - old.value
     if abs(change) <= allowance:
         return Verdict.SAME
-    quick, slow = (old.time, new.time) if change > 0 else (new.time, old.time)
+    quick, slow = (old, new) if change > 0 else (new, old)
     if abs(change) <= math.hypot(quick.high - quick.value, slow.value - slow.low):
         return Verdict.UNSURE
     if change < 0:
         return Verdict.FASTER
-    return Verdict.REGRESSION if change > threshold * old.time.value else Verdict.SLOWER
+    return Verdict.REGRESSION if change > threshold * old.value else Verdict.SLOWER
 
 
-def _remarks(old: Row, new: Row, phase: str | None, lost_gate: bool) -> str:
+def _remarks(old: Row, new: Row, phase: str | None, was_gated: bool, is_gated: bool) -> str:
     """What could explain a change other than the code."""
 
     def only_in(row: Row, other: Row) -> list[str]:
@@ -186,9 +233,11 @@ def _remarks(old: Row, new: Row, phase: str | None, lost_gate: bool) -> str:
         )
         return sorted(warned - known)
 
-    remarks = ["no longer gated"] if lost_gate else []
+    remarks = [] if was_gated == is_gated else ["now gated" if is_gated else "no longer gated"]
     remarks += [f"now {pitfall}" for pitfall in only_in(new, old)]
     remarks += [f"was {pitfall}" for pitfall in only_in(old, new)]
     if any(f.pitfall == "uneven" and phase in (None, f.phase) for f in old.warnings + new.warnings):
         remarks.append("by the mean")
+    if new.cannot_win:
+        remarks.append(f"can't win: {new.cannot_win}")
     return "; ".join(remarks)

@@ -29,11 +29,12 @@ def by_means(runs: Sequence[Run]) -> list[Run]:
 def _at_mean(timing: Timing) -> Timing:
     if not timing.mean:
         return timing
-    time = timing.time
+    time, loop = timing.time, timing.loop
     excess = timing.mean - time.value
     # A few slow samples make the excess, and another run may well have half as many.
     doubt = abs(excess) / 2
     return replace(
         timing,
         time=Estimate(timing.mean, max(0, time.low + excess - doubt), time.high + excess + doubt),
+        loop=Estimate(loop.value, max(0, loop.low - doubt), loop.high + doubt),
     )

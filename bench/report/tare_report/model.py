@@ -4,6 +4,9 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
+from typing import Literal
+
+Figure = Literal["time", "loop"]
 
 
 class ReportError(Exception):
@@ -48,6 +51,17 @@ class Timing:
     spread: float = 0
     mean: float = 0  # 0 if the file doesn't have it
     write_back: float = 0
+    enqueue: float = 0  # what a call costs the host
+    loop: Estimate = Estimate(0, 0, 0)  # of one call among calls back to back; 0 if there is none
+
+    def of(self, figure: Figure) -> Estimate:
+        return self.loop if figure == "loop" else self.time
+
+    def figures_against(self, other: "Timing") -> tuple[Figure, ...]:
+        """Those to compare. Only a gated time is the GPU's alone, but all loops are timed alike."""
+        if not (self.loop.value and other.loop.value):
+            return ("time",)
+        return ("time", "loop") if self.gated and other.gated else ("loop",)
 
     def rate(self, at_median: float) -> Estimate:
         """Carries the time's interval over to a rate, up to a thousandfold if it reaches zero."""
@@ -72,6 +86,7 @@ class Baseline:
     name: str  # of the row compared with
     ratio: Estimate  # this row's time over that row's
     verdict: str  # same, faster, slower or unsure
+    loop_ratio: float = 0  # 0 unless both rows have a loop
 
 
 @dataclass(frozen=True)
@@ -157,6 +172,7 @@ class Row:
     baseline: Baseline | None = None
     rank: int | None = None  # 1 is the best
     tie: bool = False
+    cannot_win: str = ""  # the reason why the row is never a gain
     benchmark: str = ""  # the name that --benchmark_filter sees, which several rows may share
     explanation: Explanation | None = None
     energy: Energy | None = None

@@ -147,6 +147,7 @@ def _row(name: str, entry: Fields) -> Row:
         baseline=_baseline(entry),
         rank=int(entry.number("tare_rank")) or None,
         tie=entry.flag("tare_tie", False),
+        cannot_win=entry.text("tare_cannot_win"),
         explanation=_explanation(entry),
         energy=_energy(entry),
         counters=_counters(entry),
@@ -180,7 +181,8 @@ def _baseline(entry: Fields) -> Baseline | None:
     if not (entry.has("tare_baseline") and entry.has("tare_ratio")):
         return None
     ratio = _estimate(entry, entry.number("tare_ratio"), "tare_ratio_")
-    return Baseline(entry.text("tare_baseline"), ratio, entry.text("tare_verdict", "unsure"))
+    verdict = entry.text("tare_verdict", "unsure")
+    return Baseline(entry.text("tare_baseline"), ratio, verdict, entry.number("tare_loop_ratio"))
 
 
 def _explanation(row: Fields) -> Explanation | None:
@@ -255,6 +257,8 @@ def _timing(entry: Fields, prefix: str) -> Timing:
         spread=entry.number(prefix + "spread"),
         mean=entry.number(prefix + "mean"),
         write_back=entry.number(prefix + "write_back"),
+        enqueue=entry.number(prefix + "enqueue"),
+        loop=Estimate(1, 1, 1).scaled(entry.number(prefix + "loop")),
         sm_clock=entry.number(prefix + "sm_clock"),
         flops_per_second=entry.number("flops_per_second"),
         bytes_per_second=entry.number("bytes_per_second"),

@@ -41,6 +41,7 @@ def fold(repetitions: Sequence[Row]) -> Row:
         baseline=middle.baseline,
         rank=middle.rank,
         tie=middle.tie,
+        cannot_win=next((each.cannot_win for each in nearest if each.cannot_win), ""),
         timing=whole,
         phases={name: _fold_timings(timings) for name, timings in phases.items()},
         explanation=next((each.explanation for each in nearest if each.explanation), None),
@@ -52,20 +53,26 @@ def fold(repetitions: Sequence[Row]) -> Row:
     )
 
 
-def _fold_timings(timings: Sequence[Timing]) -> Timing:
-    centre = median(t.time.value for t in timings)
+def _fold_estimates(times: Sequence[Estimate]) -> Estimate:
+    centre = median(t.value for t in times)
     # A robust scatter, so that one disturbed repetition can't widen the interval over a regression.
-    sigma = _SIGMAS_PER_MEDIAN_DEVIATION * median(abs(t.time.value - centre) for t in timings)
-    margin = margin_of_median(sigma, len(timings))
-    below = max(margin, median(t.time.value - t.time.low for t in timings))
-    above = max(margin, median(t.time.high - t.time.value for t in timings))
+    sigma = _SIGMAS_PER_MEDIAN_DEVIATION * median(abs(t.value - centre) for t in times)
+    margin = margin_of_median(sigma, len(times))
+    below = max(margin, median(t.value - t.low for t in times))
+    above = max(margin, median(t.high - t.value for t in times))
+    return Estimate(centre, max(0, centre - below), centre + above)
+
+
+def _fold_timings(timings: Sequence[Timing]) -> Timing:
     return replace(
         timings[0],
-        time=Estimate(centre, max(0, centre - below), centre + above),
+        time=_fold_estimates([t.time for t in timings]),
+        loop=_fold_estimates([t.loop for t in timings if t.loop.value] or [timings[0].loop]),
         gated=all(t.gated for t in timings),
         samples=sum(t.samples for t in timings),
         mean=median(t.mean for t in timings),
         write_back=median(t.write_back for t in timings),
+        enqueue=median(t.enqueue for t in timings),
         sm_clock=median(t.sm_clock for t in timings),
         flops_per_second=median(t.flops_per_second for t in timings),
         bytes_per_second=median(t.bytes_per_second for t in timings),

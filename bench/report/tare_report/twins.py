@@ -108,10 +108,10 @@ def _readings(twins: Mapping[Card, Mapping[str, _Timed]]) -> dict[Card, list[_Re
         for card, rows in twins.items():
             timing = rows[name][1]
             slower, far_slower = (
-                judge(lower, timing, times * allowance, 0) is Verdict.REGRESSION
+                judge(lower.time, timing.time, times * allowance, 0) is Verdict.REGRESSION
                 for times in (1, _LONE_ROW_ALLOWANCES)
             )
-            faster = judge(upper, timing, allowance, 0) is Verdict.FASTER
+            faster = judge(upper.time, timing.time, allowance, 0) is Verdict.FASTER
             ratio = timing.time.value / lower.time.value
             readings[card].append(_Reading(_group(row), ratio, slower, far_slower, faster))
     return readings

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from .allowance import ALLOWANCES, FINE_ALLOWANCES, Allowance, allowed
-from .compare import Comparison, Line, Verdict, compare, has_new_fault, judge, mismatch
+from .compare import Comparison, Line, Verdict, combined, figure_lines, has_new_fault, judge, mismatch
 from .machine import differences
 from .means import by_means
 from .model import Row, Run, Timing
@@ -35,25 +35,26 @@ def compare_several(
     shared = _names(old) & _names(new)
     before, after = _samples(old, shared), _samples(new, shared)
     names = names or {*before, *after}
-    merged = compare(_merge(old, before).only(names), _merge(new, after).only(names), threshold, table)
-    risk = RISK / max(1, sum(line.allowance is not None for line in merged.lines))
+    was, now = _merge(old, before).only(names), _merge(new, after).only(names)
+    merged = figure_lines(was, now, threshold, table, table)
+    risk = RISK / max(1, sum(line.allowance is not None for line in merged))
     lines = [
         line
         if line.allowance is None
         else _judged(line, before[line.name], after[line.name], threshold, risk, coarse_table)
-        for line in merged.lines
+        for line in merged
     ]
     cautions = [
         f"Among the {side} runs: {difference}"
         for side, runs in (("old", old), ("new", new))
         for difference in dict.fromkeys(d for run in runs for d in differences(runs[0], run))
     ]
-    if few := sum(line.in_doubt and line.verdict is not Verdict.UNSURE for line in lines):
+    if few := len({(x.name, x.phase) for x in lines if x.in_doubt and x.verdict is not Verdict.UNSURE}):
         cautions.append(
             f"Too few runs to judge {counted(few, 'row')} by the variation between them, "
             "so a false alarm is likelier."
         )
-    return replace(merged, lines=lines, cautions=cautions)
+    return Comparison(was, now, threshold, table, combined(lines), cautions)
 
 
 def _names(runs: Sequence[Run]) -> frozenset[str]:
@@ -78,9 +79,11 @@ def _merge(runs: Sequence[Run], samples: Mapping[str, list[_Sample]]) -> Run:
     )
 
 
-def _timings(samples: Sequence[_Sample], phase: str | None) -> list[tuple[frozenset[str], Timing]]:
+def _timings(samples: Sequence[_Sample], line: Line) -> list[tuple[frozenset[str], Timing]]:
+    """Of the runs that have the line's phase and figure."""
+    phase = line.phase
     parts = ((key, row.timing if phase is None else row.phases.get(phase)) for key, row in samples)
-    return [(key, timing) for key, timing in parts if timing]
+    return [(key, t) for key, t in parts if t and (line.figure == "time" or t.loop.value)]
 
 
 def _judged(
@@ -92,8 +95,9 @@ def _judged(
     coarse_table: Mapping[str, Allowance],
 ) -> Line:
     assert line.old and line.allowance is not None
-    allowance, limit = line.allowance, threshold * line.old.time.value
-    before, after = _timings(old, line.phase), _timings(new, line.phase)
+    allowance, figure = line.allowance, line.figure
+    limit = threshold * line.old.of(figure).value
+    before, after = _timings(old, line), _timings(new, line)
     for _, timing in before + after:
         if note := mismatch(line.old, timing):
             return replace(line, verdict=Verdict.REFUSED, allowance=None, note=note)
@@ -105,10 +109,10 @@ def _judged(
     groups: dict[frozenset[str], tuple[list[float], list[float]]] = {}
     for side, timings in enumerate((before, after)):
         for company, timing in timings:
-            groups.setdefault(company, ([], []))[side].append(timing.time.value)
+            groups.setdefault(company, ([], []))[side].append(timing.of(figure).value)
     shift = Shift(groups.values())
     likely, sure = shift.interval(_RISK_OF_SAME), shift.interval(risk)
-    line = replace(line, change=likely.value if likely else None, runs=(len(before), len(after)))
+    line = replace(line, change=likely.value if likely else line.change, runs=(len(before), len(after)))
 
     if likely and abs(likely.value) <= allowance and max(-likely.low, likely.high) <= 2 * allowance:
         return replace(line, verdict=Verdict.SAME)
@@ -121,7 +125,8 @@ def _judged(
             return replace(line, verdict=Verdict.FASTER)
         return replace(line, verdict=Verdict.UNSURE, in_doubt=True)
 
-    coarse, _ = allowed(old[0][1], before[0][1], line.phase, coarse_table)
-    verdicts = {judge(a, b, coarse, threshold) for (_, a), (_, b) in product(before, after)}
+    coarse, _ = allowed(old[0][1], before[0][1], line.phase, coarse_table, figure)
+    pairs = product(before, after)
+    verdicts = {judge(a.of(figure), b.of(figure), coarse, threshold) for (_, a), (_, b) in pairs}
     verdict = verdicts.pop() if len(verdicts) == 1 and Verdict.SAME not in verdicts else Verdict.UNSURE
     return replace(line, verdict=verdict, in_doubt=True)

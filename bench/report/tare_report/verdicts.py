@@ -11,12 +11,13 @@ _HEADER = ["Verdict", "Old", "New", "Change", "Allowance", "Row", "Note"]
 def _cells(line: Line) -> list[str]:
     change = allowance = ""
     if line.old and line.new and line.allowance is not None:
-        base = line.old.time.value
-        seconds = line.new.time.value - base if line.change is None else line.change
-        change = f"{seconds / base:+.1%}" if base else ""
+        base = line.old.of(line.figure).value
+        change = f"{line.change / base:+.1%}" if base else ""
         amount = f"{line.allowance / base:.1%}" if line.allowance < base else duration(line.allowance)
         allowance = f"{line.kind} ±{amount}"
-    times = [duration(timing.time.value) if timing else "" for timing in (line.old, line.new)]
+    times = [
+        duration(timing.of(line.figure).value) if timing else "" for timing in (line.old, line.new)
+    ]
     name = line.name if line.phase is None else f"{line.name} [{line.phase}]"
     runs = "{}+{} runs".format(*line.runs) if line.runs else ""
     note = "; ".join(filter(None, [runs, line.note]))

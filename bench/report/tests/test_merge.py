@@ -185,3 +185,10 @@ def test_a_lone_shard_is_said_to_be_a_part(capsys):
     assert words in Path("1.html").read_text("utf-8")
     assert main(["html", "2.json"]) == 2
     assert "no rows. 2.json is only a part" in capsys.readouterr().err
+
+
+def test_a_row_keeps_its_loop_and_the_reason_why_it_cannot_win():
+    shard(2, [row("c", extra={"tare_loop": 2e-4, "tare_cannot_win": "It leaks."})])
+    assert merge(*ALL) == 0
+    kept = read_run(Path("all.json")).rows["c"]
+    assert (kept.timing.loop.value, kept.cannot_win) == (2e-4, "It leaks.")
