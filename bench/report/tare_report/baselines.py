@@ -10,10 +10,9 @@ from .model import Baseline, Estimate, Row, Run
 _WIDEST = 1000  # the factor that stands for an interval that reaches zero
 
 
-def speed_up(baseline: Baseline) -> Estimate:
-    """Zero if the row took no time."""
-    ratio = baseline.ratio
-    if not ratio.value:
+def speed_up(row: Row) -> Estimate:
+    """Zero if the row has no baseline, took no time or can't win."""
+    if not row.baseline or row.cannot_win or not (ratio := row.baseline.ratio).value:
         return Estimate(0, 0, 0)
     return Estimate(1 / ratio.value, 1 / ratio.high, 1 / max(ratio.low, ratio.value / _WIDEST))
 
@@ -23,7 +22,8 @@ def compared(row: Row, base: Row | None) -> Baseline | None:
         return None
     if row.baseline and row.baseline.name == base.name:
         return row.baseline  # measured in pairs, so better than a ratio of two medians
-    mine, theirs = row.timing.time, base.timing.time
+    figure = row.timing.figures_against(base.timing)[0]
+    mine, theirs = row.timing.of(figure), base.timing.of(figure)
     if not (mine.value and theirs.value):
         return None
     below = math.hypot(1 - mine.low / mine.value, theirs.high / theirs.value - 1)

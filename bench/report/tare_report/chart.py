@@ -11,6 +11,8 @@ MOST_PANELS = 12
 MOST_CATEGORIES = 20
 MOST_SERIES = 14
 SPEED_UP = "speed-up"  # how that quantity's name begins
+DURATIONS = ("time", "loop")  # the quantities in seconds
+CANNOT_WIN = "can't win"
 
 Ticks = Literal["decimal", "binary", "bytes", "linear"]
 
@@ -66,7 +68,7 @@ class Panel:
 
     def figure(self, value: float, digits: int = 4) -> str:
         """A value of the quantity, with a unit only where the quantity's name isn't one."""
-        if self.quantity == "time":
+        if self.quantity in DURATIONS:
             return duration(value, digits) if value else "0"
         return f"{float(f'{value:.{digits}g}'):,g}{'×' if self.quantity.startswith(SPEED_UP) else ''}"
 

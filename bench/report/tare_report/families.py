@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from .axes import Columns, columns_of, combinations, has_value, label, listed, require
 from .baselines import speed_up
 from .chart import (
+    CANNOT_WIN,
+    DURATIONS,
     MOST_CATEGORIES,
     MOST_PANELS,
     SPEED_UP,
@@ -22,7 +24,7 @@ from .model import Estimate, ReportError, Run, Status
 from .text import counted, shorten
 
 _RATES = {"flops": "FLOP/s", "bytes": "B/s", "items": " items/s"}
-QUANTITIES = ("time", *_RATES, "speedup")
+QUANTITIES = (*DURATIONS, *_RATES, "speedup")
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,13 @@ def by_family(rows: Iterable[TimedRow]) -> dict[str, list[TimedRow]]:
 
 def _values(rows: Sequence[TimedRow], quantity: str) -> list[Estimate]:
     """Zero where a row doesn't have the quantity."""
-    if quantity == "time":
-        return [timing.time for _, _, timing in rows]
+    if quantity in DURATIONS:
+        return [getattr(timing, quantity) for _, _, timing in rows]
     if quantity in _RATES:
         return [timing.rate(getattr(timing, f"{quantity}_per_second")) for _, _, timing in rows]
     bases = {(run, row.baseline.name) for run, row, _ in rows if row.baseline}
     return [
-        speed_up(row.baseline) if row.baseline else Estimate(1, 1, 1).scaled((run, row.name) in bases)
+        speed_up(row) if row.baseline else Estimate(1, 1, 1).scaled((run, row.name) in bases)
         for run, row, _ in rows
     ]
 
@@ -94,7 +96,7 @@ def _best_first(points: list[tuple[str, Point]], sign: int) -> list[tuple[str, P
         panels.setdefault(title, []).append(point)
     kept = []
     for title, group in panels.items():
-        group.sort(key=lambda point: sign * point.y.value)
+        group.sort(key=lambda point: (point.remark == CANNOT_WIN, sign * point.y.value))
         names = list(dict.fromkeys(point.x for point in group))
         if len(names) > MOST_CATEGORIES:
             title = _joined(title, f"best {MOST_CATEGORIES} of {len(names):,}")
@@ -114,7 +116,9 @@ def _points(
         if layout.ticks and isinstance(x, str):
             title, x = _joined(title, f"no number for {layout.x[0]}"), name or row.name
         if y.value:
-            points.append((title, Point(run, series, x, y, row.name)))
+            points.append(
+                (title, Point(run, series, x, y, row.name, remark=row.cannot_win and CANNOT_WIN))
+            )
     return points
 
 
@@ -137,7 +141,7 @@ def _panels(
             look.level = Level(peak / 1000**power, "rated bandwidth")
     points = _points(rows, columns, layout, values)
     if layout.x[:1] == ["variant"] and not layout.ticks:
-        points = _best_first(points, 1 if quantity == "time" else -1)
+        points = _best_first(points, 1 if quantity in DURATIONS else -1)
     return panels_by_title(
         points, lambda title, group: replace(look, title=title, points=group), layout.ticks == "linear"
     )
@@ -170,6 +174,9 @@ def _troubles(runs: Sequence[Run], rows: Sequence[TimedRow], family: str) -> lis
     if flagged := [row for _, row, _ in rows if row.warnings]:
         kinds = sorted({finding.pitfall for row in flagged for finding in row.warnings})
         notes.append(f"Findings in {counted(len(flagged), 'row')}: {shorten(', '.join(kinds), 60)}.")
+    if barred := [row for _, row, _ in rows if row.cannot_win]:
+        first = f"{shorten(barred[0].name, 60)}: {shorten(barred[0].cannot_win.rstrip('.'), 200)}"
+        notes.append(f"{counted(len(barred), 'row')} {CANNOT_WIN}. {first}.")
     return notes
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 from .card_table import render_cards
-from .chart import SPEED_UP, Panel, Plot, Point
+from .chart import DURATIONS, SPEED_UP, Panel, Plot, Point
 from .contents import page_plots
 from .figures import panel_images
 from .machine import FACTS, fact
@@ -132,7 +132,9 @@ def _reading(panel: Panel, point: Point, runs: Sequence[Run]) -> tuple[str, str,
     """What pointing at a mark shows: the row, its value and its label."""
     value, low, high = (panel.figure(y) for y in (point.y.value, point.y.low, point.y.high))
     unit = (
-        "" if panel.quantity == "time" or panel.quantity.startswith(SPEED_UP) else f" {panel.quantity}"
+        ""
+        if panel.quantity in DURATIONS or panel.quantity.startswith(SPEED_UP)
+        else f" {panel.quantity}"
     )
     interval = f" (95%: {low} to {high})" if low != high else ""
     phase = f" [{point.phase}]" if point.phase else ""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from .baselines import speed_up
+from .chart import CANNOT_WIN
 from .details import render_details
 from .devices import by_device
 from .markup import as_code, run_tag, status_words
@@ -62,15 +63,24 @@ def _figures(row: Row, timing: Timing, optional: Sequence[str]) -> str:
 
 
 def _standing(row: Row, is_baseline: bool) -> str:
+    if row.cannot_win and not is_baseline:
+        return _cell(CANNOT_WIN)
     lines, order = (["baseline"], 1.0) if is_baseline else ([], None)
-    if row.baseline and (gain := speed_up(row.baseline)).value:
+    if row.baseline and (gain := speed_up(row)).value:
         hint = as_html(f"{gain.low:.4g}× to {gain.high:.4g}× over {row.baseline.name}")
         verdict = row.baseline.verdict and f" ({as_html(row.baseline.verdict)})"
         lines = [f'<b title="{hint}">{gain.value:.3g}×</b>{verdict}']
+        if row.baseline.loop_ratio:
+            lines.append(f"loop {1 / row.baseline.loop_ratio:.3g}×")
         order = gain.value
-    if row.rank:
+    if row.rank and not row.cannot_win:
         lines.append("best" if row.rank == 1 else f"rank {row.rank}{', a tie' if row.tie else ''}")
     return _cell("<br>".join(lines), order)
+
+
+def _loop(row: Row) -> str:
+    loop = row.timing and row.timing.loop.value
+    return _cell(duration(loop), loop) if loop else _cell("")
 
 
 def _share(share: Share | None) -> str:
@@ -106,6 +116,8 @@ def _body(tag: str, row: Row, optional: Sequence[str]) -> str:
     notes = "".join(
         f" <mark>{as_html(p)}</mark>" for p in dict.fromkeys(f.pitfall for f in row.warnings)
     )
+    if row.cannot_win:
+        notes += f"<br><mark>{CANNOT_WIN}</mark> {as_html(row.cannot_win)}"
     label = f' <span class="quiet">{as_html(row.label)}</span>' if row.label else ""
     head = f"<td>{tag}{as_code(row.name)}{label}{notes}</td>"
     if row.timing is None:
@@ -126,6 +138,8 @@ def _table(runs: Sequence[Run], title: str, names: Sequence[str], unfolded: bool
     rows = [(i, run.rows[name]) for name in names for i, run in enumerate(runs) if name in run.rows]
     bases = {(i, row.baseline.name) for i, row in rows if row.baseline}
     optional: dict[str, list[str]] = {}
+    if any(row.timing and row.timing.loop.value for _, row in rows):
+        optional["Loop"] = [_loop(row) for _, row in rows]
     if any(shares := [share_of_peak(row) for _, row in rows]):
         optional["Of rated peak"] = [_share(share) for share in shares]
     if any(row.family == "replay" for _, row in rows):

@@ -46,9 +46,8 @@ def tunings(run: Run) -> list[Tuning]:
     """The winners first, and among those the largest gain."""
     found = []
     for default, rivals in _rankings(run):
-        rival = min(rivals, key=lambda row: row.rank or len(rivals) + 2)
-        if baseline := compared(rival, default):
-            gain = speed_up(baseline)
+        rival = min(rivals, key=lambda row: (bool(row.cannot_win), row.rank or len(rivals) + 2))
+        if (gain := speed_up(replace(rival, baseline=compared(rival, default)))).value:
             least = LEAST_PADDING_GAIN if subject_family(rival) == "fft" else 0
             found.append(
                 Tuning(rival, gain, rival.rank == 1 and not default.tie and gain.value >= least)

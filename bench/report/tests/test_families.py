@@ -207,3 +207,27 @@ def test_an_unknown_name_is_refused_with_the_known_ones(capsys, command, cause):
 def test_a_plot_names_its_failed_rows_and_findings(plot):
     rows = [row("f/n:1"), row("f/n:2") | finding("above_peak"), untimed("f/n:4", "failed")]
     assert plot(rows).note == "Not drawn: 1 row that failed. Findings in 1 row: above_peak."
+
+
+def test_the_loop_is_drawn_as_a_duration_with_the_shortest_first(plot):
+    loops = {"a": 3e-4, "b": 2e-4, "c": None}
+    made = plot(
+        [swept("f", extra={"tare_loop": t}, variant=v) for v, t in loops.items()], quantities=["loop"]
+    )
+    (panel,) = made.panels
+    assert [(p.x, panel.figure(p.y.value)) for p in panel.points] == [("b", "200 µs"), ("a", "300 µs")]
+    assert made.note == "No loop for 1 row."
+
+
+def test_a_row_that_cannot_win_comes_last_and_has_no_speed_up(plot):
+    rows = [swept("f", time, variant=v) for v, time in (("a", 4), ("b", 2), ("c", 1))]
+    rows[2]["tare_cannot_win"] = "It leaks."
+    made = plot(rows, ("variant", "a"), quantities=["time", "speedup"])
+    assert [panel.categories for panel in made.panels] == [["b", "a", "c"], ["b", "a"]]
+    assert "1 row can't win. f/variant:c: It leaks." in made.note
+
+
+def test_a_named_baseline_that_is_ungated_is_compared_by_its_loop(plot):
+    rows = [row("f/variant:a", 8, gated=False), row("f/variant:b", 1)]
+    made = plot([each | {"tare_loop": 8} for each in rows], ("variant", "a"), quantities=["speedup"])
+    assert [point.y.value for point in made.panels[0].points] == [1, 1]

@@ -201,3 +201,30 @@ def test_the_summary_is_text_above_the_plots_and_only_for_the_suites(tmp_path):
     header = render_page([run_of(tmp_path, [row(CALL.format(1, "<i>$\\x$"))])]).partition("<nav>")[0]
     assert "1×4096×768, &lt;i&gt;$\\x$." in header
     assert 'class="summary"' not in render_page([run_of(tmp_path, [untimed("mine", "failed")])])
+
+
+def test_a_row_that_cannot_win_is_no_gain_and_its_table_says_why(tmp_path):
+    rows = tuned(SQUARE.format("bf16", 1), {"default": 4, "tuned": 2, "odd": 1})
+    rows[2]["tare_cannot_win"] = "It <leaks>."
+    run = run_of(tmp_path, rows)
+    assert [(p.series, p.y.value) for p in make_plots([run])["tune"].panels[0].points] == [
+        ("no gain", 2)
+    ]
+    assert cells(tmp_path, rows, "Speed-up")[2] == "can't win"
+    assert "It &lt;leaks&gt;." in render_tables([run])
+
+
+def test_the_table_has_the_loop_and_its_speed_up(tmp_path):
+    against = {
+        "tare_baseline": "f/1",
+        "tare_ratio": 0.5,
+        "tare_loop_ratio": 2,
+        "tare_verdict": "slower",
+    }
+    rows = [
+        row("f/1", extra={"tare_loop": 2e-4}),
+        row("f/2", extra={"tare_loop": 4e-4, **against}),
+        row("f/3"),
+    ]
+    assert cells(tmp_path, rows, "Loop") == ["200 µs", "400 µs", ""]
+    assert cells(tmp_path, rows, "Speed-up")[1] == "2× (slower)|loop 0.5×"
