@@ -19,7 +19,17 @@ MOST_SECONDS = 60
 
 
 def is_long(line: Line) -> bool:
-    return line.old is not None and line.old.time.value > LONG_ROW
+    on_gpu = not (has_hooks(line) or is_unchanged(line))
+    return on_gpu and line.old is not None and line.old.time.value > LONG_ROW
+
+
+def has_hooks(line: Line) -> bool:
+    return line.name.startswith("hooks")
+
+
+def is_unchanged(line: Line) -> bool:
+    """Even in the slower build."""
+    return line.name.startswith("host_")
 
 
 def check(title: str, old: str, new: str, keep: Path | None) -> tuple[list[Line], float]:
@@ -36,11 +46,15 @@ def check(title: str, old: str, new: str, keep: Path | None) -> tuple[list[Line]
     for line in comparison.lines:
         if line.allowance is None:
             raise ReportError(f"{line.name} wasn't compared: {line.verdict.value}. {line.note}")
-        if (old == new or is_long(line)) and line.verdict is not (
-            Verdict.SAME if old == new else Verdict.REGRESSION
+        unchanged = old == new or is_unchanged(line)
+        expected = Verdict.SAME if unchanged else Verdict.REGRESSION
+        if (
+            line.old
+            and line.verdict is not expected
+            and (unchanged or is_long(line) or has_hooks(line))
         ):
-            change = f"{line.change / line.old.time.value:+.1%}" if line.change and line.old else ""
-            print(f"  {line.verdict.value} {line.name} {change}", flush=True)
+            change = line.change / line.old.of(line.figure).value
+            print(f"  {line.verdict.value} {line.name} {line.figure} {change:+.1%}", flush=True)
     return comparison.lines, seconds
 
 
@@ -55,16 +69,20 @@ def main() -> int:
     same = [check(f"same-{i + 1}", given.old, given.old, given.keep) for i in range(given.same)]
     slower = [check(f"slower-{i + 1}", given.old, given.new, given.keep) for i in range(given.slower)]
 
-    met = True
-    if same:
-        alarms = [line.verdict in FAILING for lines, _ in same for line in lines]
-        print(f"False regressions: {sum(alarms)} in {len(alarms)} rows of {len(same)} checks")
-        met &= not any(alarms)
+    of_slower = [line for lines, _ in slower for line in lines]
+    unchanged = [line for lines, _ in same for line in lines] + list(filter(is_unchanged, of_slower))
+    alarms = sum(line.verdict in FAILING for line in unchanged)
+    print(f"False regressions: {alarms} in {len(unchanged)} unchanged rows")
+    met = not alarms
     if slower:
-        caught = [x.verdict is Verdict.REGRESSION for lines, _ in slower for x in lines if is_long(x)]
-        share = sum(caught) / max(1, len(caught))
-        print(f"Caught: {sum(caught)} of {len(caught)} rows over {LONG_ROW * 1e6:g} µs ({share:.0%})")
-        met &= share >= LEAST_CAUGHT
+        for what, is_planted in (
+            (f"over {LONG_ROW * 1e6:g} µs", is_long),
+            ("with more work on the host", has_hooks),
+        ):
+            caught = [line.verdict is Verdict.REGRESSION for line in filter(is_planted, of_slower)]
+            share = sum(caught) / max(1, len(caught))
+            print(f"Caught: {sum(caught)} of {len(caught)} rows {what} ({share:.0%})")
+            met &= share >= LEAST_CAUGHT
     for title, checks in (("same", same), ("slower", slower)):
         if times := [seconds for _, seconds in checks]:
             print(f"Wall time, {title} build: median {median(times):.1f} s, longest {max(times):.1f} s")

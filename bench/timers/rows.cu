@@ -1,5 +1,7 @@
-// The 24 rows that bench/regressions checks. Each does WORK_PERCENT of its usual work.
+// The 28 rows that bench/regressions checks. The first 24 do WORK_PERCENT of their usual work.
+// The host sets the pace of the last four, of which only `hooks` changes.
 
+#include <cstdint>
 #include <tare/cublas.hpp>
 #include <tare/fill.hpp>
 #include <tare/gbench.hpp>
@@ -120,6 +122,32 @@ void gemm(benchmark::State& state) {
   });
 }
 TARE_BENCHMARK(gemm)->Arg(4)->Arg(8)->Arg(16)->Arg(32);
+
+/// Tiny kernels behind `steps` of arithmetic on the host, which take a few nanoseconds each. A wait
+/// on a clock would hide how much the host's speed varies.
+void measure_host_work(benchmark::State& state, std::int64_t steps, std::int64_t launches) {
+  const auto x = tare::random_buffer<float>(threads, 1);
+  tare::device_buffer<float> y(threads);
+  tare::gbench::measure(state, [&](cudaStream_t s) {
+    volatile double value = 0;
+    for (std::int64_t i = 0; i < steps; ++i) value = 0.5 * value + 1;
+    for (std::int64_t i = 0; i < launches; ++i)
+      scale_kernel<<<1, threads, 0, s>>>(threads, x.data(), y.data());
+  });
+}
+
+void host_launches(benchmark::State& state) { measure_host_work(state, 0, state.range(0)); }
+TARE_BENCHMARK(host_launches)->Arg(1)->Arg(4);
+
+void host_work(benchmark::State& state) { measure_host_work(state, state.range(0), 1); }
+TARE_BENCHMARK(host_work)->Arg(8000);
+
+/// Where the GPU's rows do 3% more, this does 21% more on the host.
+void hooks(benchmark::State& state) {
+  constexpr int percent = 100 + 7 * (WORK_PERCENT - 100);
+  measure_host_work(state, state.range(0) * percent, 1);
+}
+TARE_BENCHMARK(hooks)->Arg(200);
 
 }  // namespace
 

@@ -146,10 +146,19 @@ def test_a_signal_leaves_no_process_behind(number):
     assert hung_processes_are_gone()
 
 
-@pytest.mark.parametrize(("slow", "status", "words"), [(103, 0, "2 of 2"), (100, 1, "1 of 2")])
-def test_the_measurement_of_the_check_fails_on_a_missed_target(slow, status, words):
-    program("new", f"main({{'a': 103, 'b': {slow}}})")
+@pytest.mark.parametrize(
+    ("changes", "status", "words"),
+    [
+        ({}, 0, "0 in 5 unchanged rows\nCaught: 2 of 2 rows over 20 µs (100%)\nCaught: 1 of 1 rows"),
+        ({"b": 100}, 1, "Caught: 1 of 2 rows over"),
+        ({"hooks": 100}, 1, "Caught: 0 of 1 rows with more work on the host"),
+        ({"host_work": 121}, 1, "False regressions: 1 in 5"),
+    ],
+)
+def test_the_measurement_of_the_check_fails_on_a_missed_target(changes, status, words):
+    program("old", "main({'a': 100, 'b': 100, 'host_work': 100, 'hooks': 100})")
+    program("new", f"main({ {'a': 103, 'b': 103, 'host_work': 100, 'hooks': 121} | changes })")
     command = [sys.executable, "-S", TESTS.parents[1] / "regressions.py", "./old", "./new", "1", "1"]
     done = subprocess.run(command, capture_output=True, **BARE)
     assert done.returncode == status
-    assert f"False regressions: 0 in 2 rows of 1 checks\nCaught: {words} rows" in done.stdout
+    assert words in done.stdout
