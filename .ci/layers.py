@@ -29,7 +29,7 @@ ORDER = list(LAYERS)
 # What a layer may include besides tare and the standard library. Those above operands are opt-in.
 CORE = r"cuda_runtime\.h"
 OUTSIDE = {
-    "base": r"dlfcn\.h|cxxabi\.h",
+    "base": r"dlfcn\.h|cxxabi\.h|sys/resource\.h",
     "judge": "",
     "output": "",
     "fill": r"cuda_\w+\.h|vector_types\.h",

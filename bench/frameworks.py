@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Times twelve operations under tare, Triton's timers and torch.profiler, and then an autotuner.
+"""Times twelve operations under tare, Triton's timers and torch.profiler, and then an autotuner
+and Inductor's timer.
 
 It needs `pip install ./bench/python`, PyTorch, Triton and CuPy, and fails if a target is missed.
 """
 
+import functools
 import itertools
 import statistics
 import sys
@@ -16,6 +18,7 @@ import cupy
 import torch
 import triton
 import triton.language as tl
+from torch._inductor.runtime.benchmarking import InductorBenchmarker
 from torch.nn import functional
 from triton.testing import do_bench, do_bench_cudagraph
 
@@ -160,6 +163,26 @@ def tune(timer: Callable[..., object], x: torch.Tensor, y: torch.Tensor) -> tupl
     return lambda: transpose[grid](x, y, len(x), **best), words, sum(spent)
 
 
+def against_inductor() -> float:
+    """tare's wall time over that of Inductor's timer, on small operations."""
+    row, square = random(1, 4096), random(1024, 1024)
+    small: dict[str, Body] = {
+        "add": lambda: row + row,
+        "GELU": lambda: functional.gelu(square),
+        "softmax": lambda: square.softmax(1),
+        "layer norm": lambda: functional.layer_norm(square, (1024,)),
+        "matmul": lambda: square @ square,
+    }
+    timers: list[Callable[[Body], object]] = [tare.measure, InductorBenchmarker().benchmark_gpu]
+    ratios = []
+    for name, body in small.items():
+        walls = [[with_seconds(functools.partial(t, body))[1] for t in timers] for _ in range(15)]
+        ours, theirs = (statistics.median(each) for each in zip(*walls, strict=True))
+        print(f"{name}: tare takes {1e3 * ours:.1f} ms, and Inductor's timer {1e3 * theirs:.1f}.")
+        ratios.append(ours / theirs)
+    return statistics.median(ratios)
+
+
 def meets(target: str, figure: float, limit: float) -> bool:
     print(f"{target}: {figure:.3f}, and at most {limit}: {'met' if figure <= limit else 'MISSED'}")
     return figure <= limit
@@ -174,6 +197,8 @@ def main() -> int:
     x, y = random(4096, 4096).float(), torch.empty(4096, 4096, device="cuda")
     usual, usual_words, usual_seconds = tune(do_bench, x, y)
     ours, our_words, our_seconds = tune(tare.do_bench, x, y)
+
+    of_inductors = against_inductor()
 
     # The profiler comes last, since it leaves every launch slower.
     heads = "Kernels,Profiler,tare,do_bench,tare in a graph,do_bench_cudagraph,tare's ms,do_bench's ms"
@@ -202,6 +227,7 @@ def main() -> int:
             statistics.median(differences),
             0.2,
         ),
+        meets("Wall time over that of Inductor's timer", of_inductors, 1),
         meets(
             "Wall time over do_bench's",
             wall / sum(each.tritons_seconds for each in timings.values()),

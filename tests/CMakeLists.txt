@@ -3,7 +3,7 @@ include(double/double.cmake)
 
 # Each file of contracts runs on a real card, and against the runtime double, watched and unwatched.
 set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
-  operands own_evidence witnesses host_program rank report watching)
+  operands own_evidence witnesses host_program rank report watching loops)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp")
 set(engine_sources contract/per_thread.cpp support/engine.cpp)
 
@@ -66,7 +66,7 @@ set(simulated_files ${contracts} simulated/batches.cpp simulated/busy_bus.cpp si
   simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp simulated/machines.cpp
   simulated/operand_faults.cpp simulated/races.cpp unit/energy_windows.cpp
   unit/limits.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
-set(gpu_files ${contracts} gpu/card.cpp gpu/debug_build.cu gpu/energy.cpp gpu/kernels.cu gpu/libraries.cpp
+set(gpu_files ${contracts} gpu/card.cpp gpu/debug_build.cu gpu/dependent.cpp gpu/energy.cpp gpu/kernels.cu gpu/libraries.cpp
   gpu/surroundings.cpp)
 if(TARGET nccl)
   target_link_libraries(gpu_tests PRIVATE nccl)

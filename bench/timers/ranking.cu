@@ -53,12 +53,12 @@ std::vector<tare::candidate> numbered(const std::vector<evaluation>& bodies) {
   return all;
 }
 
-/// Prints the median and the longest, and returns the longest.
+/// Prints the median and the longest, and returns the median.
 double print_walls(std::vector<double> walls) {
   std::sort(walls.begin(), walls.end());
   std::printf("median %.3f s, longest %.3f s\n", accuracy::median(walls), walls.back());
   std::fflush(stdout);
-  return walls.back();
+  return accuracy::median(walls);
 }
 
 bool best_of_500(evaluation like, int runs) {
@@ -99,7 +99,7 @@ bool best_of_500(evaluation like, int runs) {
   std::printf("  Each once, and the least: found in %d of %d; ", found_at_once, runs);
   print_walls(walls_at_once);
   std::printf("  tare::rank: found in %d of %d; ", found, runs);
-  return print_walls(walls) < 1 && 100 * found >= 99 * runs;
+  return print_walls(walls) <= 0.45 && 100 * found >= 99 * runs;
 }
 
 bool ten_equals(const evaluation& body, int runs) {

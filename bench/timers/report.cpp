@@ -62,15 +62,12 @@ std::vector<double> median_differences(const results& processes, bool cold, std:
   });
 }
 
+/// For the ten short workloads.
 std::vector<double> walls(const results& processes, bool cold, std::size_t by) {
   return across(processes, [&](const process_result& p) {
-    double sum = 0;
-    for (const group kind : {group::brief, group::lengthy}) {
-      for (const double each :
-           over_rows(p, cold, kind, [&](const row& one) { return one.wall[by]; }))
-        sum += each;
-    }
-    return sum;
+    const std::vector<double> each =
+        over_rows(p, cold, group::brief, [&](const row& one) { return one.wall[by]; });
+    return std::accumulate(each.begin(), each.end(), 0.0);
   });
 }
 
@@ -121,7 +118,7 @@ void print_table(const results& processes, bool cold) {
     }
     std::printf("\n");
   }
-  std::printf("%-18s%9.3f", "wall, eleven, s", median(walls(processes, cold, by_cupti)));
+  std::printf("%-18s%9.3f", "wall, ten short, s", median(walls(processes, cold, by_cupti)));
   for (std::size_t by = 0; by < by_cupti; ++by)
     std::printf("%11.3f", median(walls(processes, cold, by)));
   std::printf("\n");
@@ -216,7 +213,8 @@ bool print_targets(const results& processes) {
              largest(median_differences(processes, false, by_tare)), 0.15),
       target("Largest difference from CUPTI / max(1 us, 0.5% of the time)", worst.value, 1,
              worst.holder),
-      target("Wall time for all eleven, cold, s", largest(walls(processes, true, by_tare)), 0.15),
+      target("Wall time for the ten short ones, cold, s", largest(walls(processes, true, by_tare)),
+             0.05),
       target("Deviation over processes / max(CUPTI's + 0.1 us, 0.5% of the time)",
              unsteadiest.value, 1, unsteadiest.holder),
       target("Device memory held while measuring, MiB", most(&process_result::held_during),

@@ -3,7 +3,10 @@
 #include <cuda_bf16.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <functional>
 #include <tare/cublas.hpp>
@@ -100,6 +103,68 @@ tare::options within(double seconds, tare::load load = tare::load::burst) {
   return options;
 }
 
+/// While it lives, every core of the host has other work.
+class busy_host {
+ public:
+  busy_host() : threads_(std::thread::hardware_concurrency()) {
+    for (std::thread& each : threads_)
+      each = std::thread([this] {
+        while (!is_over_) {
+        }
+      });
+  }
+  busy_host(const busy_host&) = delete;
+  busy_host& operator=(const busy_host&) = delete;
+  ~busy_host() {
+    is_over_ = true;
+    for (std::thread& each : threads_) each.join();
+  }
+
+ private:
+  std::atomic<bool> is_over_{false};
+  std::vector<std::thread> threads_;
+};
+
+/// So many microseconds on the host, and then `work`.
+body after_host_work(double microseconds, const body& work) {
+  return [=](cudaStream_t s) {
+    const auto end = std::chrono::steady_clock::now() + tare::duration(1e-6 * microseconds);
+    while (std::chrono::steady_clock::now() < end) {
+    }
+    work(s);
+  };
+}
+
+body and_wait(const body& work) {
+  return [=](cudaStream_t s) {
+    work(s);
+    TARE_CHECK(cudaStreamSynchronize(s));
+  };
+}
+
+/// Prints `loop()` beside a loop of 30 ms by the host's clock, and returns whether they agree.
+bool loops_agree(const char* name, const body& work) {
+  constexpr int tries = 9;
+  const tare::stream stream;
+  std::vector<double> brief;
+  std::vector<double> lengthy;
+  std::vector<double> errors;
+  for (int i = 0; i < tries; ++i) {
+    brief.push_back(tare::measure(work).loop().value().count());
+    const int calls = static_cast<int>(0.03 / brief.back());
+    lengthy.push_back(seconds_of([&] {
+                        for (int call = 0; call < calls; ++call) work(stream);
+                        stream.synchronize();
+                      }) /
+                      calls);
+    errors.push_back(std::abs(brief.back() / lengthy.back() - 1));
+  }
+  std::printf("%-36s%10.2f%10.2f%9.1f%%%9.1f%%\n", name, 1e6 * accuracy::median(brief),
+              1e6 * accuracy::median(lengthy), 100 * accuracy::median(errors),
+              100 * *std::max_element(errors.begin(), errors.end()));
+  return accuracy::median(errors) <= 0.05;
+}
+
 void autotune(tare::device_buffer<float>& x) {
   const auto launch = [&](unsigned blocks, unsigned threads) -> body {
     return [=, &x](cudaStream_t s) {
@@ -152,22 +217,43 @@ int main() try {
                           const tare::options& options = {}) {
     return trial(name, times, work, work, verdict::same, options).paired.wrong;
   };
-  int wrong = itself("spin 2 us, against itself", 85, spin(2));
-  wrong += itself("negate 64 MiB, against itself", 40, stream_through, within(0.1));
-  wrong += itself("BF16 GEMM 1024, against itself", 60, gemm(1024), within(0.1));
+  const body on_host = after_host_work(50, spin(10));
+  const auto short_ones = [&](int times) {
+    return itself("spin 2 us, against itself", times, spin(2)) +
+           itself("negate 64 MiB, against itself", times, stream_through, within(0.1)) +
+           itself("BF16 GEMM 1024, against itself", times, gemm(1024), within(0.1)) +
+           itself("50 us on the host, against itself", times, on_host, within(0.1)) +
+           itself("a body that waits, against itself", times, and_wait(spin(20)), within(0.1));
+  };
+  int wrong = short_ones(37);
   wrong += itself("BF16 GEMM 8192, against itself", 11, gemm(largest), within(0.5));
   wrong +=
       itself("the same, on the power cap", 4, gemm(largest), within(0.5, tare::load::sustained));
   std::this_thread::sleep_for(std::chrono::seconds(1));  // or the first verdict waits for the clock
   const outcome gain =
       trial("spin 100 us, against 1% less", 100, spin(100), spin(99), verdict::faster);
+  const outcome loss = trial("50 us on the host, against 21% more", 20, on_host,
+                             after_host_work(61.5, spin(10)), verdict::slower);
+  std::puts("With every core of the host busy:");
+  const int wrong_when_busy = (busy_host(), short_ones(40));
   autotune(x);
 
-  const bool met = wrong <= 1 && gain.paired.right >= 95 && gain.slowest < 0.1;
+  std::printf("\n%-36s%10s%10s%10s%10s\n", "In a loop, us", "loop()", "30 ms", "usual gap",
+              "largest");
+  const std::array agree{loops_agree("spin 100 us", spin(100)),
+                         loops_agree("negate 64 MiB", stream_through),
+                         loops_agree("BF16 GEMM 2048", gemm(2048)),
+                         loops_agree("50 us on the host", on_host),
+                         loops_agree("a bare launch", spin(0)),
+                         loops_agree("spin 20 us, and a wait", and_wait(spin(20)))};
+
+  const bool met = wrong + wrong_when_busy == 0 && gain.paired.right >= 95 && gain.slowest < 0.1 &&
+                   loss.paired.right >= 19 && std::count(agree.begin(), agree.end(), false) == 0;
   std::printf(
-      "False verdicts in 200: %d (must: 1). 1%% gains found in 100: %d (must: 95), in at most %.3f "
-      "s (must: 0.1). %s\n",
-      wrong, gain.paired.right, gain.slowest, met ? "Met." : "MISSED.");
+      "False verdicts in 200: %d, and %d on a busy host (must: 0). 1%% gains found in 100: %d "
+      "(must: 95), in at most %.3f "
+      "s (must: 0.1). Usual gaps must be within 5%%. %s\n",
+      wrong, wrong_when_busy, gain.paired.right, gain.slowest, met ? "Met." : "MISSED.");
   return met ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -19,8 +19,11 @@ class comparison {
   [[nodiscard]] bool valid() const noexcept { return baseline_.valid() && candidate_.valid(); }
   [[nodiscard]] tare::verdict verdict() const noexcept { return judged_.verdict; }
 
-  /// The candidate's time over the baseline's: the median over the pairs.
+  /// The candidate's time over the baseline's: the median over the pairs. It is the loops' if a
+  /// side waits for the GPU, or if `options::basis` says so.
   [[nodiscard]] double ratio() const { return checked().ratio; }
+  /// The same for `result::loop`; empty unless both sides have one.
+  [[nodiscard]] std::optional<double> loop_ratio() const noexcept { return judged_.loop_ratio; }
   /// 95%, however early sampling stopped, and for all candidates of a range at once.
   [[nodiscard]] bounds<double> interval() const { return checked().interval; }
   /// `options::min_effect`, or more where the timer can't resolve that.
@@ -64,12 +67,14 @@ inline std::string to_string(const comparison& c) {
         format("%s: %.4f times the baseline (95%%: %.4f to %.4f; under %.2g%% counts as the same)",
                to_string(c.verdict()), c.ratio(), c.interval().low, c.interval().high,
                100 * c.smallest_effect());
-    if (c.judged_.doubt != nullptr) detail::append(text, "\n  no verdict, as %s", c.judged_.doubt);
+    text += detail::both_ratios_text(c.judged_);
+    if (c.judged_.doubt != nullptr)
+      text += detail::paragraph(format("no verdict, as %s", c.judged_.doubt));
   }
   const auto add = [&](const char* side, const result& r, const result& earlier) {
     detail::append(text, "\n  %s %s, %zu sample%s", side, detail::headline(r).c_str(),
                    r.samples().size(), r.samples().size() == 1 ? "" : "s");
-    text += detail::findings_text(r, earlier);
+    text += detail::loop_text(r, "; ", "") + detail::findings_text(r, earlier);
   };
   add("baseline: ", c.baseline(), {});
   add("candidate:", c.candidate(), c.baseline());

@@ -19,6 +19,13 @@ enum class load {
   sustained,  ///< The body runs until the clock settles, and is then sampled without rests.
 };
 
+/// The time that a verdict or a ranking goes by.
+enum class basis {
+  both,  ///< The GPU's, unless a loop of the calls clearly says otherwise.
+  gpu,   ///< `result::median`: for calls that will be in a graph, or behind longer work.
+  loop,  ///< `result::loop`.
+};
+
 /// What one call does, for the rates. Zero is "not given".
 struct work {
   std::uint64_t bytes = 0;
@@ -32,7 +39,8 @@ struct options {
   /// Sampling stops when the median is known to within this share of itself. 0 samples until
   /// `max_time`.
   double precision = 0.005;
-  /// Wall time for sampling, from the end of the first call. There is always at least one sample.
+  /// Wall time for sampling and the loop, from the end of the first call. There is always at least
+  /// one sample.
   duration max_time{2.0};
   /// For `compare` and `rank`: the smallest difference that matters, as a share of the baseline's
   /// time.
@@ -59,6 +67,7 @@ struct options {
   bool gate = true;
   /// False measures without CUPTI's callbacks, and so without knowing what a call enqueues.
   bool watch = true;
+  tare::basis basis = tare::basis::both;
 };
 
 inline const char* to_string(mode value) noexcept {
@@ -67,6 +76,10 @@ inline const char* to_string(mode value) noexcept {
 
 inline const char* to_string(load value) noexcept {
   return detail::name_of(value, {"burst", "sustained"});
+}
+
+inline const char* to_string(basis value) noexcept {
+  return detail::name_of(value, {"both", "gpu", "loop"});
 }
 
 }  // namespace tare

@@ -45,7 +45,10 @@ class report {
     sides[0].is_baseline = true;
     if (c.valid()) {
       sides[1].baseline = sides[0].name;
-      sides[1].judged = {c.verdict(), c.ratio(), c.interval()};
+      sides[1].judged = {c.verdict(),         c.ratio(), c.interval(),
+                         c.smallest_effect(), nullptr,   c.loop_ratio()};
+      sides[0].cannot_win = detail::why_barred(c.baseline(), c.candidate().median().count());
+      sides[1].cannot_win = detail::why_barred(c.candidate(), c.baseline().median().count());
     }
     add_rows(sides);
   }

@@ -21,6 +21,11 @@ class result {
   [[nodiscard]] duration median() const { return duration(checked().median); }
   /// What a call costs on average, rare slow ones included.
   [[nodiscard]] duration mean() const { return duration(checked().mean); }
+  /// A call's time when calls follow each other: with the host's cost and the write-back, and with
+  /// whatever stays in L2. Empty where tare couldn't make such calls; docs/method.md says when.
+  [[nodiscard]] std::optional<duration> loop() const noexcept {
+    return data().loop ? std::optional(duration(*data().loop)) : std::nullopt;
+  }
   /// In `mode::cold`: what it costs to write out the stores that were still in L2 when the call
   /// ended. The median doesn't include it, but whatever runs next pays for it.
   [[nodiscard]] std::optional<duration> write_back() const noexcept {

@@ -147,7 +147,7 @@ GPU_TEST("batch and graph modes give the time of one call, with an interval") {
 
 GPU_TEST("a batch that the host can't feed is host_bound, and the same calls in a graph are not") {
   const auto body = [](cudaStream_t s) {
-    sleep_us(20);
+    sleep_us(100);
     workload::spin(s, 10);
   };
   CHECK(pitfalls(tare::measure(body, {mode::batch})) == containing{"host_bound"});

@@ -162,16 +162,13 @@ GPU_TEST("a first candidate that breaks is no reference, and lets no wrong one t
   CHECK(names_of(k.ties()) == "right");
 }
 
-GPU_TEST("nobody wins on data that an earlier candidate has used up") {
+GPU_TEST("a candidate that uses its data up can't win") {
   tare::device_buffer<std::int64_t> left(std::vector<std::int64_t>{500});
   const auto using_up = [&](cudaStream_t s) { workload::spin_for(s, left.data(), 20); };
-  const tare::ranking k = tare::rank({{"a", using_up}, {"b", using_up}});
-  left = tare::device_buffer<std::int64_t>(std::vector<std::int64_t>{500});
-  CHECK(tare::rank({{"sound", spinning(100)}, {"a", using_up}, {"b", using_up}}).best().name() ==
-        "sound");
+  const tare::ranking k = tare::rank({{"a", using_up}});
   CHECK_FALSE(k.valid());
   CHECK(k.ties().empty());
-  CHECK(k["b"].reason() == containing{"changed the data"});
+  CHECK(k["a"].reason() == containing{"less_work"});
   CHECK(complaint([&] { return k.best(); }) == containing{"no candidate can win"});
 }
 

@@ -33,7 +33,7 @@ unsigned id_of(std::string_view name) {
 }
 
 void emit(callback_data data) {
-  if (!subscriber.hears_driver) return;
+  if (!subscriber.hears_driver || subscriber.muted.count(id_of(data.function_name)) > 0) return;
   data.context = &current_device();
   is_in_callback = true;
   subscriber.call(subscriber.user, driver_domain, id_of(data.function_name), &data);
@@ -54,6 +54,14 @@ int enable_domain(unsigned enable, void* handle, int domain) {
   const std::lock_guard guard(lock());
   if (handle != &subscriber || subscriber.call == nullptr) return invalid_parameter;
   if (domain == driver_domain) subscriber.hears_driver = enable != 0;
+  return 0;
+}
+
+int enable_callback(unsigned enable, void* handle, int domain, unsigned id) {
+  const std::lock_guard guard(lock());
+  if (handle != &subscriber || domain != driver_domain) return invalid_parameter;
+  if (enable != 0) subscriber.muted.erase(id);
+  if (enable == 0) subscriber.muted.insert(id);
   return 0;
 }
 

@@ -16,6 +16,7 @@ struct subscriber_slot {
   bool hears_driver = false;
   callback call = nullptr;
   void* user = nullptr;
+  std::set<unsigned> muted{};
 };
 
 inline subscriber_slot subscriber;
@@ -23,6 +24,7 @@ inline subscriber_slot subscriber;
 /// CUPTI's functions, which return a `CUptiResult`.
 int subscribe(void** handle, callback call, void* user);
 int enable_domain(unsigned enable, void* handle, int domain);
+int enable_callback(unsigned enable, void* handle, int domain, unsigned id);
 int unsubscribe(void* handle);
 /// Ends the callbacks, and the subscriber isn't told.
 int finalize_cupti();

@@ -113,9 +113,14 @@ status parameter_info(void* handle, std::size_t index, std::size_t* offset, std:
   });
 }
 
-/// tare asks only for the size of local memory.
-status function_attribute(int* value, int, void*) { return answer(value, 0); }
-status kernel_attribute(int* value, int, void*, int) { return answer(value, 0); }
+/// tare asks only for registers, and for the size of local memory.
+status function_attribute(int* value, int which, void* handle) {
+  constexpr int registers = 4;
+  return answer(value, which == registers ? static_cast<const kernel*>(handle)->registers : 0);
+}
+status kernel_attribute(int* value, int which, void* handle, int) {
+  return function_attribute(value, which, handle);
+}
 
 task gate(std::uint64_t* flags, std::uint64_t ticket, double timeout) {
   auto shut = std::make_shared<shut_gate>(shut_gate{flags, ticket});

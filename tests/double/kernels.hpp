@@ -12,6 +12,7 @@ namespace sim {
 struct kernel {
   std::string symbol;
   std::vector<std::size_t> parameter_sizes{};
+  int registers = 16;
 };
 
 struct launch_shape {

@@ -1,5 +1,7 @@
 #include "double/machine.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <chrono>
 #include <ctime>
@@ -136,7 +138,7 @@ cudaError_t release_call(const std::function<void()>& body) {
 
 }  // namespace sim
 
-// The linker sends the host's clock, sleep and sort here (--wrap).
+// The linker sends the host's clock, sleep, count of preemptions and sort here (--wrap).
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" std::int64_t __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
   const std::lock_guard guard(sim::lock());
@@ -146,6 +148,12 @@ extern "C" std::int64_t __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
 
 extern "C" int __wrap_nanosleep(const timespec* length, timespec* /*remaining*/) {
   sim::pass(static_cast<double>(length->tv_sec) * 1e6 + static_cast<double>(length->tv_nsec) / 1e3);
+  return 0;
+}
+
+extern "C" int __wrap_getrusage(int /*who*/, rusage* used) {
+  const std::lock_guard guard(sim::lock());
+  used->ru_nivcsw = sim::state().preemptions;
   return 0;
 }
 

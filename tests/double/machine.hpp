@@ -176,6 +176,8 @@ struct machine {
   bool cupti_is_taken = false;
   bool launches_block = false;
   double tick = 0.032;
+  /// How often the system has taken the thread off its core.
+  long preemptions = 0;
   /// The call with this number fails; they are counted from the last reset.
   long fail_at = -1;
   cudaError_t fail_with = cudaErrorUnknown;
@@ -242,6 +244,9 @@ bool wait_for(const operation_ptr& last, double patience = HUGE_VAL);
 cudaError_t drain(device& on);
 /// For calls that a capture forbids: breaks this thread's, and says whether there was one.
 bool breaks_capture(device& on);
+
+/// Of `machine::live`, all but the pinned pages that tare keeps for its next measurement.
+long unreleased();
 
 /// A kernel that draws enough power to pull the clock down.
 void burn(cudaStream_t stream, double microseconds);

@@ -59,6 +59,13 @@ void sim::burn(cudaStream_t stream, double microseconds) {
   launch("_Z11burn_kerneld", wide, stream, run, microseconds);
 }
 
+long sim::unreleased() {
+  long kept = 0;
+  for (int i = 0; i < state().device_count; ++i)
+    kept += static_cast<long>(tare::detail::process_wide::state_of(i).spare_pages.size());
+  return state().live - kept;
+}
+
 namespace workload {
 
 const char* unavailable() { return nullptr; }
@@ -69,6 +76,11 @@ void prepare() {
   known.rested_clock = 0;  // it is a new card
   known.chain_step_expires = -HUGE_VAL;
   known.random = {};
+  for (std::size_t i = 0; i < sim::state().devices.size(); ++i) {
+    tare::detail::device_state& each = tare::detail::process_wide::state_of(static_cast<int>(i));
+    each.card = {};
+    each.spare_pages.clear();
+  }
   if (std::getenv("DOUBLE_NOISE") == nullptr) return;
   // As on a shared machine: every event jitters, and one in fifty is late for traffic on the bus.
   sim::device& card = sim::state().devices[0];
@@ -82,6 +94,13 @@ void prepare() {
 void spin(cudaStream_t stream, double microseconds) {
   const model run = [=](sim::device&, double) { return microseconds; };
   launch("_Z11spin_kerneld", one_thread, stream, run, microseconds);
+}
+
+void empty(cudaStream_t stream, unsigned blocks) {
+  static const sim::kernel code{"_Z12empty_kernelv", {}, 4};
+  sim::reported_launch(code, {{blocks}, {256}}, stream, nullptr, [&] {
+    return enqueue(stream, [=](sim::device&, double) { return 0.6e-3 * blocks; });
+  });
 }
 
 void read(cudaStream_t stream, const void* data, std::size_t bytes) {

@@ -29,6 +29,8 @@ __global__ void spin_for_kernel(std::int64_t* microseconds, std::int64_t next_ti
   *microseconds = next_time;
 }
 
+__global__ void empty_kernel() {}
+
 __device__ unsigned sink;
 
 __global__ void read_kernel(const uint4* data, std::size_t count) {
@@ -86,6 +88,8 @@ void prepare() {
 void spin(cudaStream_t stream, double microseconds) {
   spin_kernel<<<1, 1, 0, stream>>>(static_cast<unsigned long long>(microseconds * 1e3));
 }
+
+void empty(cudaStream_t stream, unsigned blocks) { empty_kernel<<<blocks, 256, 0, stream>>>(); }
 
 void read(cudaStream_t stream, const void* data, std::size_t bytes) {
   read_kernel<<<1024, 256, 0, stream>>>(static_cast<const uint4*>(data), bytes / sizeof(uint4));

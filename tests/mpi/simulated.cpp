@@ -98,6 +98,35 @@ RANKS_TEST("a rank that gets later and later keeps its gate", "[.ranks]") {
   CHECK(us(r.mean()) == spin_of(100));
 }
 
+RANKS_TEST("a first call that does more work is flagged, and one that waits for a rank is not",
+           "[.ranks]") {
+  tare::device_buffer<std::int64_t> left(std::vector<std::int64_t>{rank == 1 ? 6000 : 10});
+  const auto uses_up = [&](cudaStream_t s) { workload::spin_for(s, left.data(), 10); };
+  const tare::mpi::comparison c = tare::mpi::compare(MPI_COMM_WORLD, spinning(100), uses_up);
+  CHECK(c.candidate().has(tare::pitfall::less_work));
+  CHECK(c.verdict() == tare::verdict::unsure);
+
+  bool first = true;
+  const tare::mpi::result r = tare::mpi::measure(MPI_COMM_WORLD, [&](cudaStream_t s) {
+    if (std::exchange(first, false) && rank == 1) sleep_us(6000);
+    collective(s, 10);
+  });
+  CHECK(pitfalls(r).empty());
+}
+
+RANKS_TEST("the loop is the slowest rank's, and all make the same calls", "[.ranks]") {
+  int calls = 0;
+  const auto hooked = [&](cudaStream_t s) {
+    ++calls;
+    if (rank == last) keep_host_busy(50);
+    workload::spin(s, 20);
+  };
+  const tare::mpi::comparison c = tare::mpi::compare(MPI_COMM_WORLD, spinning(20), hooked);
+  CHECK(us(c.candidate().loop().value()) == near{53, 2});
+  CHECK(c.verdict() == tare::verdict::slower);
+  CHECK(is_the_same_on_all(calls));
+}
+
 RANKS_TEST("hosts of one name need not share a clock", "[.ranks]") {
   const tare::scope_guard restore([] { clocks = {}; });
   clocks.offset = 1e6 * rank;
@@ -256,7 +285,7 @@ RANKS_TEST("any CUDA call may fail on one rank, and no gate stays shut", "[.rank
   MPI_Bcast(&calls, 1, MPI_LONG, 1, MPI_COMM_WORLD);
   int failures = 0;
   for (long at = 1; at < calls; at += 19) {
-    sim::reset();
+    workload::prepare();
     if (rank == 1) sim::state().fail_at = at;
     try {
       tare::mpi::measure(MPI_COMM_WORLD, spinning(400), given);
@@ -265,7 +294,7 @@ RANKS_TEST("any CUDA call may fail on one rank, and no gate stays shut", "[.rank
       ++failures;
     }
     CHECK(sim::state().gate_timeouts == 0);
-    CHECK(sim::state().live == 0);
+    CHECK(sim::unreleased() == 0);
   }
   CHECK(is_the_same_on_all(failures));
   CHECK(failures > 20);
@@ -289,9 +318,9 @@ RANKS_TEST("nothing waits for half of a collective", "[.ranks]") {
   CHECK(failure.what() == containing{throws ? "a bug" : "still waiting for its GPU after 1 s"});
   CHECK((failure.what() == containing{"GPU is still busy"}) == (rank != 0));
   CHECK(sim::now() - began < for_ever / 2);
-  sim::reset();
+  workload::prepare();
   CHECK(tare::mpi::measure(MPI_COMM_WORLD, spinning(10), with_samples(1)).valid());
-  CHECK(sim::state().live == 0);
+  CHECK(sim::unreleased() == 0);
 }
 
 RANKS_TEST("nor for one on another stream, once a rank has failed", "[.ranks]") {
@@ -308,7 +337,7 @@ RANKS_TEST("nor for one on another stream, once a rank has failed", "[.ranks]") 
   CHECK((failure_of(all, body, with_samples(10)).what() == containing{"still busy"}) ==
         (rank != 0));
   CHECK(sim::now() - began < for_ever / 2);
-  sim::reset();
+  workload::prepare();
   CHECK(tare::mpi::measure(MPI_COMM_WORLD, spinning(10), with_samples(1)).valid());
 }
 
@@ -325,6 +354,6 @@ RANKS_TEST("a rank that never comes is an error after the stated time", "[.absen
   CHECK_FALSE(failure.rank());
   CHECK(failure.what() == containing{"has waited 1.5 s"});
   CHECK(MPI_Wtime() - began >= 1.5);
-  CHECK(sim::state().live == 0);
+  CHECK(sim::unreleased() == 0);
   if (rank != 3) MPI_Barrier(MPI_COMM_WORLD);
 }

@@ -169,6 +169,18 @@ GPU_TEST("a spell that slows one or both sides of a comparison only puts its ver
   CHECK(tare::compare(slowed_by(before), slowed_by(after), given).verdict() == tare::verdict::same);
 }
 
+GPU_TEST("a host that is often preempted moves neither the loop nor a verdict") {
+  const auto body = [](cudaStream_t s) {
+    if (sim::state().random() % 40 == 0) ++sim::state().preemptions, sleep_us(4000);
+    keep_host_busy(30);
+    workload::spin(s, 10);
+  };
+  const tare::comparison c = tare::compare(body, body);
+  INFO(c);
+  CHECK(c.verdict() == tare::verdict::same);
+  CHECK(us(c.candidate().loop().value()) == near{33, 1.5});
+}
+
 GPU_TEST("delays in one measurement's set-up don't reach the next measurement") {
   const int first_late = GENERATE(10, 12, 14, 16, 17, 18, 19, 20, 21, 22, 23, 24, 26, 28);
   const int stride = GENERATE(1, 2);

@@ -30,7 +30,7 @@ void fail_each_call_of(const std::function<double()>& scenario, near expected) {
                error.what() == containing{"driver doesn't provide"}));
       REQUIRE(std::string(error.what()) == containing{error.call()});
     }
-    REQUIRE(sim::state().live == 0);
+    REQUIRE(sim::unreleased() == 0);
     REQUIRE(sim::state().gate_timeouts == 0);
     REQUIRE(cudaGetLastError() == cudaSuccess);
   }

@@ -136,7 +136,7 @@ GPU_TEST("the current device is as it was, whatever the body does") {
   }
   CHECK(current_device() == 1);
   CHECK_FALSE(state().devices[0].has_context);
-  CHECK(state().live == 0);
+  CHECK(sim::unreleased() == 0);
 }
 
 GPU_TEST("a stream brings its device, and one that contradicts the options is named") {
@@ -309,6 +309,7 @@ GPU_TEST("a steady body's scratch is allocated once") {
         with_samples(samples));
     return state().mallocs - before;
   };
+  mallocs_for(1);  // which pins what tare keeps
   CHECK(mallocs_for(5) == mallocs_for(50));
 }
 

@@ -58,7 +58,7 @@ TEST_CASE("any failure with operands leaks nothing, and leaves in_out data as it
   for (long call = 1; call <= calls; ++call) {
     INFO("call " << call << " of " << calls);
     thrown += throws_when_failing(call) ? 1 : 0;
-    REQUIRE(sim::state().live == 0);
+    REQUIRE(sim::unreleased() == 0);
   }
   CHECK(thrown > calls * 8 / 10);
 }

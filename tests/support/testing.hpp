@@ -127,6 +127,21 @@ inline void sleep_us(int microseconds) {
   std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
 }
 
+/// A sleep would overshoot. The CUDA call moves a simulated clock on in fewer rounds.
+inline void keep_host_busy(double microseconds) {
+  int device = 0;
+  for (const double end = tare::detail::host_now() + 1e-6 * microseconds;
+       tare::detail::host_now() < end;)
+    TARE_CHECK(cudaGetDevice(&device));
+}
+
+/// Every `period`-th call is the slow one.
+inline auto slow_once_in(int period, double usual, double slow) {
+  return [=, calls = 0](cudaStream_t s) mutable {
+    workload::spin(s, ++calls % period == 0 ? slow : usual);
+  };
+}
+
 inline std::size_t l2_bytes() { return tare::detail::twice_l2_bytes() / 2; }
 
 /// Sends `work` to `side` and brings it back, as a body that uses a second stream should.

@@ -20,6 +20,9 @@ void prepare();
 /// One thread that waits.
 void spin(cudaStream_t stream, double microseconds);
 
+/// A kernel with no code.
+void empty(cudaStream_t stream, unsigned blocks);
+
 /// Reads a buffer, faster if it is in L2.
 void read(cudaStream_t stream, const void* data, std::size_t bytes);
 

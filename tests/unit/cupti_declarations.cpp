@@ -3,7 +3,7 @@
 #include <cupti.h>
 
 #include <map>
-#include <tare/detail/watch/driver_calls.hpp>
+#include <tare/detail/watch/look_ups.hpp>
 #include <tare/detail/watch/subscription.hpp>
 #include <typeinfo>
 
@@ -115,7 +115,8 @@ const auto no_fields = [](auto&) { return fields{}; };
 TEST_CASE("the arguments of launches and other work are read") {
   reads<cuLaunchKernel_params, cuLaunchKernel_ptsz_params, cuLaunchCooperativeKernel_params>(
       e::kernel, [](auto& p) { return launch(p, p); });
-  const auto config = distinct<CUlaunchConfig>();
+  auto config = distinct<CUlaunchConfig>();
+  config.numAttrs = 0;
   reads<cuLaunchKernelEx_params>(e::kernel,
                                  [&](auto& p) { return launch(p, *(p.config = &config)); });
   reads<cuGraphLaunch_params>(e::graph_launch, [](auto& p) {
@@ -250,4 +251,21 @@ TEST_CASE("an unknown call is work by the start of its name, and others have no 
     CAPTURE(name);
     CHECK(classify(name) == nullptr);
   }
+}
+
+TEST_CASE("a dependent launch is told by its attribute, and its blocks by its grid") {
+  std::array<CUlaunchAttribute, 2> attributes{};
+  attributes[0].id = CU_LAUNCH_ATTRIBUTE_PRIORITY;
+  attributes[0].value.priority = 1;
+  attributes[1].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  const int allowed = attributes[1].value.programmaticStreamSerializationAllowed = GENERATE(0, 1);
+  const CUlaunchConfig config{2, 3, 5, 7, 1, 1, 0, nullptr, attributes.data(), 2};
+  const cuLaunchKernelEx_params launch{&config, nullptr, nullptr, nullptr};
+  tare::detail::call_arguments read;
+  tare::detail::read_arguments(tare::detail::classify("cuLaunchKernelEx")->layout, &launch, read);
+  CHECK(read.starts_early == (allowed == 1));
+  CHECK(read.blocks == 30);
+  using tare::detail::kernel_attribute;
+  CHECK(static_cast<int>(kernel_attribute::registers) == CU_FUNC_ATTRIBUTE_NUM_REGS);
+  CHECK(static_cast<int>(kernel_attribute::local_bytes) == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
 }

@@ -1,7 +1,7 @@
 #include <functional>
 #include <map>
 #include <random>
-#include <tare/detail/judge/verdicts.hpp>
+#include <tare/detail/judge/verdict_rule.hpp>
 #include <vector>
 
 #include "support/testing.hpp"
@@ -127,8 +127,8 @@ TEST_CASE("looking again and again, at many candidates, doesn't inflate false ve
     bool any = false;
     for (std::size_t candidate = 0; candidate < candidates; ++candidate) {
       verdict_rule rule(machine.settings, candidates);
-      sample_under(rule, machine, {noisy, noisy}, 200);
-      any = any || rule.judged().verdict != tare::verdict::unsure;
+      const auto sides = sample_under(rule, machine, {noisy, noisy}, 200);
+      any = any || rule.judged(sides[0], sides[1]).verdict != tare::verdict::unsure;
     }
     misled += any ? 1 : 0;
   }
@@ -156,7 +156,7 @@ TEST_CASE("each rule stops at its own goal, or else when time is up") {
   verdict_rule clear(machine.settings, 1);
   const auto sides =
       sample_under(clear, machine, {around(1e-3, 0.035), around(0.9e-3, 0.035)}, 200);
-  CHECK(clear.judged().verdict == tare::verdict::faster);
+  CHECK(clear.judged(sides[0], sides[1]).verdict == tare::verdict::faster);
   CHECK(sides.front().samples().size() < 100);
 }
 

@@ -121,6 +121,7 @@ TEST_CASE("a result prints in a few lines") {
   data->interval = {9.8e-6, 10.2e-6};
   data->spread = 64e-9;
   data->gross = 12.2e-6;
+  data->loop = 12.5e-6;
   data->enqueue = 3e-6;
   data->first_call = 1.5e-3;
   data->sm_clock = 1.98e9;
@@ -135,7 +136,7 @@ TEST_CASE("a result prints in a few lines") {
   CHECK(out.str() ==
         "10 µs (95%: 9.8 µs to 10.2 µs; spread 64 ns)\n"
         "  cold, burst, gated; 64 samples, stopped on precision; SM clock 1980 MHz\n"
-        "  gross 12.2 µs less tare 2.2 µs; enqueue 3 µs; first call 1.5 ms\n"
+        "  12.5 µs in a loop; enqueue 3 µs; first call 1.5 ms\n"
         "  1 TB/s (25.0% of peak), 200 GFLOP/s\n"
         "  drift: it moved 5%d. Hold it.");
 

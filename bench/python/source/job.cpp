@@ -45,6 +45,7 @@ tare::options options_of(nb::handle dictionary) {
   tare::options made;
   std::string mode = to_string(made.mode);
   std::string load = to_string(made.load);
+  std::string basis = to_string(made.basis);
   double max_time = made.max_time.count();
   std::uintptr_t stream = 0;
   std::vector<std::string> accept;
@@ -65,9 +66,11 @@ tare::options options_of(nb::handle dictionary) {
   given.take("accept", accept, "a list of pitfalls' names");
   given.take("gate", made.gate, "True or False");
   given.take("watch", made.watch, "True or False");
+  given.take("basis", basis, "a string");
   given.require_all_taken();
   made.mode = named<tare::mode>(mode, "mode");
   made.load = named<tare::load>(load, "load");
+  made.basis = named<tare::basis>(basis, "basis");
   made.max_time = tare::duration(max_time);
   made.stream = reinterpret_cast<cudaStream_t>(stream);
   for (const std::string& name : accept) made.accept |= named<tare::pitfall>(name, "accept");
@@ -110,11 +113,6 @@ tare::detail::body job::body(nb::handle callable) {
 std::size_t job::idle_bytes() {
   const nb::gil_scoped_acquire gil;
   return nb::cast<std::size_t>(described_.attr("idle_bytes")());
-}
-
-/// A module's or an autotuned kernel's call takes some tens of µs, and more after a rest.
-double job::ordinary_call() const noexcept {
-  return options.load == tare::load::burst ? 250e-6 : 0;
 }
 
 bool job::begin_capture(cudaStream_t /*stream*/) {

@@ -29,7 +29,6 @@ class job final : tare::detail::framework {
 
  private:
   std::size_t idle_bytes() override;
-  [[nodiscard]] double ordinary_call() const noexcept override;
   bool begin_capture(cudaStream_t stream) override;
   void after_capture(cudaStream_t stream) override;
 

@@ -33,6 +33,7 @@ class Options(TypedDict, total=False):
     accept: str | Iterable[str]
     gate: bool
     watch: bool
+    basis: Literal["both", "gpu", "loop"]
     setup: Callable[[], object] | None
     inputs: Sequence[object]
     operands: Sequence[Operand]

@@ -66,6 +66,7 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
 
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
 #include <tare/detail/judge/race.hpp>
+#include <tare/detail/judge/verdict_rule.hpp>
 #include <tare/detail/sample/loop.hpp>
 
 namespace tare::detail {
@@ -116,8 +117,7 @@ TARE_DETAIL_ENTRY std::vector<comparison> run(const body& baseline,
     });
     const auto sample_both = [&] {
       const std::vector<result> sides = pair.run();
-      all[i] = {sides[0], sides[1],
-                sides[0].valid() && sides[1].valid() ? rule.judged() : judgement{}};
+      all[i] = {sides[0], sides[1], rule.judged(sides[0], sides[1])};
     };
     const std::string failure =
         failure_of(sample_both, [&] { return !apart || !pair.last_was_running(); });

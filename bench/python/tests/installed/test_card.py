@@ -111,7 +111,7 @@ def test_a_graph_may_draw_random_numbers_and_allocate():
     def body():
         return torch.nn.functional.dropout(x + 1)
 
-    batch = tare.measure(body, mode="batch", accept="host_bound")
+    batch = tare.measure(body, mode="batch")
     reserved = torch.cuda.memory_reserved()
     for _ in range(5):
         graph = tare.measure(body, mode="graph")
@@ -206,3 +206,67 @@ def test_inside_pytorchs_profiler_a_time_is_right_and_the_profiler_unharmed():
     assert 1e-6 * neg.self_device_time_total / neg.count == pytest.approx(r.median, rel=0.1)
     assert alarms(r) == [str(each) for each in r.findings if "a profiler has CUPTI" in each.evidence]
     assert (len(alarms(r)), r.operations) == (1, [])
+
+
+def in_a_long_loop(body, calls):
+    def once():
+        torch.cuda.synchronize()
+        began = time.perf_counter()
+        for _ in range(calls):
+            body()
+        torch.cuda.synchronize()
+        return (time.perf_counter() - began) / calls
+
+    return sorted(once() for _ in range(5))[2]
+
+
+def small_model():
+    layers = [each for _ in range(24) for each in (torch.nn.Linear(256, 256), torch.nn.GELU())]
+    return torch.nn.Sequential(*layers).cuda().requires_grad_(False), random(8, 256)
+
+
+def test_a_model_that_the_host_holds_back_says_so_and_loses_to_its_graph():
+    model, x = small_model()
+    eager = tare.measure(lambda: model(x))
+    assert eager.loop == pytest.approx(in_a_long_loop(lambda: model(x), 30), rel=0.15)
+    assert "host_bound" in str(eager)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        model(x)
+    graphed = tare.compare(lambda: model(x), graph.replay)
+    assert (graphed.verdict, graphed.loop_ratio < 0.5) == ("faster", True), graphed
+
+
+def test_hooks_that_cost_only_the_host_are_slower():
+    plain, x = small_model()
+    hooked = torch.nn.Sequential(*plain)
+    pause = 0.25 * in_a_long_loop(lambda: plain(x), 30)
+
+    def hook(*_):
+        end = time.perf_counter() + pause
+        while time.perf_counter() < end:
+            pass
+
+    hooked.register_forward_pre_hook(hook)
+    both = tare.compare(lambda: plain(x), lambda: hooked(x))
+    assert (both.verdict, both.ratio) == ("slower", pytest.approx(1, abs=0.05)), both
+
+
+def test_an_item_at_the_end_of_a_step_costs_what_it_does_in_a_loop():
+    model, x = small_model()
+    both = tare.compare(lambda: model(x).sum().item(), lambda: model(x).sum())
+    assert 0.9 < both.ratio < 1.03, both
+
+
+def test_a_fusion_that_is_quicker_on_the_gpu_and_slower_to_launch_is_no_clear_gain():
+    x, y = random(1 << 17), random(1 << 17)
+
+    def fused():
+        out = torch.empty_like(x)
+        tuned[lambda meta: (triton.cdiv(len(x), meta["BLOCK"]),)](x, out, len(x))
+
+    tuned = triton.autotune([triton.Config({"BLOCK": b}) for b in (512, 1024)], key=["n"])(double)
+    fused()
+    both = tare.compare(lambda: torch.nn.functional.silu(x) * y, fused)
+    assert (both.verdict, both.ratio < 0.8, both.loop_ratio > 1.1) == ("unsure", True, True), both
+    assert alarms(both.baseline) + alarms(both.candidate) == []

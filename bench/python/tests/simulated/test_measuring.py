@@ -78,18 +78,23 @@ def test_a_report_saves_rows_and_keeps_names_as_text(tmp_path):
     assert "<b>" not in tare.report(rows)._repr_markdown_().replace("\\<", "")
 
 
-@pytest.mark.parametrize("mode", ["cold", "hot"])
-def test_an_ordinary_launch_cost_is_reported_and_a_large_one_is_an_alarm(mode):
-    ordinary = tare.measure(costing(90, 3), mode=mode)
-    assert (ordinary.findings, ordinary.enqueue_time) == ([], pytest.approx(95e-6, abs=10e-6))
-    assert "host_bound" in str(tare.measure(costing(900, 3), mode=mode))
-    assert "host_bound" not in str(tare.measure(costing(900, 3), mode=mode, accept="host_bound"))
-    assert "host_bound" not in str(tare.compare(costing(90, 3), costing(90, 6), mode=mode))
-    assert "host_bound" in str(tare.compare(costing(90, 3), costing(900, 6), mode=mode))
+@pytest.mark.parametrize("mode", ["cold", "hot", "batch"])
+def test_an_ordinary_launch_cost_is_in_the_loop_and_a_large_one_is_an_alarm(mode):
+    ordinary = tare.measure(costing(40, 3), mode=mode)
+    assert (ordinary.findings, ordinary.loop) == ([], pytest.approx(43e-6, abs=3e-6))
+    assert "host_bound" in str(tare.measure(costing(90, 3), mode=mode))
+    assert "host_bound" not in str(tare.measure(costing(90, 3), mode=mode, accept="host_bound"))
 
 
-def test_in_a_batch_any_launch_cost_counts():
-    assert "host_bound" in str(tare.measure(costing(90, 3), mode="batch"))
+def test_a_verdict_weighs_both_times_unless_a_basis_is_chosen():
+    plain, fused = costing(14, 8), costing(27, 3)
+    both = tare.compare(plain, fused)
+    assert (both.verdict, both.loop_ratio) == ("unsure", pytest.approx(1.8, abs=0.1))
+    assert tare.compare(plain, fused, basis="gpu").verdict == "faster"
+    assert tare.compare(plain, fused, basis="loop").verdict == "slower"
+    assert tare.measure(plain, setup=lambda: None).loop is None
+    with pytest.raises(ValueError, match="both, gpu, loop"):
+        tare.compare(plain, fused, basis="host")
 
 
 @pytest.mark.parametrize("measuring", [tare.measure, tare.do_bench, lambda f: tare.rank({"a": f})])

@@ -35,10 +35,24 @@ struct energy_figures {
   }
 };
 
+/// Some calls that followed each other. Times are in seconds, for one of them.
+struct loop_chunk {
+  /// The host's time when its round began. Chunks of one round are a pair.
+  double round = 0;
+  double calls = 0;
+  double time = 0;
+  double host = 0;
+  /// The system took the thread off its core meanwhile.
+  bool preempted = false;
+};
+
 /// Times are in seconds, for one call.
 struct result_figures {
   double median = 0;
   double mean = 0;
+  std::optional<double> loop;
+  /// In a loop, a call may begin before the one before it has ended.
+  bool overlaps = false;
   std::optional<double> write_back;
   bounds<double> interval;
   /// What the overhead's error adds to that, for a whole sample.
@@ -54,6 +68,8 @@ struct result_figures {
   bool amounts_differ = false;
   /// Some work could be timed only by an event for all streams.
   bool all_streams = false;
+  /// Its first call left the same launches less to do.
+  bool changes_its_data = false;
   /// A finding about the body rests on its times alone.
   bool has_inferred_finding = false;
   method how;
@@ -65,16 +81,18 @@ struct result_figures {
   double overhead_error = 0;
   double tick = 0;
   double min_effect = 0;
+  tare::basis basis = tare::basis::both;
   pitfall_set accept;
 };
 
 struct result_data : result_figures {
   std::string name;
   std::vector<duration> samples;
+  std::vector<loop_chunk> chunks;
   std::vector<operation> operations;
   std::vector<finding> findings;
   std::vector<result> phases;
-  /// A finding that says that the time is too short for the work.
+  /// A finding for which it may not win.
   std::optional<finding> disqualified_by;
   /// From calls after the timing, for the sinks.
   std::shared_ptr<const explanation_data> explanation;
@@ -94,6 +112,10 @@ struct judgement {
   double smallest_effect = 0;
   /// Why it is `unsure`, unless that is for lack of samples.
   const char* doubt = nullptr;
+  std::optional<double> loop_ratio{};
+  /// The ratio and its interval are the loop's. The samples' own is here, if they share a clock.
+  bool by_loop = false;
+  std::optional<double> gpu_ratio{};
 };
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 // view.
 
 #include <cxxabi.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>

@@ -33,6 +33,8 @@ inline void validate(const options& given) {
         static_cast<int>(given.mode));
   field(given.load == load::burst || given.load == load::sustained, "load", "a tare::load",
         static_cast<int>(given.load));
+  field(given.basis >= basis::both && given.basis <= basis::loop, "basis", "a tare::basis",
+        static_cast<int>(given.basis));
   field(given.precision >= 0 && given.precision < 1, "precision", "0 or more, and below 1",
         given.precision);
   field(given.max_time.count() > 0, "max_time", "above 0 seconds", given.max_time.count());

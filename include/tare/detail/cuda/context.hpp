@@ -68,14 +68,17 @@ class context_scope {
     return process_wide::context_is_gone;
   }
 
-  /// Again, after user code that may have switched devices.
-  void bind() const {
+  /// Again, after user code that may have switched devices. Returns whether it had.
+  bool bind() const {
     if (is_gone()) {
       misuse(
           "the body reset the device or destroyed its context, and tare's stream and events with "
           "it. Call cudaDeviceReset before or after a measurement.");
     }
-    TARE_CHECK(api_.cuCtxSetCurrent_(context_));
+    void* current = nullptr;
+    TARE_CHECK(api_.cuCtxGetCurrent_(&current));
+    if (current != context_) TARE_CHECK(api_.cuCtxSetCurrent_(context_));
+    return current != context_;
   }
 
   /// Runs `act` with `whole()` current.
@@ -90,6 +93,8 @@ class context_scope {
   [[nodiscard]] void* context() const noexcept { return context_; }
   /// The context whose events and waits cover all the work: for a green context, the primary one.
   [[nodiscard]] void* whole() const noexcept { return whole_; }
+  /// No other context of the process has it, nor this one after a reset.
+  [[nodiscard]] unsigned long long id() const noexcept { return id_; }
   [[nodiscard]] int device() const noexcept { return device_; }
 
  private:

@@ -57,6 +57,8 @@ class driver {
   function<void*, unsigned long long*> cuCtxGetId_ = find("cuCtxGetId", 12000);
   function<cudaGraphNode_t*, cudaGraph_t, const cudaGraphNode_t*, std::size_t, const kernel_node*>
       cuGraphAddKernelNode_ = find("cuGraphAddKernelNode", 10000);
+  function<int*, int, void*> cuFuncGetAttribute_ = find("cuFuncGetAttribute", 2020);
+  function<int*, int, void*, int> cuKernelGetAttribute_ = find("cuKernelGetAttribute", 12000);
   /// These three are null before driver 12.4.
   function<void*, std::size_t, std::size_t*, std::size_t*> cuFuncGetParamInfo_ =
       find("cuFuncGetParamInfo", 12040);

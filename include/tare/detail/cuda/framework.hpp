@@ -13,8 +13,6 @@ class framework {
   /// Device memory that its allocator holds but doesn't use. That counts as free, so that a leak
   /// shows even while a warm cache serves it.
   virtual std::size_t idle_bytes() = 0;
-  /// The seconds that any call through it may cost the host.
-  [[nodiscard]] virtual double ordinary_call() const noexcept = 0;
   /// Its allocator and its random numbers work only in a capture that it has begun itself. Returns
   /// false to leave that to tare, which ends the capture in either case.
   virtual bool begin_capture(cudaStream_t stream) = 0;

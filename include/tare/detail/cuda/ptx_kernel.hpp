@@ -52,24 +52,4 @@ class ptx_kernel {
   void* function_ = nullptr;
 };
 
-/// A few words of host memory that a running kernel reads and writes.
-class mapped_words {
- public:
-  mapped_words() : memory_(allocate_pinned(count * sizeof(std::uint64_t))) {
-    for (std::size_t i = 0; i < count; ++i) (*this)[i] = 0;
-    TARE_CHECK(cudaHostGetDevicePointer(&on_device_, memory_.get(), 0));
-  }
-
-  volatile std::uint64_t& operator[](std::size_t index) noexcept {
-    return static_cast<std::uint64_t*>(memory_.get())[index];
-  }
-  [[nodiscard]] std::uint64_t device_address() const noexcept { return address_of(on_device_); }
-
- private:
-  static constexpr std::size_t count = 4;
-
-  pinned_memory memory_;
-  void* on_device_ = nullptr;
-};
-
 }  // namespace tare::detail

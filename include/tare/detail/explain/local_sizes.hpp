@@ -1,8 +1,7 @@
 #pragma once
 
-#include <tare/detail/cuda/entry_points.hpp>
 #include <tare/detail/explain/feed.hpp>
-#include <tare/detail/watch/driver_calls.hpp>
+#include <tare/detail/watch/look_ups.hpp>
 
 namespace tare::detail {
 
@@ -14,9 +13,7 @@ class local_sizes final : listener {
   void watch(bool on) {
     subscription_.reset();
     if (!on) return;
-    const entry_points driver;
-    driver.find(of_function_, "cuFuncGetAttribute", 2020);
-    driver.find(of_kernel_, "cuKernelGetAttribute", 12000);
+    driver_.emplace();
     subscription_.emplace(static_cast<listener*>(this));
   }
 
@@ -38,20 +35,14 @@ class local_sizes final : listener {
     note(call.symbol_name, launch.handle);
   }
 
-  /// The handle may be of either kind.
   void note(const char* name, void* kernel) {
-    constexpr auto local = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
     const auto device = static_cast<int>(process_wide::mailbox().device);
-    int size = 0;
-    if (of_function_(&size, local, kernel) != CUDA_SUCCESS &&
-        of_kernel_(&size, local, kernel, device) != CUDA_SUCCESS)
-      return;
+    const auto size = attribute_of(*driver_, kernel, kernel_attribute::local_bytes, device);
     const std::lock_guard guard(lock_);
-    bytes_[demangled(name)] = static_cast<std::uint64_t>(size);
+    if (size) bytes_[demangled(name)] = static_cast<std::uint64_t>(*size);
   }
 
-  CUresult (*of_function_)(int*, CUfunction_attribute, void*) = nullptr;
-  CUresult (*of_kernel_)(int*, CUfunction_attribute, void*, int) = nullptr;
+  std::optional<driver> driver_;
   mutable std::mutex lock_;
   std::map<std::string, std::uint64_t> bytes_;
   std::optional<subscription> subscription_;

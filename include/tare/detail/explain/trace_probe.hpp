@@ -29,6 +29,8 @@ class trace_probe : public probe {
 
   void stop() noexcept override { feed_.reset(); }
   [[nodiscard]] bool sees_copies() const noexcept override { return true; }
+  /// Tracing slows every launch.
+  [[nodiscard]] bool allows_loop() const noexcept override { return false; }
   void before_call() override { activity_feed::take(); }
 
   void after_call(const std::string& phase, std::int64_t iteration, reading& read) override {

@@ -16,6 +16,7 @@ inline constexpr const char* flag_help =
   --tare_accept=NAME[,NAME]         record these pitfalls' findings, but don't print them
   --tare_axis=NAME=VALUES           replace an axis: fp16,fp32 or 100,200 or 100:500:100 or 2^8:2^12
   --tare_baseline=NAME:VALUE        give each row's ratio to the one with this value, and a verdict
+  --tare_basis=both|gpu|loop        the time that verdicts and ranks go by
   --tare_explain                    say what limits each row, from hardware counters
   --tare_metrics=NAME[,NAME]        the same, and count these too, by Nsight Compute's names
   --tare_energy                     give joules a call and watts, in about 3 s a row
@@ -36,6 +37,7 @@ struct shard {
 struct flags {
   std::optional<tare::mode> mode;
   std::optional<tare::load> load;
+  std::optional<tare::basis> basis;
   std::optional<double> precision;
   std::optional<double> max_time;
   std::optional<std::int64_t> samples;
@@ -173,6 +175,8 @@ inline void read_own_flag(const flag& given, flags& all) {
     all.mode = static_cast<mode>(given.choice({"cold", "hot", "batch", "graph"}));
   } else if (name == "--tare_load") {
     all.load = static_cast<load>(given.choice({"burst", "sustained"}));
+  } else if (name == "--tare_basis") {
+    all.basis = static_cast<basis>(given.choice({"both", "gpu", "loop"}));
   } else if (name == "--tare_precision") {
     all.precision = given.number();
     if (!(*all.precision >= 0 && *all.precision < 1)) given.refuse("a share from 0 to below 1");
@@ -278,6 +282,7 @@ inline options overridden(options code, const flags& given) {
     if (!repeats_calls(code.mode)) code.batch_size.reset();
   }
   if (given.load) code.load = *given.load;
+  if (given.basis) code.basis = *given.basis;
   if (given.precision) code.precision = *given.precision;
   if (given.max_time) code.max_time = duration(*given.max_time);
   if ((given.precision || given.max_time) && !code.lockstep) code.samples.reset();

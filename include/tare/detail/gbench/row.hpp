@@ -89,7 +89,7 @@ inline void hold_back(row_call& entry, const row_call* before) {
 /// For other people's reporters. It goes in the label, because their CSV reporter aborts on a
 /// counter that the first row lacked.
 inline std::string label_of(const result& r) {
-  std::string label = headline(r) + "; " + sampling(r) + rates(r, "; ");
+  std::string label = headline(r) + "; " + sampling(r) + loop_text(r, "; ", "") + rates(r, "; ");
   for (const finding& seen : r.findings()) {
     if (!seen.accepted) append(label, "; %s", tare::to_string(seen.pitfall));
   }

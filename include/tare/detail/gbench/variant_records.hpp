@@ -3,7 +3,7 @@
 // The rows of a benchmark that ranks variants, and each row's ratio to its baseline.
 
 #include <tare/detail/gbench/records.hpp>
-#include <tare/detail/judge/verdicts.hpp>
+#include <tare/detail/judge/weighing.hpp>
 #include <tare/detail/output/variants.hpp>
 
 namespace tare::detail::gbench {
@@ -47,7 +47,7 @@ inline void take_statistics(reported_row& made, const row_call& whole) {
        row.repeated.empty() ? decltype(made.repetitions)() : made.repetitions) {
     row.rank = std::max(row.rank, each->rank);
     row.ties = row.ties || each->ties;
-    row.cannot_win = row.cannot_win || each->cannot_win;
+    if (row.cannot_win.empty()) row.cannot_win = each->cannot_win;
   }
   const auto figure = [&](const char* key) {
     const auto found = whole.counters.find(counter_of_variant(made.variant, key));
@@ -135,19 +135,25 @@ class baselines {
     const std::string name = row.place.name(wanted_);
     row.judged.reset();
     std::vector<double> ratios;
+    std::vector<double> loop_ratios;
     judgement whole;
     for (const auto& [repetition, r] : results_of(row)) {
       const auto found = known_.find({name, repetition});
       if (found == known_.end()) return;
       judgement one;
       decide(found->second, r, ratios_of(found->second, r), risk_of_look(1, 1), one);
+      one = weigh(found->second, r, one);
       if (ratios.empty()) whole = one;
       ratios.push_back(one.ratio);
+      if (one.loop_ratio) loop_ratios.push_back(*one.loop_ratio);
       if (one.verdict != whole.verdict) whole.verdict = verdict::unsure;
       whole.interval = {std::min(whole.interval.low, one.interval.low),
                         std::max(whole.interval.high, one.interval.high)};
     }
     whole.ratio = distribution(ratios).median();
+    if (!loop_ratios.empty()) whole.loop_ratio = distribution(loop_ratios).median();
+    if (!row.cannot_win.empty() && whole.verdict != verdict::slower)
+      whole.verdict = verdict::unsure;
     row.baseline = name;
     row.judged = whole;
   }

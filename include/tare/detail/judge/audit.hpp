@@ -39,7 +39,7 @@ struct remark {
   std::string evidence{};
   /// The samples concerned, where only some are.
   std::vector<std::size_t> samples{};
-  /// The time is too short for the work, so the body must not win a comparison.
+  /// The body may not win a comparison.
   bool disqualifies = false;
   /// The call log shows the same, so no neighbour can be the cause.
   bool is_logged = false;

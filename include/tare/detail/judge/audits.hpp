@@ -4,6 +4,7 @@
 // those of surroundings.hpp and witnesses.hpp too.
 
 #include <tare/detail/base/validation.hpp>
+#include <tare/detail/judge/barring.hpp>
 #include <tare/detail/judge/surroundings.hpp>
 #include <tare/detail/judge/witnesses.hpp>
 
@@ -29,10 +30,12 @@ inline remark wrong_output(const audited& a) {
 
 inline remark suspect_input(const audited& a) {
   if (a.body.operands.bad_input.empty()) return {};
-  return found(
+  remark seen = found(
       "The time can depend on the data. Fill inputs with tare::fill_random, and declare "
       "what the body changes with tare::in_out. If the real data is like this, accept bad_input.",
       "%s", a.body.operands.bad_input.c_str());
+  seen.disqualifies = a.body.operands.changes_input;
+  return seen;
 }
 
 inline remark growing_memory(const audited& a) {
@@ -43,18 +46,21 @@ inline remark growing_memory(const audited& a) {
       "guards do that off the clock.";
   const auto bytes = static_cast<double>(leak.bytes);
   const double calls = static_cast<double>(leak.iterations) * a.calls();
-  if (bytes == 0)
-    return found(
-        remedy, "over %.0f iterations, the body kept loading modules (%s), and not unloading them.",
-        calls, leak.call);
   const std::string cause = leak.call != nullptr ? format("from %s, and never released", leak.call)
                                                  : "and not while the body rested";
   remark seen =
-      found(remedy, "%s memory grows by %s (%.0f bytes) an iteration: %s over %.0f iterations, %s.",
-            leak.pinned ? "pinned host" : "device", size_text(bytes / calls).c_str(), bytes / calls,
-            size_text(bytes).c_str(), calls, cause.c_str());
-  if (!leak.pinned)
+      bytes == 0
+          ? found(
+                remedy,
+                "over %.0f iterations, the body kept loading modules (%s), and not unloading them.",
+                calls, leak.call)
+          : found(remedy,
+                  "%s memory grows by %s (%.0f bytes) an iteration: %s over %.0f iterations, %s.",
+                  leak.pinned ? "pinned host" : "device", size_text(bytes / calls).c_str(),
+                  bytes / calls, size_text(bytes).c_str(), calls, cause.c_str());
+  if (bytes > 0 && !leak.pinned)
     append(seen.evidence, " %s are free.", size_text(static_cast<double>(leak.free)).c_str());
+  seen.disqualifies = true;
   return seen;
 }
 
@@ -125,10 +131,6 @@ inline remark other_streams(const audited& a) {
   return seen;
 }
 
-inline bool is_only_latency(const method& how, double median) noexcept {
-  return !how.gated && how.timer == tare::timer::events && median < host_latency;
-}
-
 inline remark ungated(const audited& a) {
   const result_figures& r = a.figures;
   if (r.how.gated || !a.machine.settings.gate) return {};
@@ -173,17 +175,14 @@ inline remark ungated(const audited& a) {
   return seen;
 }
 
-/// The most that a call may cost the host. Any launch costs the host more than a tiny kernel costs
-/// the GPU, which is no news in one call.
-inline double host_limit(const audited& a, double of_framework = 0) {
-  const result_figures& r = a.figures;
-  constexpr double few_launches = 30e-6;
-  // A batch is meant to be the loop, so only the host's jitter is allowed for.
-  constexpr double in_a_batch = 1.1;
-  constexpr double alone = 3;
-  const double ordinary = std::max(few_launches, 10 * a.machine.overhead.launch);
-  if (repeats_calls(r.how.mode)) return in_a_batch * r.median;
-  return std::max({alone * r.median, r.median + ordinary, of_framework});
+/// The most that a call may take in a loop, with no news of the host. Any launch costs the host
+/// more than a tiny kernel costs the GPU, and one from Python several times as much.
+inline double host_limit(const audited& a) {
+  constexpr double one_call = 60e-6;
+  constexpr double launches = 10;
+  constexpr double notable = 1.25;
+  return std::max(notable * a.figures.median,
+                  a.figures.median + std::max(one_call, launches * a.machine.overhead.launch));
 }
 
 inline remark host_is_slow_at_times(const audited& a) {
@@ -196,8 +195,7 @@ inline remark host_is_slow_at_times(const audited& a) {
   remark seen = found(
       "Find what those calls do on the host, and move it out of the call.",
       "%zu of %zu samples cost the host about %s, so on average a call costs the host %s and the "
-      "GPU %s. The gate hides the host's part, but a loop of these calls would run at the host's "
-      "pace.",
+      "GPU %s, and a loop of these calls runs at the host's pace.",
       which.size(), host.size(), time_text(median_of(host, which)).c_str(),
       time_text(mean / a.calls()).c_str(), time_text(a.figures.median).c_str());
   seen.samples = which;
@@ -206,17 +204,18 @@ inline remark host_is_slow_at_times(const audited& a) {
 
 inline remark slow_host(const audited& a) {
   const result_figures& r = a.figures;
-  const double limit = host_limit(a, a.machine.ordinary_call);
-  // A busy host only adds to a call's cost, so the quicker calls are held against the limit.
-  if (!r.how.gated || r.enqueue <= limit || (a.gross.size() < 3 && r.enqueue < 10 * limit) ||
-      distribution(a.phase.column(&sample::host)).quantile(0.1) <= limit * a.calls())
+  // A busy host only adds to a call's cost, so the quicker calls count.
+  const double host = distribution(a.phase.column(&sample::host)).quantile(0.1) / a.calls();
+  // A call by itself costs the host more than one in a loop does.
+  constexpr double alone = 2;
+  if (!r.how.gated || host <= r.median || r.loop.value_or(host / alone) <= host_limit(a) ||
+      (!r.loop && a.gross.size() < 3 && host < 10 * host_limit(a)))
     return {};
   return found(
       "Move set-up out of the call, give each call more work, or replay a CUDA graph. If it "
       "allocates from a pool of its own, raise that pool's release threshold.",
-      "a call costs the host %s and the GPU %s. The gate hides the host's part, but a loop "
-      "of these calls would run at the host's pace.",
-      time_text(r.enqueue).c_str(), time_text(r.median).c_str());
+      "a call costs the host %s and the GPU %s, so a loop of these calls runs at the host's pace.",
+      time_text(r.loop.value_or(r.enqueue)).c_str(), time_text(r.median).c_str());
 }
 
 inline remark moving_median(const audited& a) {
@@ -314,6 +313,7 @@ inline constexpr std::array audits{
     audit{pitfall::no_work, any_phase, nothing_timed},
     audit{pitfall::no_work, any_phase, nothing_enqueued},
     audit{pitfall::stray_work, gpu_phase, other_streams},
+    audit{pitfall::stray_work, gpu_phase, calls_overlap},
     audit{pitfall::synchronizes, gpu_phase, ungated},
     audit{pitfall::host_bound, gpu_phase, slow_host},
     audit{pitfall::host_bound, gpu_phase, host_is_slow_at_times},

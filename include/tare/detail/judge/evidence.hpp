@@ -2,10 +2,9 @@
 
 // Plain data, from which results and findings are made. Times are in seconds, and clocks in hertz.
 
+#include <tare/detail/base/result_data.hpp>
 #include <tare/detail/judge/ceilings.hpp>
 #include <tare/detail/judge/reading.hpp>
-#include <tare/memory_snapshot.hpp>
-#include <tare/method.hpp>
 
 namespace tare::detail {
 
@@ -50,6 +49,9 @@ struct phase_evidence {
   std::string late;
   std::string waits_in;
   bool has_events = false;
+  bool starts_early = false;
+  /// Of the `operations`, if none of them has any code to speak of; otherwise 0.
+  std::uint64_t blocks_without_code = 0;
   /// Unwatched: for how long other streams were found to run on.
   double stray_time = 0;
   double first_call = 0;
@@ -83,6 +85,8 @@ struct phase_evidence {
              differ(each.amount.items, other.items);
     });
   }
+
+  [[nodiscard]] bool has_strays() const noexcept { return !stray.empty() || stray_time > 0; }
 
   /// The least difference that its samples can show. A change of stream comes and goes by itself.
   [[nodiscard]] double resolution(double tick) const noexcept {
@@ -140,10 +144,36 @@ struct leak_evidence {
 struct operand_evidence {
   std::string wrong_output;
   std::string bad_input;
+  /// This body, and no other, was seen to change an input.
+  bool changes_input = false;
   /// An output was held against a reference, or against the baseline's.
   bool outputs_checked = false;
   /// What one call reads and writes, if it touches each operand once.
   std::uint64_t bytes = 0;
+};
+
+/// What was seen of calls that follow each other.
+struct loop_evidence {
+  /// More such calls can be made.
+  bool is_possible = false;
+  std::vector<loop_chunk> chunks;
+  /// Calls that were watched, and so say what happens in a loop but not what it takes.
+  loop_chunk watched;
+  /// They didn't all enqueue what the samples did.
+  bool logs_differ = false;
+  /// The chunks are too short for the body's slow calls, and the next ones replace them.
+  bool is_stale = false;
+  bool was_thorough = false;
+  /// Where some chunks were slow: the calls that surely have a slow one among them.
+  double span = 0;
+  /// Until longer chunks have shown whether that was chance: a call's time in the other chunks.
+  double usual = 0;
+  /// The loop has shown slow calls that the samples lack, and this many should have some.
+  double samples_wanted = 0;
+
+  [[nodiscard]] bool is_missing() const noexcept {
+    return is_possible && (chunks.empty() || is_stale);
+  }
 };
 
 /// All that was read in all calls of one body.
@@ -151,6 +181,7 @@ struct evidence {
   std::list<phase_evidence> phases;
   /// In the modes that repeat calls: some that were timed one at a time, before sampling.
   phase_evidence single_calls;
+  loop_evidence loop;
   /// For a baseline that has had its first call already: the evidence of that comparison.
   const evidence* earlier = nullptr;
   /// The iterations that are samples, in order.
@@ -167,11 +198,10 @@ struct evidence {
   bool makes_checks = false;
   /// It is the faster side of a comparison, or has not lost its race.
   bool won = false;
-  /// How often the body has been called; a batch counts once.
-  std::int64_t calls = 0;
+  /// Rises whenever more is known.
+  std::int64_t revision = 0;
   /// It gets no more samples, for a finding or a `failure`.
   bool stopped = false;
-  bool stopped_for_leak = false;
   /// In a race: the error that ended this body alone.
   std::string failure;
 
@@ -227,7 +257,7 @@ struct conditions {
   double rested_clock = 0;
   /// NVML's bits for what held the clock below that.
   std::uint64_t clock_reasons = 0;
-  /// Left at 0 if no body gave an amount of work.
+  /// It may be left at 0 if no body gave an amount of work.
   ceilings card;
   /// The share of the time for which the bodies kept the GPU busy.
   double busy = 0;
@@ -242,8 +272,6 @@ struct conditions {
   bool launches_block = false;
   /// The body is one rank's part of a collective.
   bool among_others = false;
-  /// What a call may cost the host and be no news, if a framework makes it.
-  double ordinary_call = 0;
   bool debug_build = false;
   bool profiling = false;
   bool has_nvtx = false;

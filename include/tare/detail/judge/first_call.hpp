@@ -18,8 +18,8 @@ struct first_call_excess {
   bool did_more = false;
 
   first_call_excess(const phase_evidence& phase, const evidence& body, const conditions& machine) {
-    // A rank's first call waits for the others'.
-    if (machine.among_others || phase.amounts_differ(phase.first_amount, like_work)) return;
+    // The first call of a rank that can't talk has waited for the others, for who knows how long.
+    if (machine.settings.lockstep || phase.amounts_differ(phase.first_amount, like_work)) return;
     const double clock = phase.sm_clock();
     if (clock == 0) return;
     const double rested = std::max(clock, machine.rested_clock);
@@ -29,8 +29,10 @@ struct first_call_excess {
     const auto calls = static_cast<double>(body.calls_per_sample);
     const std::vector<double> gross = phase.gross();
     const double later = later_half(gross).quantile(0.9) / calls;
+    // Ranks on different hosts don't begin quite together.
+    const double extra = (machine.among_others ? 4 : 1) * first_call_extra;
     const auto exceeds = [&](double early, double factor) {
-      return early > factor * later + first_call_extra + phase.bus_allowance(later * calls) / calls;
+      return early > factor * later + extra + phase.bus_allowance(later * calls) / calls;
     };
     // Outside cold mode, the first call is the only one whose data isn't in L2.
     constexpr double from_memory = 3;

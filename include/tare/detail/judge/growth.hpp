@@ -9,9 +9,10 @@ namespace tare::detail {
 /// cache that fills is no leak.
 class growth {
  public:
-  /// After each call: the bytes by which it changed the memory in use, and the time in seconds.
-  void add(std::int64_t change, double now) noexcept {
-    ++calls_;
+  /// After some `calls`: the bytes by which they changed the memory in use, and the time in
+  /// seconds.
+  void add(std::int64_t change, double now, std::int64_t calls = 1) noexcept {
+    calls_ += calls;
     level_ += change;
     const std::int64_t rise = level_ - last_.level;
     if (rise > 0) {

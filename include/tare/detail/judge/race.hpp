@@ -28,20 +28,48 @@ class race_rule final : public stopping_rule {
     if (wanted == 0 && rounds_ < next_look_ && !now.time_is_up) return std::nullopt;
     if (now.samples == 0 && !now.must_stop) return std::nullopt;
     table_.update(bodies, machine());
+    raced_leader_ = table_.leader();
     if (wanted > 0) return stop_reason::count;
     const bool settled = share_out_effort(bodies);
     if (settled && !now.too_early) return stop_reason::precision;
     return now.time_is_up ? std::optional(stop_reason::time) : std::nullopt;
   }
 
+  std::vector<loop_effort> loops_wanted(span<const evidence> bodies,
+                                        function_ref<conditions()> machine) override {
+    std::vector<loop_effort> efforts(count_);
+    if (afresh_) return efforts;
+    table_.update(bodies, machine());
+    const std::optional<std::size_t> rival =
+        table_.quickest_loop() ? table_.quickest_loop() : table_.leader();
+    const bool rival_can_loop = rival && bodies.data[*rival].loop.is_possible;
+    bool any = false;
+    for (std::size_t i = 0; i < count_; ++i) {
+      const loop_evidence& own = bodies.data[i].loop;
+      const bool matters = !is_crowded() || (table_[i].reason.empty() && !table_[i].has_lost()) ||
+                           table_.may_win_by_loop(i);
+      if (!own.is_possible) continue;
+      if ((own.is_missing() && matters) || (rival_can_loop && table_.is_loop_undecided(i)))
+        efforts[i] = loop_effort::brief;
+      if (i == table_.leader() && !own.was_thorough) efforts[i] = loop_effort::thorough;
+      any = any || efforts[i] != loop_effort::none;
+    }
+    // Their chunks need partners.
+    for (const std::optional<std::size_t> each : {rival, table_.leader()}) {
+      if (any && each && bodies.data[*each].loop.is_possible)
+        efforts[*each] = std::max(efforts[*each], loop_effort::brief);
+    }
+    return efforts;
+  }
+
   next_stage after_stage(span<const evidence> bodies, function_ref<conditions()> machine) override {
-    const std::optional<std::size_t> leader = table_.leader();
+    const std::optional<std::size_t> leader = raced_leader_;
     const bool was_afresh = afresh_.has_value();
     afresh_.reset();
     if (was_afresh && table_.confirms_leader(bodies.data[*leader], machine())) return {};
     table_.update(bodies, machine());
     if (!leader || !drops_) return {};
-    if (was_afresh || !table_[*leader].reason.empty()) {
+    if (was_afresh || !table_[*leader].may_lead()) {
       ++restarts_;
       share_out_effort(bodies);
       return {table_.leader().has_value()};
@@ -49,6 +77,7 @@ class race_rule final : public stopping_rule {
     const std::size_t best = *table_.leader();
     if (std::count(measured_afresh_.begin(), measured_afresh_.end(), best) > 0) return {};
     measured_afresh_.push_back(best);
+    raced_leader_ = best;
     afresh_.emplace(given_);
     return {true, best};
   }
@@ -102,8 +131,10 @@ class race_rule final : public stopping_rule {
           static_cast<double>(samples) * own.median >
           given_.max_time.count() / (drops_ ? 4.0 * static_cast<double>(count_) : 2);
       const bool dropped = drops_ || costly ? behind : !own.so_far.valid();
-      const bool wants_more = !(behind && costly) && (is_out ? samples < enough || !own.precise
-                                                             : samples < enough && !is_crowded());
+      const bool lacks_some =
+          is_out ? samples < enough || !own.precise : samples < enough && !is_crowded();
+      const bool wants_more =
+          (lacks_some && !(behind && costly)) || (!is_out && lacks_slow_samples(bodies.data[i]));
       efforts_[i] = quick ? effort::quick : effort::full;
       if (bodies.data[i].stopped || (dropped && !wants_more)) efforts_[i] = effort::none;
       if (efforts_[i] == effort::none) continue;
@@ -122,6 +153,8 @@ class race_rule final : public stopping_rule {
   std::size_t rounds_ = 0;
   std::size_t next_look_ = 2;
   int restarts_ = 0;
+  /// As it stood before the loops and the late checks.
+  std::optional<std::size_t> raced_leader_;
   /// While the leader is sampled alone.
   std::optional<precision_rule> afresh_;
   std::vector<std::size_t> measured_afresh_;

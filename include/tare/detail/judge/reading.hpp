@@ -8,14 +8,17 @@ namespace tare::detail {
 /// What the log of one call shows. A text names a kernel or a call, and is empty if there is none.
 struct call_facts {
   std::size_t operations = 0;
-  /// Digests: of those operations with their sizes, and of the values that the kernels are passed.
+  /// The sum of a digest of each of those, with its size.
   std::uint64_t signature = 0;
+  /// A digest of the values that the kernels are passed.
   std::uint64_t values = 0;
   /// Between the host and the device.
   double bus_copies = 0;
   double bus_bytes = 0;
   /// Some work is where no event of tare's can be put.
   bool needs_all_streams = false;
+  /// Its first kernel may begin before the one ahead of it has ended.
+  bool starts_early = false;
   /// It records events, or has a stream wait for one.
   bool has_events = false;
   /// Work that neither the given stream nor the host waits for.

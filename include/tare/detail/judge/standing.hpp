@@ -2,7 +2,9 @@
 
 // One candidate of a race, and how it is held against another.
 
-#include <tare/detail/judge/verdicts.hpp>
+#include <tare/detail/judge/stopping.hpp>
+#include <tare/detail/judge/summary.hpp>
+#include <tare/detail/judge/weighing.hpp>
 
 namespace tare::detail {
 
@@ -12,19 +14,21 @@ struct standing {
   std::vector<std::size_t> rounds;
   std::size_t latest_iteration = 0;
 
-  /// From this many calls of the body.
-  std::int64_t calls = -1;
+  /// That of the evidence from which the rest was made.
+  std::int64_t revision = -1;
   result so_far;
   bool precise = false;
   bool uneven = false;
   double median = 0;
   double mean = 0;
   double error_of_mean = 0;
-  /// Why it can't win, by its own evidence.
-  std::string fault;
+  /// The error that ended it.
+  std::string failure;
 
-  /// The same, or what the others' evidence adds to it; empty if it can win.
+  /// That, or why it is barred; empty if it can win.
   std::string reason;
+  /// Another that can win is clearly quicker in a loop.
+  bool loses_in_loop = false;
   /// Against the leader.
   judgement judged;
   /// More samples would not change `judged`.
@@ -32,6 +36,7 @@ struct standing {
   /// It has lost by pairs of samples, and has had no call since.
   bool stays_behind = false;
 
+  [[nodiscard]] bool may_lead() const noexcept { return reason.empty() && !loses_in_loop; }
   [[nodiscard]] bool has_lost() const noexcept { return judged.verdict == verdict::slower; }
 
   void note_round(std::size_t round, const evidence& body) {
@@ -42,26 +47,20 @@ struct standing {
       rounds.erase(rounds.begin(), rounds.end() - static_cast<std::ptrdiff_t>(body.sampled.size()));
   }
 
+  /// `rival` is as for `why_barred`.
+  [[nodiscard]] std::string why_out(double rival = 0) const {
+    return failure.empty() ? why_barred(so_far, rival) : failure;
+  }
+
   void update(const evidence& body, const conditions& machine);
 };
 
-inline std::string fault_of(const result& r, const evidence& body) {
-  if (body.stopped_for_leak)
-    return "leak: device memory grows so fast with its calls that it had to be stopped.";
-  if (const finding* fatal = result_access::fatal_finding(r)) return finding_text(*fatal);
-  if (const auto& seen = result_access::data(r).disqualified_by) return finding_text(*seen);
-  return is_only_latency(r.method(), r.median().count())
-             ? "its time is only the host's latency, so it may have enqueued nothing."
-             : "";
-}
-
 inline void standing::update(const evidence& body, const conditions& machine) {
-  if (std::exchange(calls, body.calls) == body.calls) return;
+  if (std::exchange(revision, body.revision) == body.revision) return;
   stays_behind = false;
-  fault = body.failure;
-  if (!fault.empty()) return;
+  failure = body.failure;
+  if (!failure.empty()) return;
   so_far = summarize(body, machine, stop_reason::precision);
-  fault = fault_of(so_far, body);
   precise = !so_far.valid() || (is_precise({&body, 1}, machine) && !is_in_doubt({&body, 1}));
   if (!so_far.valid()) return;
   uneven = warns_of(so_far, pitfall::uneven);
@@ -81,15 +80,15 @@ inline double early_margin(double time, double more) noexcept {
 /// since the card may have been slower in others.
 struct sample_pairs {
   sample_pairs(const standing& one, const standing& other) {
-    const auto time = [](const standing& of, std::size_t i) {
+    const auto time = [](const standing& of, std::size_t i, const standing& rival) {
       const std::vector<duration>& samples = of.so_far.samples();
-      return std::max(samples[samples.size() - of.rounds.size() + i].count(), 1e-9);
+      return beside(rival.so_far, of.so_far, samples[samples.size() - of.rounds.size() + i]);
     };
     for (std::size_t i = 0, j = 0; i < one.rounds.size() && j < other.rounds.size(); ++i) {
       while (j + 1 < other.rounds.size() && other.rounds[j] < one.rounds[i]) ++j;
       if (other.rounds[j] != one.rounds[i]) continue;
-      others.push_back(time(other, j));
-      ratios.push_back(time(one, i) / others.back());
+      others.push_back(time(other, j, one));
+      ratios.push_back(time(one, i, other) / others.back());
     }
   }
 
@@ -164,6 +163,18 @@ inline void hold_against(standing& own, const standing& best, double noise,
       (count >= 10 && own.precise && best.precise && own.judged.ratio <= 1 + effect);
   if (own.stays_behind) own.judged.verdict = verdict::slower;
   own.settled = own.settled || own.stays_behind;
+}
+
+/// Adds what the loops say to a candidate's standing against the `best`.
+inline void weigh_loops(standing& own, const standing& best, std::size_t risk_share) {
+  if (!own.so_far.loop() || !best.so_far.loop()) return;
+  const bool had_lost = own.has_lost();
+  own.judged = with_loops(best.so_far, own.so_far, own.judged, risk_share);
+  // Only a loop that decides, and is about as quick as the best's, brings a loser back.
+  const bool is_back = own.judged.by_loop && own.judged.verdict != verdict::slower &&
+                       own.judged.ratio <= 1 + loop_judgement::clearly;
+  if (own.loses_in_loop || (had_lost && !is_back)) own.judged.verdict = verdict::slower;
+  own.settled = own.settled || own.has_lost() || own.judged.by_loop;
 }
 
 }  // namespace tare::detail

@@ -15,6 +15,28 @@ class standings {
   /// Empty if none can win.
   [[nodiscard]] std::optional<std::size_t> leader() const noexcept { return leader_; }
 
+  /// Of those that can win; empty if none has a loop, or if loops don't count.
+  [[nodiscard]] std::optional<std::size_t> quickest_loop() const noexcept { return quickest_loop_; }
+
+  /// Whether it may yet turn out to lose to that one, and that would matter.
+  [[nodiscard]] bool is_loop_undecided(std::size_t place) const {
+    const standing& own = all_[place];
+    return quickest_loop_ && place != quickest_loop_ && own.may_lead() && own.so_far.loop() &&
+           !own.has_lost() && !against_quickest_loop(place).is_final;
+  }
+
+  /// Whether a candidate that has lost by its samples could be clearly quicker than the leader in a
+  /// loop. It would have to be so on the GPU, and cost the host less.
+  [[nodiscard]] bool may_win_by_loop(std::size_t place) const {
+    const result& own = all_[place].so_far;
+    if (!leader_ || !all_[place].reason.empty() || !all_[*leader_].so_far.loop()) return false;
+    const result& best = all_[*leader_].so_far;
+    constexpr double clearly = 1 + loop_judgement::clearly;
+    return goes_by_loop(best, own) ||
+           (clearly * own.median() < *best.loop() &&
+            (all_[*leader_].uneven || clearly * own.enqueue_time() < best.enqueue_time()));
+  }
+
   /// The leader, its ties, the losers, and those that can't win, by their reasons.
   [[nodiscard]] std::vector<std::size_t> order() const {
     const auto group = [this](std::size_t i) {
@@ -33,12 +55,9 @@ class standings {
   }
 
   void update(span<const evidence> bodies, const conditions& machine) {
-    for (std::size_t i = 0; i < all_.size(); ++i) {
-      all_[i].update(bodies.data[i], machine);
-      all_[i].reason = all_[i].fault;
-    }
-    exclude_after_changed_data(bodies);
-    exclude_empty_kernels();
+    for (std::size_t i = 0; i < all_.size(); ++i) all_[i].update(bodies.data[i], machine);
+    find_reasons();
+    find_quickest_loop(machine.settings.basis);
     const bool same_leader = choose_leader();
     const double noise = typical_noise();
     for (std::size_t i = 0; i < all_.size(); ++i) {
@@ -47,8 +66,9 @@ class standings {
       if (own.stays_behind) continue;
       own.judged = i == leader_ ? judgement{verdict::same, 1, {1, 1}} : judgement{};
       own.settled = true;
-      if (own.reason.empty() && i != leader_)
-        hold_against(own, all_[*leader_], noise, all_.size() - 1);
+      if (!own.reason.empty() || i == leader_) continue;
+      hold_against(own, all_[*leader_], noise, all_.size() - 1);
+      weigh_loops(own, all_[*leader_], all_.size() - 1);
     }
   }
 
@@ -57,11 +77,12 @@ class standings {
   bool confirms_leader(const evidence& body, const conditions& machine) {
     standing& best = all_[*leader_];
     best.update(body, machine);
-    if (!best.fault.empty()) return false;
+    if (!best.why_out().empty()) return false;
     const double least =
         best.uneven ? best.mean - best.error_of_mean : best.so_far.interval().low.count();
     return std::none_of(all_.begin(), all_.end(), [&](const standing& each) {
-      if (!each.reason.empty()) return false;
+      if (!each.reason.empty() || each.loses_in_loop || waits(each.so_far) != waits(best.so_far))
+        return false;
       const double most =
           best.uneven ? each.mean + 2 * each.error_of_mean : each.so_far.interval().high.count();
       return most * (1 + machine.settings.min_effect) < least;
@@ -73,46 +94,57 @@ class standings {
   /// its.
   bool choose_leader() {
     const std::optional<std::size_t> before = leader_;
-    const bool intact = before && all_[*before].reason.empty() && !all_[*before].uneven &&
+    const bool intact = before && all_[*before].may_lead() && !all_[*before].uneven &&
                         !all_[*before].rounds.empty() && all_[*before].rounds[0] == leader_began_;
-    if (!intact) leader_.reset();
+    // Those that wait for the GPU are on another clock, so each kind has its own quickest first.
+    std::array<std::optional<std::size_t>, 2> quickest;
+    const auto of_its_kind = [&](std::size_t i) -> auto& {
+      return quickest[waits(all_[i].so_far) ? 1 : 0];
+    };
+    const auto offer = [this](std::optional<std::size_t>& so_far, std::size_t i) {
+      if (!so_far || (so_far != i && seems_quicker(all_[i], all_[*so_far]))) so_far = i;
+    };
+    if (intact) of_its_kind(*before) = before;
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      if (!all_[i].reason.empty() || i == leader_ || (intact && all_[i].stays_behind)) continue;
-      if (!leader_ || seems_quicker(all_[i], all_[*leader_])) leader_ = i;
+      if (all_[i].may_lead() && !(intact && all_[i].stays_behind)) offer(of_its_kind(i), i);
     }
+    leader_ = quickest[0];
+    if (quickest[1]) offer(leader_, *quickest[1]);
     if (leader_ && !all_[*leader_].rounds.empty()) leader_began_ = all_[*leader_].rounds[0];
     return intact && leader_ == before;
   }
 
-  /// Those whose first call came after such a one's may have found little left to do from the
-  /// start. Declared data is restored or seen to change.
-  void exclude_after_changed_data(span<const evidence> bodies) {
-    bool changed = false;
-    for (std::size_t i = 0; i < all_.size(); ++i) {
-      if (changed && all_[i].reason.empty()) {
-        all_[i].reason =
-            "an earlier candidate has less_work, and may have changed the data. Declare the data "
-            "with tare::in_out. If that first call only sets things up, make it before the race.";
-      }
-      changed = changed || (warns_of(all_[i].so_far, pitfall::less_work) &&
-                            bodies.data[i].operands.bytes == 0);
-    }
-  }
-
-  /// Among tiny kernels, one that is as quick as an empty one may win, with its finding.
-  void exclude_empty_kernels() {
-    constexpr double too_good = 5;
+  void find_reasons() {
     double quickest = 0;
-    for (const standing& each : all_) {
+    for (standing& each : all_) {
+      each.reason = each.why_out();
       if (each.reason.empty() && !warns_of(each.so_far, pitfall::empty_kernel))
         quickest = quickest == 0 ? each.median : std::min(quickest, each.median);
     }
     for (standing& each : all_) {
-      if (!each.reason.empty() || too_good * each.median >= quickest) continue;
-      for (const finding& seen : each.so_far.findings()) {
-        if (seen.pitfall == pitfall::empty_kernel) each.reason = finding_text(seen);
-      }
+      if (each.reason.empty()) each.reason = each.why_out(quickest);
     }
+  }
+
+  /// And those that lose to it.
+  void find_quickest_loop(basis chosen) {
+    const auto counts = [&](const standing& each) {
+      return chosen != basis::gpu && each.reason.empty() && each.so_far.loop();
+    };
+    quickest_loop_.reset();
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      if (counts(all_[i]) &&
+          (!quickest_loop_ || all_[i].so_far.loop() < all_[*quickest_loop_].so_far.loop()))
+        quickest_loop_ = i;
+    }
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      all_[i].loses_in_loop = counts(all_[i]) && i != quickest_loop_ &&
+                              against_quickest_loop(i).verdict == verdict::slower;
+    }
+  }
+
+  [[nodiscard]] loop_judgement against_quickest_loop(std::size_t place) const {
+    return {all_[*quickest_loop_].so_far, all_[place].so_far, all_.size() - 1};
   }
 
   /// As a share of the time. Two samples say little of one candidate's scatter, but those of all
@@ -129,6 +161,7 @@ class standings {
 
   std::vector<standing> all_;
   std::optional<std::size_t> leader_;
+  std::optional<std::size_t> quickest_loop_;
   /// The round of its first sample.
   std::size_t leader_began_ = 0;
 };

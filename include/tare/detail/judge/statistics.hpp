@@ -127,15 +127,20 @@ struct precision_goal {
     return std::max(share * std::max(median, shortest), tick);
   }
 
-  /// Ten for long work. Short work can afford more, and its overhead needs them.
-  [[nodiscard]] static std::size_t fewest_samples(double median) noexcept {
+  /// A steady call needs no more samples than this, and a long one two fewer.
+  static constexpr std::size_t enough_if_steady = 12;
+
+  /// The calls that are looked at for slow ones among them, as samples or in the loop.
+  [[nodiscard]] static std::size_t calls_to_see(double median) noexcept {
     constexpr double affordable = 4e-3;
     return static_cast<std::size_t>(std::clamp(affordable / std::max(median, 1e-9), 10.0, 60.0));
   }
 
-  [[nodiscard]] bool met_by(const distribution& samples, std::size_t count) const noexcept {
+  [[nodiscard]] bool met_by(const distribution& samples, std::size_t count,
+                            bool may_be_few) const noexcept {
     const double median = samples.median();
-    return precision > 0 && count >= fewest_samples(median) &&
+    return precision > 0 &&
+           count >= std::min(calls_to_see(median), may_be_few ? enough_if_steady : SIZE_MAX) &&
            samples.half_width() <= tolerance(median);
   }
 };

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <tare/detail/base/validation.hpp>
+#include <tare/detail/judge/loops.hpp>
 #include <tare/detail/judge/team.hpp>
-#include <tare/detail/judge/unevenness.hpp>
 
 namespace tare::detail {
 
@@ -46,6 +46,15 @@ class stopping_rule {
   /// Empty to go on. `machine` is called only when the samples are looked at.
   virtual std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
                                                  function_ref<conditions()> machine) = 0;
+  /// After a stage's samples, and again after each few rounds of chunks: what each body gets next.
+  virtual std::vector<loop_effort> loops_wanted(span<const evidence> bodies,
+                                                function_ref<conditions()> /*machine*/) {
+    std::vector<loop_effort> efforts(bodies.size);
+    for (std::size_t i = 0; i < bodies.size; ++i) {
+      if (bodies.data[i].loop.is_missing()) efforts[i] = loop_effort::brief;
+    }
+    return efforts;
+  }
   virtual next_stage after_stage(span<const evidence> /*bodies*/,
                                  function_ref<conditions()> /*machine*/) {
     return {};
@@ -73,9 +82,8 @@ class stopping_rule {
 /// A rule that a count, the time cap or a finding ends, or else a goal of its own.
 class goal_rule : public stopping_rule {
  public:
-  /// There is always a look at `likely_end` samples.
-  goal_rule(const options& given, team& others, std::size_t likely_end = 0) noexcept
-      : others_(others), wanted_(given.samples.value_or(0)), likely_end_(likely_end) {}
+  goal_rule(const options& given, team& others) noexcept
+      : others_(others), wanted_(given.samples.value_or(0)) {}
 
   std::optional<stop_reason> after_round(const progress& now, span<const evidence> bodies,
                                          function_ref<conditions()> machine) final {
@@ -85,7 +93,8 @@ class goal_rule : public stopping_rule {
     // Spacing the looks out keeps their cost linear, and gives chance few openings to stop on a
     // narrow interval in the wrong place.
     next_look_ = std::max(first_look, now.samples + now.samples / 4);
-    if (now.samples < likely_end_) next_look_ = std::min(next_look_, likely_end_);
+    const std::size_t likely_end = precision_goal::calls_to_see(0);
+    if (now.samples < likely_end) next_look_ = std::min(next_look_, likely_end);
 
     const std::optional<stop_reason> own = look(bodies, machine, now, last);
     if (now.must_stop) return stop_reason::finding;
@@ -108,15 +117,15 @@ class goal_rule : public stopping_rule {
 
   team& others_;
   std::int64_t wanted_;
-  std::size_t likely_end_;
   std::size_t next_look_ = first_look;
 };
 
-/// Whether the body may have rare slow calls that the samples don't show yet: a few slow samples,
-/// a few calls that timed out, or a phase that runs so seldom that it is still
+/// Whether the body may have rare slow calls that the samples don't show yet: a slow loop, a few
+/// slow samples, a few calls that timed out, or a phase that runs so seldom that it is still
 /// warming up.
 inline bool is_in_doubt(span<const evidence> bodies) {
   for (const evidence& body : bodies) {
+    if (lacks_slow_samples(body)) return true;
     for (const phase_evidence& phase : body.phases) {
       if (unevenness(phase).in_doubt) return true;
       if (body.sampled.size() >= most_in_doubt) continue;
@@ -137,7 +146,11 @@ inline bool is_precise(span<const evidence> bodies, const conditions& machine,
                                 !phase.gated};
       std::vector<double> gross = phase.gross();
       others.pool({gross.data(), gross.size()});
-      if (others.anyone(!gross.empty() && !goal.met_by(distribution(gross), gross.size())))
+      // The loop looks for slow calls, unless the samples have some already.
+      const bool may_be_few = (body.loop.is_possible || !body.loop.chunks.empty()) &&
+                              !phase.logs_differ() && unevenness(phase).outliers.empty();
+      if (others.anyone(!gross.empty() &&
+                        !goal.met_by(distribution(gross), gross.size(), may_be_few)))
         return false;
     }
   }
@@ -148,7 +161,7 @@ inline bool is_precise(span<const evidence> bodies, const conditions& machine,
 class precision_rule final : public goal_rule {
  public:
   explicit precision_rule(const options& given, team& others = alone()) noexcept
-      : goal_rule(given, others, precision_goal::fewest_samples(0)) {}
+      : goal_rule(given, others) {}
 
  private:
   std::optional<stop_reason> look(span<const evidence> bodies, function_ref<conditions()> machine,

@@ -2,6 +2,7 @@
 
 #include <tare/detail/base/views.hpp>
 #include <tare/detail/judge/audits.hpp>
+#include <tare/detail/judge/loops.hpp>
 #include <tare/result.hpp>
 
 namespace tare::detail {
@@ -19,6 +20,8 @@ inline bool run_audits(audit_scope scope, const audited& seen, result_data& r) {
     const bool accepted = seen.machine.settings.accept.has(each.pitfall);
     const finding made{each.pitfall, said.evidence, said.remedy, r.name, said.samples, accepted};
     if (said.disqualifies && !accepted) r.disqualified_by = made;
+    if (each.pitfall == pitfall::less_work && !accepted && !said.is_logged)
+      r.changes_its_data = true;
     r.findings.push_back(made);
   }
   return r.findings.size() > before;
@@ -116,6 +119,7 @@ class summary {
     r->overhead_error = machine_.overhead.usual_error();
     r->tick = machine_.overhead.tick;
     r->min_effect = machine_.settings.min_effect;
+    r->basis = machine_.settings.basis;
     r->accept = machine_.settings.accept;
     audit_without_samples(whole_body, *r);
     return r;
@@ -166,6 +170,9 @@ class summary {
     estimate(r, net, made.error);
     r.gross = r.median + distribution(overheads).median() / calls;
     r.write_back = write_back_of(phase);
+    r.chunks = body_.loop.chunks;
+    r.loop = loop_time(r.chunks);
+    r.overlaps = phase.starts_early || body_.single_calls.starts_early || phase.has_strays();
     r.amounts_differ = phase.amounts_differ(phase.samples.front().amount, like_work);
     const work own = amount_of(phase, net, r.median);
     set_amount(r, own.bytes > 0 || own.flops > 0 || own.items > 0 ? own : given);
@@ -181,6 +188,7 @@ class summary {
     total.first_call += phase.first_call;
     total.all_streams = total.all_streams || phase.all_streams;
     total.has_inferred_finding = total.has_inferred_finding || phase.has_inferred_finding;
+    total.changes_its_data = total.changes_its_data || phase.changes_its_data;
     total.operations.insert(total.operations.end(), phase.operations.begin(),
                             phase.operations.end());
     if (phase.disqualified_by) total.disqualified_by = phase.disqualified_by;

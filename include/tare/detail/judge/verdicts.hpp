@@ -1,8 +1,8 @@
 #pragma once
 
-#include <tare/detail/base/placing.hpp>
-#include <tare/detail/judge/stopping.hpp>
-#include <tare/detail/judge/summary.hpp>
+// One result against another, by their samples. weighing.hpp adds their loops.
+
+#include <tare/detail/judge/barring.hpp>
 
 namespace tare::detail {
 
@@ -50,14 +50,23 @@ inline bool judge(const std::vector<double>& ratios, double risk, const threshol
   return true;
 }
 
+/// Its samples have the host's time in them.
+inline bool waits(const result& r) noexcept {
+  return !r.method().gated && r.method().timer == tare::timer::events;
+}
+
+/// A sample of `r`, on the clock of `other`'s. Beside a call that waits, the host's time counts.
+inline double beside(const result& other, const result& r, duration sample) noexcept {
+  const bool counts_host = waits(other) && !waits(r) && result_access::data(r).basis != basis::gpu;
+  return std::max({sample.count(), counts_host ? r.enqueue_time().count() : 0, 1e-9});
+}
+
 /// For each pair of samples. A side that had to stop may lack some.
 inline std::vector<double> ratios_of(const result& before, const result& after) {
-  const auto from_end = [](const result& r, std::size_t i) {
-    return std::max(r.samples()[r.samples().size() - 1 - i].count(), 1e-9);
-  };
   std::vector<double> ratios(std::min(before.samples().size(), after.samples().size()));
   for (std::size_t i = 0; i < ratios.size(); ++i)
-    ratios[i] = from_end(after, i) / from_end(before, i);
+    ratios[i] = beside(before, after, after.samples().rbegin()[static_cast<std::ptrdiff_t>(i)]) /
+                beside(after, before, before.samples().rbegin()[static_cast<std::ptrdiff_t>(i)]);
   return ratios;
 }
 
@@ -123,22 +132,12 @@ inline bool decide(const result& before, const result& after, const std::vector<
     return true;
   };
   const bool final = judge(ratios, risk, thresholds_of(before, after), judged);
-  if (is_only_latency(before.method(), before.median().count()) ||
-      is_only_latency(after.method(), after.median().count()))
-    return give_up("a side shows only the host's latency");
   if (!final) return false;
   if (judged.verdict == verdict::unsure)
     return give_up("the timer can't resolve so small a difference");
-  if (result_access::data(before).disqualified_by && judged.verdict != verdict::faster)
-    return give_up("the baseline's time is too short for its work");
-  if (result_access::data(after).disqualified_by && judged.verdict != verdict::slower)
-    return give_up("the candidate's time is too short for its work");
-  // The baseline runs first, and the candidate's first call may have found little left to do.
-  if (warns_of(before, pitfall::less_work))
-    return give_up("the baseline's first call changed the data");
 
   const bool one_is_uneven = warns_of(before, pitfall::uneven) || warns_of(after, pitfall::uneven);
-  if (result_access::data(before).accept.has(pitfall::uneven) ||
+  if (result_access::data(before).accept.has(pitfall::uneven) || waits(before) != waits(after) ||
       !means_contradict(before, after, judged, one_is_uneven))
     return true;
   // A spell of traffic on the bus makes one or both uneven. While chance can explain the gap
@@ -148,45 +147,5 @@ inline bool decide(const result& before, const result& after, const std::vector<
   give_up("the means say something else than the medians");
   return one_is_uneven && !may_pass;
 }
-
-/// The rule of a comparison: until there is a verdict on the second body against the first.
-class verdict_rule final : public goal_rule {
- public:
-  /// The risk of a false verdict is shared among all `candidates` for this baseline.
-  verdict_rule(const options& given, std::size_t candidates, team& others = alone()) noexcept
-      : goal_rule(given, others), candidates_(candidates) {}
-
-  /// At the latest look.
-  [[nodiscard]] const judgement& judged() const noexcept { return judged_; }
-
-  [[nodiscard]] bool has_won(std::size_t body) const noexcept override {
-    return judged_.verdict == (body == 0 ? verdict::slower : verdict::faster);
-  }
-
- private:
-  std::optional<stop_reason> look(span<const evidence> bodies,
-                                  function_ref<conditions()> machine_now, const progress& now,
-                                  bool last) override {
-    const conditions machine = machine_now();
-    constexpr std::size_t enough_for_each_side = 60;
-    const bool too_few =
-        now.samples < enough_for_each_side && !is_precise(bodies, machine, others());
-    if (!last && (too_few || others().anyone(is_in_doubt(bodies)))) return std::nullopt;
-    const result before =
-        others().slowest(summarize(bodies.data[0], machine, stop_reason::precision));
-    const result after =
-        others().slowest(summarize(bodies.data[1], machine, stop_reason::precision));
-    judged_ = {};
-    if (!before.valid() || !after.valid()) return stop_reason::finding;
-    if (!decide(before, after, ratios_of(before, after), risk_of_look(++looks_, candidates_),
-                judged_))
-      return std::nullopt;
-    return judged_.doubt != nullptr ? stop_reason::finding : stop_reason::precision;
-  }
-
-  std::size_t candidates_;
-  std::size_t looks_ = 0;
-  judgement judged_;
-};
 
 }  // namespace tare::detail

@@ -59,8 +59,7 @@ inline remark calls_left_out(const audited& a) {
   remark said =
       found("Find what only those calls do, and set options.gate to false to time them too.",
             "%zu calls waited for the GPU or held the host for over 10 ms%s%s, and are in none of "
-            "the %zu "
-            "samples. With them the mean would be about %s.",
+            "the %zu samples. With them the mean would be about %s.",
             count, a.phase.waits_in.empty() ? "" : ", in ", a.phase.waits_in.c_str(),
             a.gross.size(), time_text(a.figures.mean + share * a.figures.gross).c_str());
   said.disqualifies = true;
@@ -79,6 +78,22 @@ inline remark graph_has_slow_call(const audited& a) {
       "samples.",
       "a call takes %s in the graph, but %zu that were timed one at a time took %s on average.",
       time_text(a.figures.median).c_str(), single.samples.size(), time_text(alone).c_str());
+}
+
+inline remark calls_overlap(const audited& a) {
+  const phase_evidence& single = a.body.single_calls;
+  if (!single.starts_early) return {};
+  const double alone = distribution(single.gross()).median() - a.machine.overhead.of_kernel();
+  if (a.figures.median >= (1 - notable_share) * alone - a.machine.overhead.largest_error())
+    return {};
+  remark said = found(
+      "Use mode::hot, or time it together with the kernel that it follows in your program. If it "
+      "follows itself there, accept stray_work.",
+      "its first kernel is a dependent launch, which overlaps the call before it. So a call reads "
+      "%s here, but takes %s by itself.",
+      time_text(a.figures.median).c_str(), time_text(alone).c_str());
+  said.disqualifies = true;
+  return said;
 }
 
 inline remark single_calls_differ(const audited& a) {
@@ -205,12 +220,24 @@ inline remark idle_winner(const audited& a) {
   const double empty =
       a.figures.how.mode == mode::batch ? known.kernel - known.empty : known.kernel_itself;
   const double timed_calls = distribution(a.phase.column(&sample::timed_calls)).median();
-  if (a.figures.median > timed_calls * (1.1 * empty + known.usual_error())) return {};
-  return found(
+  // A kernel that stores can be as quick as an empty one of as many blocks, so there the time alone
+  // proves nothing. An H200 starts a block in 0.6 ns.
+  constexpr std::uint64_t many_blocks = 256;
+  constexpr double slowest_block_start = 5e-9;
+  const std::uint64_t blocks = a.phase.blocks_without_code;
+  const bool is_certain = blocks > many_blocks;
+  const double starting = is_certain ? slowest_block_start * static_cast<double>(blocks) : 0;
+  if (a.figures.median > timed_calls * (1.1 * empty + known.usual_error()) + starting) return {};
+  constexpr const char* remedy =
       "Check its output with tare::output. Look for a kernel that is compiled to nothing on this "
-      "architecture, or that returns at once.",
-      "it takes %s, and a kernel that does next to nothing %s.",
-      time_text(a.figures.median).c_str(), time_text(empty).c_str());
+      "architecture, or that returns at once.";
+  remark said = is_certain
+                    ? found(remedy, "its %llu blocks use no more registers than an empty kernel's.",
+                            static_cast<unsigned long long>(blocks))
+                    : found(remedy, "it takes %s, and a kernel that does next to nothing %s.",
+                            time_text(a.figures.median).c_str(), time_text(empty).c_str());
+  said.disqualifies = is_certain;
+  return said;
 }
 
 }  // namespace tare::detail

@@ -22,6 +22,7 @@ void for_each_part(Bytes& bytes, Data& r) {
   if constexpr (!std::is_const_v<Data>) static_cast<figures&>(r) = plain;
   bytes.list(r.name);
   bytes.list(r.samples);
+  bytes.list(r.chunks);
   bytes.size(r.operations);
   for (auto& each : r.operations) {
     bytes.list(each.name);

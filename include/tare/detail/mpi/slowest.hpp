@@ -79,6 +79,8 @@ inline std::shared_ptr<result_data> slowest_part(const std::vector<result>& rank
     raise(made->amount.flops, own.amount.flops);
     raise(made->amount.items, own.amount.items);
     raise(made->all_streams, own.all_streams);
+    raise(made->overlaps, own.overlaps);
+    raise(made->changes_its_data, own.changes_its_data);
     raise(made->amounts_differ, own.amounts_differ);
     if (own.disqualified_by) made->disqualified_by = own.disqualified_by;
   }

@@ -25,6 +25,7 @@ inline std::vector<std::string> terms_of(span<const body> bodies, const options&
       bodies.size == 1 ? "a call of measure" : "a call of compare",
       format("options.mode %s", to_string(given.mode)),
       format("options.load %s", to_string(given.load)),
+      format("options.basis %s", to_string(given.basis)),
       format("options.precision %.15g", given.precision),
       format("options.max_time %.15g s", given.max_time.count()),
       format("options.min_effect %.15g", given.min_effect),

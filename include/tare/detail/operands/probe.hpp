@@ -37,6 +37,11 @@ class operand_probe final : public probe {
 
   [[nodiscard]] bool wants_late_call() const noexcept override { return true; }
 
+  [[nodiscard]] bool allows_loop() const noexcept override {
+    return std::none_of(all_.begin(), all_.end(),
+                        [](const declaration& each) { return each.role == role::in_out; });
+  }
+
   void before_iteration(const iteration_info& next) override {
     if (next.inspected) {
       undo_changes_of_sampling();
@@ -56,6 +61,7 @@ class operand_probe final : public probe {
 
     std::string changes = inputs_->undo_changes("the body");
     const bool is_certain = !changes.empty();
+    seen.changes_input = seen.changes_input || is_certain;
     if (!is_certain && !any_change_is_certain_) changes = changed_while_sampling_;
     if (changes.empty() || std::count(blamed_.begin(), blamed_.end(), last.body) > 0) return;
     any_change_is_certain_ = any_change_is_certain_ || is_certain;

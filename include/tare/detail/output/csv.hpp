@@ -61,7 +61,7 @@ class csv_sink final : public sink {
   static constexpr std::array last_columns{
       "tare_axes", "tare_mean", "tare_write_back", "tare_rank", "tare_tie", "tare_baseline",
       "tare_ratio", "tare_ratio_low", "tare_ratio_high", "tare_verdict", "tare_benchmark",
-      "tare_explanation", "tare_energy"};
+      "tare_explanation", "tare_energy", "tare_loop", "tare_loop_ratio", "tare_cannot_win"};
   // clang-format on
 
   std::ostream& out_;

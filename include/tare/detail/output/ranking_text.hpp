@@ -39,18 +39,21 @@ TARE_DETAIL_ENTRY std::string ranking_text(const std::vector<placing>& all) {
     for (const std::string& each : figures) text += right(each, 10);
     return trimmed(text + "  " + left(remark, console_width - columns(text) - 2)) + '\n';
   };
-  std::string text = placed == 0
-                         ? "No candidate can win.\n"
-                         : line("Place", "Candidate", {"Time", "±95%", "Ratio", "Samples"}, "");
+  std::string text =
+      placed == 0 ? "No candidate can win.\n"
+                  : line("Place", "Candidate", {"Time", "±95%", "Loop", "Ratio", "Samples"}, "");
   std::string below;
   pitfall_set explained;
   for (std::size_t i = 0; i < placed; ++i) {
     const placing& one = all[i];
     const char* word = i == 0 ? "best" : (one.ties() ? "tie" : "slower");
-    text += line(format("%zu", i + 1), one.name,
-                 {time_text(one.result.median().count()).c_str(), interval_cell(one.result),
-                  ratio_cell(one.judged.ratio), format("%zu", one.result.samples().size())},
-                 word + brief_findings(one, explained, below));
+    const bool only_in_loop = !one.ties() && one.judged.ratio < 1 + one.judged.smallest_effect;
+    text +=
+        line(format("%zu", i + 1), one.name,
+             {time_text(one.result.median().count()).c_str(), interval_cell(one.result),
+              one.result.loop() ? time_text(one.result.loop()->count()).c_str() : "",
+              ratio_cell(one.judged.ratio), format("%zu", one.result.samples().size())},
+             (only_in_loop ? "slower in a loop" : word) + brief_findings(one, explained, below));
   }
   text += below;
   // Neighbours with one reason share it.

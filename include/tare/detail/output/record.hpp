@@ -2,7 +2,7 @@
 
 #include <map>
 #include <set>
-#include <tare/detail/base/placing.hpp>
+#include <tare/detail/judge/barring.hpp>
 #include <tare/detail/output/coordinates.hpp>
 #include <tare/print.hpp>
 
@@ -57,7 +57,8 @@ struct record {
   /// In a ranking: its place from 1, and whether it can't be told from the best.
   std::optional<std::size_t> rank;
   bool ties = false;
-  bool cannot_win = false;
+  /// Why it may not win; empty if it may.
+  std::string cannot_win;
 
   detail::quantity quantity = quantity::time;
   double real_time = 0;
@@ -90,6 +91,7 @@ struct record {
     if (const finding* fatal = result_access::fatal_finding(r))
       end(row_status::failed, finding_text(*fatal));
     if (!r.valid()) return end(row_status::failed, "nothing was measured");
+    cannot_win = why_barred(r);
     real_time = cpu_time = r.median().count() * units_a_second;
     const auto rates = rates_of(r);
     for (std::size_t i = 0; i < rates.size(); ++i) {

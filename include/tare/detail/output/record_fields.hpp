@@ -28,6 +28,7 @@ inline void add_figures(fields& out, const std::string& prefix, const result& r)
   out.number(prefix + "enqueue", r.enqueue_time().count());
   out.number(prefix + "first_call", r.first_call().count());
   out.number(prefix + "mean", r.mean().count());
+  if (const auto loop = r.loop()) out.number(prefix + "loop", loop->count());
   if (const auto more = r.write_back()) out.number(prefix + "write_back", more->count());
 }
 
@@ -48,11 +49,13 @@ inline void add_standing(fields& out, const record& row) {
     out.number("tare_rank", *row.rank);
     out.boolean("tare_tie", row.ties);
   }
+  if (!row.cannot_win.empty()) out.text("tare_cannot_win", row.cannot_win);
   if (row.baseline.empty()) return;
   out.text("tare_baseline", row.baseline);
   out.number("tare_ratio", row.judged->ratio);
   out.number("tare_ratio_low", row.judged->interval.low);
   out.number("tare_ratio_high", row.judged->interval.high);
+  if (row.judged->loop_ratio) out.number("tare_loop_ratio", *row.judged->loop_ratio);
   out.text("tare_verdict", tare::to_string(row.judged->verdict));
 }
 

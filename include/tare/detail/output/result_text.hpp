@@ -17,6 +17,19 @@ inline std::string headline(const result& r) {
                 time_text(r.spread().count()).c_str());
 }
 
+inline std::string loop_text(const result& r, const char* before, const char* after) {
+  return r.loop() ? format("%s%s in a loop%s", before, time_text(r.loop()->count()).c_str(), after)
+                  : "";
+}
+
+inline std::string both_ratios_text(const judgement& judged) {
+  if (!judged.loop_ratio) return {};
+  if (judged.by_loop && !judged.gpu_ratio)
+    return "\n  that is in a loop, since a side waits for the GPU";
+  return format("\n  %.3f times on the GPU, and %.3f times in a loop",
+                judged.gpu_ratio.value_or(judged.ratio), *judged.loop_ratio);
+}
+
 inline const char* label_of(const result& phase) noexcept {
   return phase.name().empty() ? "(unnamed)" : phase.name().c_str();
 }
@@ -123,10 +136,10 @@ TARE_DETAIL_ENTRY std::string result_text(const result& r);
 TARE_DETAIL_ENTRY std::string result_text(const result& r) {
   std::string text = headline(r);
   if (r.valid()) {
-    append(text, "%s\n  %s\n  gross %s less tare %s; enqueue %s; first call %s%s",
-           operations_text(r).c_str(), sampling(r).c_str(), time_text(r.gross().count()).c_str(),
-           time_text(r.tare().count()).c_str(), time_text(r.enqueue_time().count()).c_str(),
-           time_text(r.first_call().count()).c_str(), rates(r, "\n  ").c_str());
+    append(text, "%s\n  %s\n  %senqueue %s; first call %s%s", operations_text(r).c_str(),
+           sampling(r).c_str(), loop_text(r, "", "; ").c_str(),
+           time_text(r.enqueue_time().count()).c_str(), time_text(r.first_call().count()).c_str(),
+           rates(r, "\n  ").c_str());
     text += write_back_text(r, "\n  ");
   }
   for (const result& phase : r.phases()) {

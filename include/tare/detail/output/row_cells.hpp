@@ -11,6 +11,7 @@ struct table_column {
   enum id : std::size_t {
     time,
     interval,
+    loop,
     ratio,
     verdict,
     samples,
@@ -30,8 +31,9 @@ struct table_column {
 };
 
 /// In the order of `table_column::id`.
-inline constexpr std::array<table_column, 12> table_columns{{{"Time", 9},
+inline constexpr std::array<table_column, 13> table_columns{{{"Time", 9},
                                                              {"±95%", 5},
+                                                             {"Loop", 9},
                                                              {"Ratio", 6},
                                                              {"Verdict", 14, true},
                                                              {"Samples", 7},
@@ -57,6 +59,7 @@ inline cells cells_of(const result& r, const record& row) {
   cells out;
   out[column::time] = time_in_unit(r.median().count(), row);
   out[column::interval] = interval_cell(r);
+  if (r.loop()) out[column::loop] = time_in_unit(r.loop()->count(), row);
   out[column::samples] = format("%zu", r.samples().size());
   if (const auto rate = r.flops_per_second()) out[column::flops] = rate_text(*rate, "").c_str();
   if (const auto rate = r.bytes_per_second()) out[column::bytes] = rate_text(*rate, "").c_str();
@@ -73,7 +76,10 @@ inline cells cells_of(const result& r, const record& row) {
 
 inline std::string verdict_cell(const record& row) {
   std::string place = row.rank == 1 ? "best" : (row.ties ? "tie" : "");
-  if (row.cannot_win) place = "can't win";
+  const bool competes = !row.benchmark.empty() || row.is_baseline || !row.baseline.empty() ||
+                        row.place.find(variant_axis) != nullptr;
+  if (competes && !row.cannot_win.empty())
+    return row.is_baseline ? "baseline, can't win" : "can't win";
   std::string against = row.is_baseline ? "baseline" : "";
   if (!row.baseline.empty()) against = tare::to_string(row.judged->verdict);
   if (row.rank && place.empty() && against.empty()) place = "slower";

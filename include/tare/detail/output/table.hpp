@@ -142,7 +142,8 @@ class table_sink final : public sink {
       add(row.is_share() ? format("%s=%.3g%%", key.c_str(), value * 100)
                          : format("%s=%.6g", key.c_str(), value));
     }
-    if (row.judged && row.judged->doubt != nullptr && !row.baseline.empty())
+    if (row.judged && row.judged->doubt != nullptr && !row.baseline.empty() &&
+        row.cannot_win.empty())
       add(format("no verdict, as %s", row.judged->doubt));
     return notes;
   }

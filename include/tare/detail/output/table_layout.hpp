@@ -40,8 +40,8 @@ class table_layout {
   void fit() {
     shown_ = wanted_;
     shown_labels_ = labels_;
-    for (const std::size_t id :
-         {column::write_back, column::clock, column::samples, column::mode, column::peak}) {
+    for (const std::size_t id : {column::write_back, column::clock, column::samples, column::mode,
+                                 column::peak, column::loop}) {
       if (width() > console_width && !(plain_ && is_plain_column(id))) shown_[id] = 0;
     }
     while (width() > console_width) {

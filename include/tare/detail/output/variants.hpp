@@ -22,7 +22,7 @@ inline void take_placing(record& row, const placing& one, std::size_t index) {
   if (!one.result.valid() && !one.reason.empty()) row.end(row_status::failed, one.reason);
   row.take(one.result);
   if (!one.reason.empty()) {
-    row.cannot_win = true;
+    row.cannot_win = one.reason;
     return;
   }
   row.rank = index + 1;

@@ -25,6 +25,15 @@ class batch {
     if (!graph_is_empty_) launch(graph_, stream);
   }
 
+  /// Any loop has whole multiples of this many calls.
+  [[nodiscard]] std::int64_t unit() const noexcept { return graph_ ? calls_ : cycle_; }
+
+  /// `count` calls, one behind the other.
+  void repeat(cudaStream_t stream, kept_values& kept, std::int64_t count) {
+    if (!graph_) return call_body(stream, kept, count);
+    for (std::int64_t i = 0; i < count; i += calls_) enqueue(stream, kept);
+  }
+
   /// What the warm-up has shown of one call. It is the same for all members that can talk.
   struct single_call {
     /// Ungated, so it covers host and GPU alike.
@@ -63,7 +72,7 @@ class batch {
       seen.samples.push_back({static_cast<std::int64_t>(seen.samples.size()), read.time});
       seen.samples.back().host = read.host;
       if (read.facts) add_facts(seen, logs.emplace_back(*read.facts));
-      wanted = std::max(wanted, precision_goal::fewest_samples(read.time));
+      wanted = std::max(wanted, precision_goal::calls_to_see(read.time));
       if (seen.samples.size() == wanted && unevenness(seen).in_doubt) wanted += wanted / 4;
     }
     auto cycle = static_cast<double>(cycle_of(logs));

@@ -9,8 +9,8 @@ namespace tare::detail {
 /// The events around one call: on the stream that it is given, and on the others that it uses.
 class call_events {
  public:
-  call_events(const context_scope& scope, const kernels& code, cudaStream_t given)
-      : scope_(scope), code_(code), given_(given) {
+  call_events(const context_scope& scope, const turn& held, const kernels& code, cudaStream_t given)
+      : scope_(scope), turn_(held), code_(code), given_(given) {
     scope_.in_whole([this] { all_done_.emplace(); });
   }
 
@@ -21,7 +21,7 @@ class call_events {
     stops_.clear();
     covers_all_ = false;
     for (const branch& each : planned_) {
-      if (each.is_copy() && !lead_) lead_.emplace(code_, given_);
+      if (each.is_copy() && !lead_) lead_.emplace(code_, given_, scope_, turn_);
     }
   }
 
@@ -109,6 +109,7 @@ class call_events {
   }
 
   const context_scope& scope_;
+  const turn& turn_;
   const kernels& code_;
   cudaStream_t given_;
   std::vector<branch> planned_;

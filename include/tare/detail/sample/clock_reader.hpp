@@ -2,6 +2,7 @@
 
 #include <tare/detail/judge/evidence.hpp>
 #include <tare/detail/sample/kernels.hpp>
+#include <tare/detail/sample/pinned_page.hpp>
 
 namespace tare::detail {
 
@@ -11,7 +12,8 @@ class clock_reader {
   /// Long enough to give the clock to about 0.5%.
   static constexpr double brief = 4e-6;
 
-  explicit clock_reader(const kernels& code) : code_(code) {}
+  clock_reader(const kernels& code, const context_scope& scope, const turn& held)
+      : code_(code), report_(scope, held) {}
 
   void enqueue(cudaStream_t stream, double length) {
     code_.launch(kernel::read_clock, stream, {report_.device_address(), nanoseconds(length)});
@@ -30,7 +32,7 @@ class clock_reader {
 
  private:
   const kernels& code_;
-  mapped_words report_;
+  pinned_page report_;
 };
 
 }  // namespace tare::detail

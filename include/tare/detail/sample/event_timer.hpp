@@ -26,7 +26,7 @@ struct call_settings {
   bool flushes_l2 = false;
   /// Also note when all streams are done, even if no log asks for that.
   bool all_streams = false;
-  /// For a profiler: nothing but the two events, so no wait on other streams and no clock reading.
+  /// Nothing but the two events, so no log, no wait on other streams and no clock reading.
   bool only_events = false;
   /// It is tare's own, so neither its log nor the SM clock after it is of interest.
   bool own_work = false;
@@ -34,6 +34,8 @@ struct call_settings {
   std::vector<branch> starts{};
   /// Seconds for which other threads may still add work, once the callable has returned.
   double wait_for_threads = 0;
+  /// Without the gate: the body's work that goes just ahead of the start event.
+  std::optional<stream_work> lead_in{};
 };
 
 inline call_settings for_own_work(double timeout) noexcept {
@@ -51,9 +53,9 @@ class event_timer {
         turn_(scope_.device()),
         stream_(stream_for(idle(user_stream))),
         code_(scope_.api()),
-        gate_(code_),
-        clock_(code_),
-        events_(scope_, code_, stream_),
+        gate_(code_, scope_, turn_),
+        clock_(code_, scope_, turn_),
+        events_(scope_, turn_, code_, stream_),
         watch_(watched, scope_, stream_) {}
 
   event_timer(const event_timer&) = delete;
@@ -71,6 +73,10 @@ class event_timer {
 
   /// What the log of the latest call shows; null if there is none.
   [[nodiscard]] const outline* seen() const noexcept { return seen_ ? &*seen_ : nullptr; }
+
+  [[nodiscard]] std::uint64_t blocks_without_code() const {
+    return detail::blocks_without_code(log_, scope_);
+  }
 
   void join_all_streams() const noexcept { events_.join_all_streams(); }
 
@@ -91,12 +97,16 @@ class event_timer {
   void notice_reset() const noexcept { scope_.is_gone(); }
 
   /// Takes the device back from user code, and reports what `who` left pending.
-  void take_back(const char* who) const {
-    scope_.bind();
+  void take_back(const char* who) {
+    was_switched_ = scope_.bind() || was_switched_;
     throw_if_failed(who, cudaGetLastError());
   }
 
-  /// The same, and waits for its work. Returns the seconds that went on the `others`' work.
+  /// Whether user code has left another device current since this was last asked.
+  [[nodiscard]] bool was_switched() noexcept { return std::exchange(was_switched_, false); }
+
+  /// Takes the device back, and waits for the work of `who`. Returns the seconds that went on the
+  /// `others`' work.
   double drain(const char* who, team& others = alone()) {
     std::optional<double> own_end;
     with(others, [&] {
@@ -239,23 +249,28 @@ class event_timer {
     }
   }
 
-  void enqueue(stream_work work, const call_settings& how, const char* who, reading& read) {
-    seen_.reset();
-    const bool is_bodys = !how.own_work && !how.only_events;
-    if (is_bodys) watch_.begin_call(gate_.flag(), gate_.ticket());
-    const scope_guard end_log([this] { watch_.end_call(); });
-    const double before_start = host_now();
-    events_.start(!how.only_events);
-    if (is_bodys) watch_.confirm();
-    const double watching_before = watch_.own_time();
-    began_ = host_now();
+  void call(stream_work work, bool is_bodys) {
     try {
-      const auto logged = watch_.in_body(!how.own_work);
+      const auto logged = watch_.in_body(is_bodys);
       work(stream_);
     } catch (...) {
       notice_reset();
       throw;
     }
+  }
+
+  void enqueue(stream_work work, const call_settings& how, const char* who, reading& read) {
+    seen_.reset();
+    const bool is_bodys = !how.own_work && !how.only_events;
+    if (is_bodys) watch_.begin_call(gate_.flag(), gate_.ticket());
+    const scope_guard end_log([this] { watch_.end_call(); });
+    if (how.lead_in) call(*how.lead_in, true);
+    const double before_start = host_now();
+    events_.start(!how.only_events);
+    if (is_bodys) watch_.confirm();
+    const double watching_before = watch_.own_time();
+    began_ = host_now();
+    call(work, !how.own_work);
     returned_ = host_now();
     read.host = returned_ - began_ - (watch_.own_time() - watching_before);
     take_back(who);
@@ -347,6 +362,7 @@ class event_timer {
   bool reads_clock_later_ = false;
   /// By `flush_ahead`, and no call has followed yet.
   bool flushed_ = false;
+  bool was_switched_ = false;
 };
 
 }  // namespace tare::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tare/detail/sample/kernels.hpp>
+#include <tare/detail/sample/pinned_page.hpp>
 #include <tare/scope_guard.hpp>
 
 namespace tare::detail {
@@ -9,7 +10,8 @@ namespace tare::detail {
 /// falls between the two events.
 class gate {
  public:
-  explicit gate(const kernels& code) : code_(code) {}
+  gate(const kernels& code, const context_scope& scope, const turn& held)
+      : code_(code), flags_(scope, held) {}
 
   /// The stream reopens when the guard dies, also during unwinding, or by itself after `timeout`
   /// seconds. With a time-out of 0 it isn't shut.
@@ -36,7 +38,7 @@ class gate {
   static constexpr std::size_t expired = 1;
 
   const kernels& code_;
-  mapped_words flags_;
+  pinned_page flags_;
   std::uint64_t ticket_ = 0;
 };
 

@@ -12,21 +12,22 @@ class leak_watch {
  public:
   explicit leak_watch(memory_meter& meter) : meter_(meter) {}
 
-  /// After each of the body's calls. What the first one allocates is set-up.
-  void observe(const allocations& logged) {
+  /// After each of the body's calls, or some `calls` in a loop. What the first one allocates is
+  /// set-up.
+  void observe(const allocations& logged, std::int64_t calls) {
     const std::int64_t change = meter_.change();
     const double now = host_now();
-    if (calls_++ == 0) {
+    if (std::exchange(calls_, calls_ + calls) == 0) {
       began_ = now;
       first_call_grew_ = change > device_page;
       return;
     }
     if (logged.held_from != nullptr) held_from_ = logged.held_from;
-    bytes_.add(logged.bytes, now);
-    modules_.add(logged.modules, now);
+    bytes_.add(logged.bytes, now, calls);
+    modules_.add(logged.modules, now, calls);
     // A framework serves allocations from its cache, with no call of the driver's.
     const bool may_be_ours = logged.may_lack_some || process_wide::current_framework != nullptr;
-    metered_.add(may_be_ours ? change : 0, now);
+    metered_.add(may_be_ours ? change : 0, now, calls);
     if (metered_.steps() == 0) controlled_at_ = 0;
     if (is_costly(metered_) && !leaks(bytes_)) run_control();
   }
@@ -41,8 +42,12 @@ class leak_watch {
     if (leaks(bytes_) || leaks(modules_)) return false;
     if (metered_.lasting()) run_control();
     if (meter_leaks()) return false;
-    return bytes_.steps() + modules_.steps() + metered_.steps() > 0 ||
-           (keep_watch && is_too_soon());
+    return is_growing() || (keep_watch && is_too_soon());
+  }
+
+  /// Memory has grown, and hasn't stood still since for long enough to be forgotten.
+  [[nodiscard]] bool is_growing() const noexcept {
+    return bytes_.steps() + modules_.steps() + metered_.steps() > 0;
   }
 
   /// Decides on what there is, when no more calls can be made.

@@ -41,6 +41,12 @@ class cooldown {
     }
   }
 
+  /// The same after calls in a loop, which read no clock. Less work than this can't lower it.
+  void after_chunk(double busy, double deadline) {
+    constexpr double too_short_to_heat = 1e-3;
+    after_sample(busy > too_short_to_heat ? lasting_clock(read_clock()) : 0, busy, deadline);
+  }
+
  private:
   static constexpr double margin = 0.025;
   static constexpr double longest_rest = 0.1;

@@ -16,6 +16,13 @@ class sampling_loop {
     if (session_.profiling) plan_.probes = {};  // the profiler has what they need
     for (const body& code : bodies)
       trials_.emplace_back(shared, plan_, code, trials_.size(), evidence_[trials_.size()]);
+    const auto can_loop = [](const evidence& each) { return each.loop.is_possible; };
+    if (shared.settings.basis == basis::loop && bodies.size > 1 && !shared.profiling &&
+        !std::all_of(evidence_.begin(), evidence_.end(), can_loop)) {
+      misuse(
+          "options.basis is loop, but these calls can't follow each other. That takes bodies that "
+          "take a stream, the gate, no in_out operands and no lockstep.");
+    }
   }
 
   sampling_loop(const sampling_loop&) = delete;
@@ -30,7 +37,9 @@ class sampling_loop {
     for (std::size_t i = 0; i < evidence_.size(); ++i) evidence_[i].won = plan_.rule->has_won(i);
     if (!session_.profiling) warm_up();
     for (;;) {
-      const stop_reason why = sample_rounds();
+      deadline_ = HUGE_VAL;
+      stop_reason why = sample_rounds();
+      while (!session_.profiling && loop_rounds()) why = sample_rounds();
       if (!session_.profiling) check_late();
       const next_stage next =
           plan_.rule->after_stage(all_evidence(), [this] { return session_.conditions_now(); });
@@ -122,14 +131,13 @@ class sampling_loop {
     });
   }
 
-  /// One stage.
+  /// Until the rule is content, or the stage's time is up.
   stop_reason sample_rounds() {
     const options& given = session_.settings;
     const double earliest = host_now() + clock_swing;
     const time_allowance allowed = plan_.rule->allowance();
-    deadline_ = HUGE_VAL;
     for (std::size_t round = 0;; ++round) {
-      if (round == allowed.free_rounds && !given.samples)
+      if (round == allowed.free_rounds && !given.samples && deadline_ == HUGE_VAL)
         deadline_ = host_now() + (is_unlimited() ? longest_unlimited
                                                  : allowed.multiple * given.max_time.count());
       for_each_trial([this](trial& each) {
@@ -184,15 +192,83 @@ class sampling_loop {
     if (session_.cooldown) session_.cooldown->after_sample(use.clock, use.busy, deadline_);
   }
 
-  /// Makes further calls while memory seems to grow, until that is settled or time is up, and then
-  /// any that the probes want to inspect.
+  /// When the calls after sampling must end.
+  [[nodiscard]] double end_of_extras() const {
+    constexpr double longest = 10;
+    return std::min(deadline_, host_now() + std::min(session_.settings.max_time.count(), longest));
+  }
+
+  /// Makes further calls while memory seems to grow, until that is settled or time is up.
+  void settle_leak(trial& body, bool keep_watch) {
+    const double end = end_of_extras();
+    while (body.leak_in_doubt(keep_watch) && is_before(end)) body.call(purpose::untimed);
+  }
+
+  /// Rounds of chunks, for as long as the rule wants any. Returns true early if they have shown
+  /// slow calls, so that sampling should go on.
+  bool loop_rounds() {
+    const double end = end_of_extras();
+    for (;;) {
+      bool wants_samples = false;
+      for_each_trial([&](trial& each) {
+        const evidence& own = evidence_[each.place()];
+        const double wanted_before = own.loop.samples_wanted;
+        const bool is_sampled = plan_.rule->effort_for(each.place()) != effort::none;
+        if (own.loop.is_possible && is_sampled) settle_leak(each, false);
+        each.review_loop();
+        wants_samples =
+            wants_samples || (own.loop.samples_wanted > wanted_before && lacks_slow_samples(own));
+      });
+      if (!session_.settings.samples && session_.team.anyone(wants_samples) && is_before(deadline_))
+        return true;
+      const std::vector<loop_effort> efforts =
+          plan_.rule->loops_wanted(all_evidence(), [this] { return session_.conditions_now(); });
+      if (*std::max_element(efforts.begin(), efforts.end()) == loop_effort::none) return false;
+      take_chunks(efforts, end);
+    }
+  }
+
+  /// A few rounds, of one chunk for each body that is to have any.
+  void take_chunks(std::vector<loop_effort> efforts, double end) {
+    double count = 0;
+    double longest = 0;
+    for (const trial& each : trials_) {
+      if (efforts[each.place()] == loop_effort::none) continue;
+      ++count;
+      longest = std::max(longest, each.loop_pace());
+    }
+    constexpr double long_enough_alone = 1e-3;
+    const std::size_t rounds = longest > long_enough_alone || trials_.size() == 1 ? 3 : 6;
+    // Even where sampling has used the time up, short calls get a loop.
+    const double overtime = session_.settings.max_time.count() / 8;
+    for (trial& each : trials_) {
+      loop_effort& effort = efforts[each.place()];
+      const double seconds =
+          std::max(end - host_now(), evidence_[each.place()].loop.chunks.empty() ? overtime : 0);
+      if (effort != loop_effort::none && !each.plan_loop(effort, rounds, seconds / count))
+        effort = loop_effort::none;
+    }
+    const auto for_each_chosen = [&](function_ref<gpu_use(trial&)> calls) {
+      for_each_trial([&](trial& each) {
+        if (efforts[each.place()] == loop_effort::none || each.must_stop()) return;
+        const double busy = calls(each).busy;
+        if (session_.cooldown) session_.cooldown->after_chunk(busy, end);
+      });
+    };
+    for_each_chosen([](trial& each) { return each.call_watched(); });
+    const auto unwatched = session_.timer.watch().only_allocations();
+    for (std::size_t round = 0; round < rounds; ++round) {
+      const double began = session_.team.most(host_now());
+      for_each_chosen([&](trial& each) { return each.call_in_loop(began); });
+    }
+  }
+
+  /// Settles the leaks, and then makes any calls that the probes want to inspect.
   void check_late() {
     for_each_trial([this](trial& each) {
-      constexpr double longest = 10;
-      const double end =
-          std::min(deadline_, host_now() + std::min(session_.settings.max_time.count(), longest));
       if (plan_.rule->effort_for(each.place()) == effort::none) return;
-      while (each.leak_in_doubt() && is_before(end)) each.call(purpose::untimed);
+      settle_leak(each, true);
+      each.conclude_leak();
     });
     const auto wants_late_call = [](const probe* each) { return each->wants_late_call(); };
     if (session_.team.anyone(

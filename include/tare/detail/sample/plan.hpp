@@ -33,6 +33,8 @@ class probe {
 
   /// Whether it would take a copy of tare's for the body's.
   [[nodiscard]] virtual bool sees_copies() const noexcept { return false; }
+  /// Whether calls may follow each other with no hook between them.
+  [[nodiscard]] virtual bool allows_loop() const noexcept { return true; }
 
   /// Device memory that these two allocate or free is not charged to the body, if it is
   /// `inspected`.

@@ -70,10 +70,11 @@ inline opening opening_of(const ordering& order, std::size_t lane) {
 inline call_facts facts_of(const call_log& log, const ordering& order) {
   call_facts facts;
   facts.operations = order.work().size();
+  facts.starts_early = facts.operations > 0 && order.work().front()->starts_early;
   for (const logged_call* each : order.work()) {
     const std::uint64_t name = std::hash<const void*>()(
         each->kernel != nullptr ? static_cast<const void*>(each->kernel) : each->function);
-    facts.signature = digest(digest(digest(facts.signature, name), each->shape), each->bytes);
+    facts.signature += digest(digest(digest(0, name), each->shape), each->bytes);
     facts.values = digest(facts.values, each->values);
     facts.needs_all_streams = facts.needs_all_streams || each->function->layout == nullptr;
     facts.bus_copies += each->crosses_bus() ? 1 : 0;

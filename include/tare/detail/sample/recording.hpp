@@ -19,8 +19,9 @@ inline void note_early(phase_evidence& phase, std::int64_t iteration, const read
     phase.first_amount = sum_of(phase.first_amount, amount);
   }
   if (iteration >= warm_ups) return;
+  const double later_member = read.slowest_host - read.host;
   phase.early_cycles[static_cast<std::size_t>(iteration)] +=
-      std::max(0.0, read.time - read.queueing) * read.clock;
+      std::max(0.0, read.time - read.queueing - later_member) * read.clock;
 }
 
 /// For each call of an iteration whose operations are to be listed.
@@ -45,13 +46,14 @@ inline void note_wait(phase_evidence& phase, const reading& read) {
 inline void add_facts(phase_evidence& phase, const call_facts& facts) {
   sample& taken = phase.samples.back();
   taken.operations += static_cast<double>(facts.operations);
-  taken.signature = digest(taken.signature, facts.signature);
+  taken.signature += facts.signature;
   taken.bus_copies += facts.bus_copies;
   taken.bus_bytes += facts.bus_bytes;
   taken.strays = taken.strays || !facts.stray.empty() || !facts.late.empty();
   if (!facts.stray.empty()) phase.stray = facts.stray;
   if (!facts.late.empty()) phase.late = facts.late;
   phase.has_events = phase.has_events || facts.has_events;
+  phase.starts_early = phase.starts_early || facts.starts_early;
 }
 
 /// Adds a call to the sample of its `iteration`. With `all_streams`, the time is that of all.

@@ -27,9 +27,8 @@ struct session {
     memory.change();  // that buffer is none of a body's
   }
 
-  /// Asking takes a while, so it is left until a body has given an amount of work.
-  void find_ceilings() {
-    if (card.sm_count == 0) card = rated_ceilings();
+  void find_ceilings() const {
+    if (ceilings& card = timer.state().card; card.sm_count == 0) card = rated_ceilings();
   }
 
   /// Whether a body's calls can go behind the gate.
@@ -44,7 +43,7 @@ struct session {
     now.overhead = overhead.figures();
     now.rested_clock = cooldown ? cooldown->reference() : 0;
     now.clock_reasons = cooldown ? cooldown->reasons() : 0;
-    now.card = card;
+    now.card = timer.state().card;
     now.busy = busy / (host_now() - began);
     now.load = load.value_or(clock_trend{});
     now.why_unwatched = timer.watch().why_off();
@@ -54,8 +53,6 @@ struct session {
     now.other_thread = threads.example();
     now.launches_block = launches_block;
     now.among_others = team.has_others();
-    if (const framework* host = process_wide::current_framework)
-      now.ordinary_call = host->ordinary_call();
     now.debug_build = debug_build;
     now.profiling = profiling;
     now.has_nvtx = profiling && profile_range::available();
@@ -74,7 +71,6 @@ struct session {
   other_threads threads{timer.watch()};
   memory_meter memory;
   pool_hold pool;
-  ceilings card;
   /// Those that tare has chosen for the bodies so far, before rounding.
   std::vector<double> batch_sizes;
   /// Since when, and for how many seconds, the bodies have kept the GPU busy.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tare/detail/sample/batch.hpp>
+#include <tare/detail/sample/back_to_back.hpp>
 #include <tare/detail/sample/leak_watch.hpp>
 #include <tare/detail/sample/phases.hpp>
 #include <tare/detail/sample/recording.hpp>
@@ -26,7 +26,13 @@ class trial final : iteration_services {
         leak_(shared.memory),
         memory_(shared.memory),
         evidence_(gathered),
-        phases_(gathered, first_policy()) {
+        phases_(gathered, first_policy()),
+        loop_(shared, batch_, gathered) {
+    const auto allows_loop = [](const probe* each) { return each->allows_loop(); };
+    // Without the gate, the body may need the GPU to be idle when it is called.
+    evidence_.loop.is_possible = code.enqueue != nullptr && how.rule != nullptr &&
+                                 shared.team.follows_readings() && shared.can_gate() &&
+                                 std::all_of(how.probes.begin(), how.probes.end(), allows_loop);
     evidence_.flushes_l2 = shared.settings.mode == mode::cold;
     if (repeats_calls(shared.settings.mode)) watch().read_values();
   }
@@ -34,7 +40,7 @@ class trial final : iteration_services {
   /// Runs one iteration: one call of the body, or one batch of calls.
   gpu_use call(purpose aim) {
     const position_scope here({nullptr, ++index_, body_.name});
-    evidence_.calls = index_ + 1;
+    ++evidence_.revision;
     if (repeats_calls(session_.settings.mode) && index_ == warm_ups) prepare_batches();
     const iteration_info info{place_, index_, aim == purpose::inspected};
     just_inspected_ = info.inspected;
@@ -43,16 +49,46 @@ class trial final : iteration_services {
     now_ = {aim, index_ < first_sample()};
     memory_.before();
     run_body();
+    if (session_.team.any(session_.timer.was_switched())) evidence_.loop.is_possible = false;
     if (session_.threads.has_disturbed(threads_, is_sampling(), plan_.is_solo)) note_disturbance();
     if (aim == purpose::sample) {
       session_.overhead.keep_up();
       if (flushes_ahead()) session_.timer.flush_ahead();
     }
-    look_at_memory();
+    look_at_memory(1);
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
     keep_or_drop();
     session_.busy += now_.use.busy;
     return now_.use;
+  }
+
+  /// Before any chunks are asked for, and after some have been made.
+  void review_loop() {
+    bool& possible = evidence_.loop.is_possible;
+    possible = possible && !must_stop() &&
+               !session_.team.anyone(leak_.is_growing() || threads_.has_helpers ||
+                                     evidence_.phases.empty() ||
+                                     evidence_.phases.front().samples.empty() ||
+                                     !evidence_.phases.front().late.empty());
+    if (possible) loop_.review();
+  }
+
+  [[nodiscard]] double loop_pace() const { return loop_.pace(); }
+
+  /// As `back_to_back::plan`. A body that can't afford these chunks gets no more.
+  bool plan_loop(loop_effort effort, std::size_t rounds, double seconds) {
+    return evidence_.loop.is_possible = loop_.plan(effort, rounds, seconds, affordable_calls());
+  }
+
+  /// One chunk of the planned size.
+  gpu_use call_in_loop(double round) {
+    return call_many(loop_.calls(), [&] { return loop_.take_chunk(round); });
+  }
+
+  /// Ahead of the first chunks: see `back_to_back::take_watched`.
+  gpu_use call_watched() {
+    const std::int64_t calls = loop_.calls_to_watch();
+    return calls == 0 ? gpu_use{} : call_many(calls, [&] { return loop_.take_watched(calls); });
   }
 
   [[nodiscard]] std::size_t place() const noexcept { return place_; }
@@ -71,15 +107,23 @@ class trial final : iteration_services {
   }
 
   /// Once sampling is over: whether one more call would help to tell a leak from a cache that
-  /// fills.
-  [[nodiscard]] bool leak_in_doubt() {
+  /// fills. If it may `keep_watch`, that includes some calls with no sign of a leak.
+  [[nodiscard]] bool leak_in_doubt(bool keep_watch) {
     return session_.team.follows_readings() && !must_stop() &&
-           session_.team.any(leak_.wants_more(!session_.settings.samples));
+           session_.team.any(leak_.wants_more(keep_watch && !session_.settings.samples));
+  }
+
+  /// When no more calls can be made to decide it.
+  void conclude_leak() {
+    if (!evidence_.is_wrong() && evidence_.leak.iterations == 0 && leak_.is_growing()) {
+      evidence_.leak = leak_.conclude();
+      ++evidence_.revision;
+    }
   }
 
   /// Completes the evidence, when the body won't be called again.
   void conclude() {
-    if (!evidence_.is_wrong()) evidence_.leak = leak_.conclude();
+    conclude_leak();
     evidence_.peak = memory_.peak();
   }
 
@@ -116,7 +160,8 @@ class trial final : iteration_services {
                               name.empty() ? "timed" : phase.name.c_str());
     const reading read = on_host ? time_on_host(timed) : time_on_gpu(calls, policy, timed);
     note_early(phase, index_ - calls.first_iteration, read, amount);
-    if (!quick_) memory_.during(index_);
+    if (!quick_ || index_ == 1) memory_.during(index_);
+    if (index_ == 1) bytes_a_call_ = memory_.bytes_a_call();
     if (!is_sampling()) return;
     phase.stray_time = std::max(phase.stray_time, policy.strays.found());
     const bool all_streams = read.facts ? read.facts->needs_all_streams : policy.strays.found() > 0;
@@ -137,6 +182,23 @@ class trial final : iteration_services {
     call_policy made{stray_look(session_.team.follows_readings() ? most_looks : fixed_looks)};
     if (!session_.can_gate()) made.gate.give_up();
     return made;
+  }
+
+  /// They count as the iterations that they would have been. `make` returns their time.
+  gpu_use call_many(std::int64_t calls, function_ref<double()> make) {
+    const position_scope here({nullptr, index_ + 1, body_.name});
+    const iteration_info info{place_, index_ + 1};
+    const std::int64_t iterations = std::max<std::int64_t>(calls / batch_.calls(), 1);
+    index_ += iterations;
+    ++evidence_.revision;
+    just_inspected_ = false;
+    now_ = {};
+    run_probes(info, [&](probe& each) { each.before_iteration(info); });
+    now_.use.busy = make();
+    look_at_memory(iterations);
+    run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });
+    session_.busy += now_.use.busy;
+    return now_.use;
   }
 
   void run_body() {
@@ -164,10 +226,11 @@ class trial final : iteration_services {
     }
   }
 
-  void look_at_memory() {
+  void look_at_memory(std::int64_t iterations) {
     const allocations logged = watch().take_allocations(this);
-    if (now_.aim != purpose::profile && now_.aim != purpose::observed) leak_.observe(logged);
-    evidence_.stopped_for_leak = session_.team.follows_readings() && leak_.must_stop();
+    if (now_.aim != purpose::profile && now_.aim != purpose::observed)
+      leak_.observe(logged, iterations);
+    if (session_.team.follows_readings() && leak_.must_stop()) conclude_leak();
     memory_.after();
   }
 
@@ -228,8 +291,10 @@ class trial final : iteration_services {
     if (read.traced) calls.phase.timer = tare::timer::cupti;
     if (session_.cooldown) read.clock = session_.cooldown->lasting_clock(read.clock);
     if (const outline* seen = session_.timer.seen();
-        seen != nullptr && calls.votes == 0 && !batch_.is_prepared())
+        seen != nullptr && calls.votes == 0 && !batch_.is_prepared()) {
       note_operations(calls, index_, *seen);
+      calls.phase.blocks_without_code = session_.timer.blocks_without_code();
+    }
     if (read.facts && batch_.is_prepared() && session_.settings.mode == mode::graph) {
       // The log has only the graph's launch.
       const auto in_graph = static_cast<double>(batch_.calls());
@@ -270,7 +335,7 @@ class trial final : iteration_services {
   }
 
   void keep_or_drop() {
-    const bool is_only_a_look = now_.looked_for_strays && !evidence_.stopped_for_leak;
+    const bool is_only_a_look = now_.looked_for_strays && evidence_.leak.iterations == 0;
     const bool counts =
         is_sampling() && !session_.team.any(now_.spoilt || is_only_a_look || !now_.timed_any);
     phases_.end_iteration(index_, counts);
@@ -282,13 +347,16 @@ class trial final : iteration_services {
         now_.timeouts > 0 ? timed_out_in_a_row_ + 1 : (counts ? 0 : timed_out_in_a_row_);
   }
 
-  /// What a batch allocates lives until its end, so it may take only a little of the free memory.
+  /// What calls allocate lives until the end of their batch or chunk, so that may take only a
+  /// little of the free memory.
+  [[nodiscard]] double affordable_calls() const noexcept {
+    return static_cast<double>(leak_.free()) / 64 / static_cast<double>(bytes_a_call_ + 1);
+  }
+
   void prepare_batches() {
     call_policy& policy = phases_.first_call();
-    const double affordable =
-        static_cast<double>(leak_.free()) / 64 / static_cast<double>(memory_.bytes_a_call() + 1);
     batch::single_call single{session_.team.most(policy.warm_up_time), policy.gate.expected(),
-                              -session_.team.most(-affordable)};
+                              -session_.team.most(-affordable_calls())};
     if (plan_.rule != nullptr && session_.team.follows_readings() && session_.can_gate() &&
         !policy.recipe.waits) {
       evidence_.single_calls = batch_.time_single_calls(single, session_);
@@ -328,7 +396,9 @@ class trial final : iteration_services {
   scratch_pool scratch_;
   evidence& evidence_;
   phase_list phases_;
+  back_to_back loop_;
   std::int64_t index_ = -1;
+  std::uint64_t bytes_a_call_ = 0;
   iteration_state now_;
   thread_history threads_;
   bool quick_ = false;

@@ -3,6 +3,7 @@
 #include <tare/detail/base/dice.hpp>
 #include <tare/detail/base/linkage.hpp>
 #include <tare/detail/base/misuse.hpp>
+#include <tare/detail/judge/ceilings.hpp>
 
 namespace tare::detail {
 
@@ -22,6 +23,10 @@ struct device_state {
   /// needn't be measured again.
   double chain_step = 0;
   double chain_step_expires = -HUGE_VAL;
+  /// Left at 0 until a body has given an amount of work, since asking takes a millisecond.
+  ceilings card;
+  /// For `pinned_page`: those that are not in use, each with the id of its context.
+  std::vector<std::pair<unsigned long long, void*>> spare_pages;
   /// Goes on from one measurement to the next, so that they don't repeat each other's chance
   /// errors.
   dice random;

@@ -55,9 +55,9 @@ struct driver_call {
 inline const driver_call* classify(std::string_view name) noexcept {
   using e = effect;
   static constexpr std::initializer_list<driver_call> known{
-      {"cuLaunchKernel", "cudaLaunchKernel", e::kernel, "kgggggg4sa"},
-      {"cuLaunchCooperativeKernel", "cudaLaunchCooperativeKernel", e::kernel, "kgggggg4sa"},
-      {"cuLaunchKernelEx", "cudaLaunchKernelEx", e::kernel, "(gggggg4s)ka"},
+      {"cuLaunchKernel", "cudaLaunchKernel", e::kernel, "kGGGggg4sa"},
+      {"cuLaunchCooperativeKernel", "cudaLaunchCooperativeKernel", e::kernel, "kGGGggg4sa"},
+      {"cuLaunchKernelEx", "cudaLaunchKernelEx", e::kernel, "(GGGggg4sp)ka"},
       {"cuGraphLaunch", "cudaGraphLaunch", e::graph_launch, "xs"},
       {"cuLaunchHostFunc", "cudaLaunchHostFunc", e::other_work, "s"},
       {"cuStreamAddCallback", "cudaStreamAddCallback", e::other_work, "s"},
@@ -168,7 +168,30 @@ struct call_arguments {
   /// A digest of a launch's grid and block.
   std::uint64_t shape = 0;
   void** kernel_arguments = nullptr;
+  std::uint64_t blocks = 0;
+  /// A programmatic dependent launch, which may begin before the kernel ahead of it has ended.
+  bool starts_early = false;
 };
+
+/// As CUlaunchAttribute.
+struct launch_attribute {
+  static constexpr int programmatic_stream_serialization = 6;
+
+  int id;
+  alignas(8) std::array<int, 16> value;
+};
+
+/// `at` has the pointer to a launch's attributes, and then their number.
+inline bool starts_early(const char* at) noexcept {
+  struct {
+    const launch_attribute* first;
+    unsigned count;
+  } all{};
+  std::memcpy(&all, at, sizeof all);
+  return std::any_of(all.first, all.first + all.count, [](const launch_attribute& each) {
+    return each.id == launch_attribute::programmatic_stream_serialization && each.value[0] != 0;
+  });
+}
 
 /// One step of FNV-1a, on a whole word.
 constexpr std::uint64_t digest(std::uint64_t so_far, std::uint64_t word) noexcept {
@@ -179,7 +202,8 @@ constexpr std::uint64_t digest(std::uint64_t so_far, std::uint64_t word) noexcep
 ///
 ///   s stream   k kernel   x other handle   o where a handle goes   a a kernel's arguments
 ///   t, f the ends of a copy   n a factor of the size   B, H, W a value of 1, 2 or 4 bytes to set
-///   g a side of a grid or block   4, 8 bytes to skip   (...) a pointer to another such struct
+///   G, g a side of a grid or block   p a launch's attributes
+///   4, 8 bytes to skip   (...) a pointer to another such struct
 ///   m a CUmemorytype, which says which of the next two ends counts: the host's or the unified one
 inline const char* read_arguments(const char* layout, const void* base, call_arguments& into) {
   std::size_t offset = 0;
@@ -188,7 +212,7 @@ inline const char* read_arguments(const char* layout, const void* base, call_arg
   unsigned ends_that_count = ~0U;  // a bit for each that is still to come
   for (; *layout != '\0' && *layout != ')'; ++layout) {
     const char letter = *layout;
-    const bool is_word = letter == 'g' || letter == '4' || letter == 'W' || letter == 'm';
+    const bool is_word = std::strchr("Gg4Wm", letter) != nullptr;
     const std::size_t size = letter == 'B' ? 1 : (letter == 'H' ? 2 : (is_word ? 4 : 8));
     offset = (offset + size - 1) / size * size;
     std::uint64_t number = 0;
@@ -208,7 +232,10 @@ inline const char* read_arguments(const char* layout, const void* base, call_arg
       if ((ends_that_count & 1U) != 0) (letter == 't' ? into.to : into.from) = pointer;
       ends_that_count >>= 1U;
     }
-    if (letter == 'g') into.shape = digest(into.shape, number);
+    if (letter == 'G' || letter == 'g') into.shape = digest(into.shape, number);
+    if (letter == 'G') into.blocks = std::max<std::uint64_t>(into.blocks, 1) * number;
+    if (letter == 'p')
+      into.starts_early = starts_early(static_cast<const char*>(base) + offset - size);
     if (letter == 'B' || letter == 'H' || letter == 'W') element = size;
     if (letter == 'n') into.bytes = number * (std::exchange(has_size, true) ? into.bytes : element);
   }

@@ -60,6 +60,40 @@ inline void look_up_memory(logged_call& copy, const call_log& made) {
   copy.waits = copy.waits || (is_async ? to_host && copy.pageable : from_host || to_host);
 }
 
+/// Values of CUfunction_attribute.
+enum class kernel_attribute { local_bytes = 3, registers = 4 };
+
+/// The handle may be a function's or a kernel's.
+inline std::optional<int> attribute_of(const driver& api, void* kernel, kernel_attribute which,
+                                       int device) {
+  int value = 0;
+  const auto number = static_cast<int>(which);
+  const bool found =
+      api.cuFuncGetAttribute_(&value, number, kernel) == driver_status::success ||
+      api.cuKernelGetAttribute_(&value, number, kernel, device) == driver_status::success;
+  return found ? std::optional(value) : std::nullopt;
+}
+
+/// The blocks that a call launches, if it has only kernels with as few registers as an empty one;
+/// otherwise 0. Their threads can't so much as work out an address.
+inline std::uint64_t blocks_without_code(const call_log& log, const context_scope& scope) {
+  constexpr int of_an_empty_kernel = 4;
+  const auto rules_out = [](const logged_call& each) {
+    return each.function->is_work() ? each.kernel == nullptr
+                                    : each.function->effect == effect::unload_module;
+  };
+  if (std::any_of(log.begin(), log.end(), rules_out)) return 0;
+  std::uint64_t blocks = 0;
+  for (const logged_call& each : log) {
+    if (each.kernel == nullptr) continue;
+    const auto registers =
+        attribute_of(scope.api(), each.handle, kernel_attribute::registers, scope.device());
+    if (!registers || *registers > of_an_empty_kernel) return 0;
+    blocks += each.blocks;
+  }
+  return blocks;
+}
+
 /// Empty before driver 12.4. The handle may be a function's or a kernel's.
 inline std::vector<std::size_t> parameter_sizes(const driver& api, void* kernel) {
   std::vector<std::size_t> sizes;

@@ -45,7 +45,17 @@ struct subscriber {
   std::vector<listener*> listeners;
   void* handle = nullptr;
   int (*unsubscribe)(void*) = nullptr;
+  int (*enable_one)(unsigned, void*, int, unsigned) = nullptr;
   void (*after_unsubscribing)() = nullptr;
+  /// The ids of the functions that have no callbacks for now.
+  std::vector<unsigned> muted;
+
+  /// Mutes these functions, and no others. `changing` must be held.
+  void mute(std::vector<unsigned> ids) noexcept {
+    for (const unsigned id : muted) enable_one(1, handle, cupti_driver_domain, id);
+    muted = std::move(ids);
+    for (const unsigned id : muted) enable_one(0, handle, cupti_driver_domain, id);
+  }
 };
 
 namespace process_wide {
@@ -89,6 +99,7 @@ class subscription {
     subscriber& shared = process_wide::cupti_subscriber();
     const std::lock_guard changing(shared.changing);
     if (shared.listeners.empty()) status_ = subscribe(shared);
+    shared.mute({});
     const std::lock_guard listening(shared.listening);
     if (status_ == 0) shared.listeners.push_back(to);
   }
@@ -111,6 +122,13 @@ class subscription {
   /// 0, or why there are no callbacks: `no_library` or a `CUptiResult`.
   [[nodiscard]] int status() const noexcept { return status_; }
 
+  /// Does without the callbacks of these functions, and of no others, while no one else listens.
+  void mute(std::vector<unsigned> ids) const {
+    subscriber& shared = process_wide::cupti_subscriber();
+    const std::lock_guard changing(shared.changing);
+    if (status_ == 0 && shared.listeners.size() == 1) shared.mute(std::move(ids));
+  }
+
   /// Has `last_step` run once no measurement needs CUPTI.
   static void at_the_end(void (*last_step)()) {
     subscriber& shared = process_wide::cupti_subscriber();
@@ -129,7 +147,11 @@ class subscription {
     const auto enable =
         reinterpret_cast<int (*)(unsigned, void*, int)>(dlsym(library, "cuptiEnableDomain"));
     shared.unsubscribe = reinterpret_cast<int (*)(void*)>(dlsym(library, "cuptiUnsubscribe"));
-    if (begin == nullptr || enable == nullptr || shared.unsubscribe == nullptr) return no_library;
+    shared.enable_one =
+        reinterpret_cast<decltype(shared.enable_one)>(dlsym(library, "cuptiEnableCallback"));
+    if (begin == nullptr || enable == nullptr || shared.unsubscribe == nullptr ||
+        shared.enable_one == nullptr)
+      return no_library;
     if (const int refused = begin(&shared.handle, pass_on, &shared)) return refused;
     const int refused = enable(1, shared.handle, cupti_driver_domain);
     if (refused != 0) shared.unsubscribe(shared.handle);

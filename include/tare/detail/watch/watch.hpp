@@ -55,6 +55,22 @@ class watch final : listener {
     return scope_guard([this, before = in_body_.exchange(is)] { in_body_ = before; });
   }
 
+  /// While the guard lives, the functions that have been called so far cost the host no callback,
+  /// but for those that allocate or release.
+  [[nodiscard]] auto only_allocations() {
+    std::vector<unsigned> usual;
+    auto held = lock();
+    for (unsigned id = 0; id < functions_.size(); ++id) {
+      const auto& known = functions_[id];
+      if (known && (*known == nullptr || (*known)->effect < effect::allocate)) usual.push_back(id);
+    }
+    held.unlock();
+    if (is_on()) subscription_->mute(std::move(usual));
+    return scope_guard([this] {
+      if (subscription_) subscription_->mute({});
+    });
+  }
+
   /// Whether other threads' calls are the body's even if nothing in the log ties them to it.
   void include_threads(bool all) {
     const auto held = lock();

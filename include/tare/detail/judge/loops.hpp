@@ -1,0 +1,158 @@
+#pragma once
+
+// The loop: how many calls its chunks have, what a call takes in them, and what else they show.
+
+#include <tare/detail/judge/unevenness.hpp>
+
+namespace tare::detail {
+
+/// What a body's next chunks are for.
+enum class loop_effort {
+  none,
+  /// Its time, and slow calls that are not too rare.
+  brief,
+  /// Rarer ones too, since it is about to win or tie.
+  thorough,
+};
+
+/// Those in which the thread kept its core, if there are any.
+inline std::vector<loop_chunk> undisturbed(const std::vector<loop_chunk>& chunks) {
+  std::vector<loop_chunk> kept;
+  for (const loop_chunk& each : chunks) {
+    if (!each.preempted) kept.push_back(each);
+  }
+  return kept.empty() ? chunks : kept;
+}
+
+inline double calls_in(const std::vector<loop_chunk>& chunks) noexcept {
+  double calls = 0;
+  for (const loop_chunk& each : chunks) calls += each.calls;
+  return calls;
+}
+
+inline std::vector<double> times_of(const std::vector<loop_chunk>& chunks) {
+  std::vector<double> times(chunks.size());
+  for (std::size_t i = 0; i < times.size(); ++i) times[i] = chunks[i].time;
+  return times;
+}
+
+/// Over all of their calls. There must be some.
+inline double mean_of(const std::vector<loop_chunk>& chunks, double loop_chunk::*field) noexcept {
+  double sum = 0;
+  for (const loop_chunk& each : chunks) sum += each.calls * each.*field;
+  return sum / calls_in(chunks);
+}
+
+inline std::optional<double> loop_time(const std::vector<loop_chunk>& chunks) {
+  if (chunks.empty()) return std::nullopt;
+  return mean_of(undisturbed(chunks), &loop_chunk::time);
+}
+
+/// What the samples say of one call of a body that takes a stream.
+struct call_costs {
+  call_costs(const evidence& body, const overhead_figures& known) {
+    const auto calls = static_cast<double>(body.calls_per_sample);
+    const phase_evidence& phase = body.phases.front();
+    gpu = (distribution(phase.gross()).median() - known.empty) / calls;
+    host = distribution(phase.column(&sample::host)).median() / calls;
+    pace = loop_time(body.loop.chunks).value_or(std::max({gpu, host, 1e-6}));
+  }
+
+  /// With the gap between two launches.
+  double gpu;
+  double host;
+  /// What it will take in a loop.
+  double pace;
+};
+
+/// The calls from one slow call to the next; 1 if the samples have shown none.
+inline std::int64_t slow_period(const evidence& body) {
+  const bool alone = unevenness(body.single_calls).found;
+  const phase_evidence& phase = alone ? body.single_calls : body.phases.front();
+  const unevenness seen(phase);
+  if (!seen.found) return 1;
+  const std::vector<std::size_t> slow = seen.chief_outliers(phase.gross());
+  std::vector<double> gaps;
+  for (std::size_t i = 1; i < slow.size(); ++i) {
+    gaps.push_back(static_cast<double>(phase.samples[slow[i]].iteration -
+                                       phase.samples[slow[i - 1]].iteration));
+  }
+  // In a comparison, some of the slow calls are no samples.
+  const auto gap = static_cast<std::int64_t>(distribution(gaps).quantile(0));
+  return std::max<std::int64_t>(gap, 1) * (alone ? 1 : body.calls_per_sample);
+}
+
+/// A chunk takes about this many seconds, which leaves the cost of its events under 1%.
+inline constexpr double chunk_length = 250e-6;
+
+inline double calls_sampled(const evidence& body) noexcept {
+  return static_cast<double>(body.sampled.size()) * static_cast<double>(body.calls_per_sample);
+}
+
+/// How many more calls it takes to have seen any body's usual number, or a winner's.
+inline double calls_unseen(const evidence& body, double pace,
+                           loop_effort effort = loop_effort::brief) {
+  constexpr double most_for_a_winner = 256;
+  constexpr double affordable_for_a_winner = 50e-3;
+  const double to_see = effort == loop_effort::brief
+                            ? static_cast<double>(precision_goal::calls_to_see(pace))
+                            : std::min(most_for_a_winner, affordable_for_a_winner / pace);
+  const double seen = calls_sampled(body) + static_cast<double>(body.single_calls.samples.size()) +
+                      body.loop.watched.calls + calls_in(body.loop.chunks);
+  return std::max(to_see - seen, 0.0);
+}
+
+/// The calls that each of the next `rounds` chunks should have.
+inline double calls_for_chunk(const evidence& body, double pace, loop_effort effort,
+                              double rounds) {
+  return std::max(
+      {chunk_length / pace, calls_unseen(body, pace, effort) / rounds, body.loop.span, 1.0});
+}
+
+/// Looks in the loop for slow calls that the samples lack. Slow chunks may be chance, so longer
+/// ones are taken first.
+inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
+  loop_evidence& loop = body.loop;
+  std::vector<loop_chunk> chunks = undisturbed(loop.chunks);
+  if (chunks.empty() || loop.is_stale || (loop.span > 0 && loop.usual == 0)) return;
+  const phase_evidence& phase = body.phases.front();
+  const double host = mean_of(chunks, &loop_chunk::host);
+  constexpr double host_jitter = 0.1;
+  const double margin = notable_share * alone.pace + host_jitter * host +
+                        phase.bus_allowance(alone.gpu) / static_cast<double>(body.calls_per_sample);
+  const auto want_samples = [&](double count) {
+    constexpr double most = 1000;
+    loop.samples_wanted = std::clamp(count, loop.samples_wanted, most);
+  };
+  // An audit needs this many slow samples.
+  constexpr double several = 3;
+  const auto usual_number = static_cast<double>(precision_goal::calls_to_see(alone.gpu));
+  if (loop.logs_differ) want_samples(several * usual_number);
+
+  if (const double earlier = std::exchange(loop.usual, 0); earlier > 0) {
+    if (alone.pace > earlier + margin)
+      return want_samples(std::max(several * loop.span, usual_number));
+    loop.span = 0;
+  }
+  const double usual = distribution(times_of(chunks)).enclosure((chunks.size() + 3) / 4).first;
+  if (loop.watched.time > 0) chunks.push_back(std::exchange(loop.watched, {0, loop.watched.calls}));
+  if (std::max(alone.pace, mean_of(chunks, &loop_chunk::time)) > usual + margin) {
+    const auto slow = static_cast<double>(outside(times_of(chunks), 0, usual + margin).size());
+    loop.span = 2 * calls_in(chunks) / (slow + 1);
+    loop.usual = usual;
+    loop.is_stale = true;
+    return;
+  }
+  // If every chunk has slow calls, neither the usual call's work nor its launch explains the pace.
+  constexpr double host_varies = 1.5;
+  const double on_gpu = alone.gpu + phase.samples.front().write_back.value_or(0);
+  if (alone.pace > std::max(on_gpu, std::min(host, host_varies * alone.host)) + margin)
+    want_samples(usual_number);
+}
+
+/// Whether the samples have yet to show the slow calls that the loop has.
+inline bool lacks_slow_samples(const evidence& body) {
+  return calls_sampled(body) < body.loop.samples_wanted && !unevenness(body.phases.front()).found;
+}
+
+}  // namespace tare::detail
