@@ -58,8 +58,12 @@ GPU_TEST("the loop agrees with a long one, whether the GPU, the host or a wait s
 
 GPU_TEST("the loop has the slow calls, the work on other streams, and in a graph no host") {
   const int period = GENERATE(2, 7, 30);
-  const tare::result uneven = tare::measure(slow_once_in(period, 20, 20 + 20 * period));
-  CHECK(pitfalls(uneven) == containing{"uneven"});
+  tare::options given;
+  given.max_time = tare::duration(0.1);
+  const tare::result uneven = tare::measure(slow_once_in(period, 20, 20 + 20 * period), given);
+  if (period > 2)
+    CHECK(pitfalls(uneven) ==
+          containing{"uneven"});  // or half are slow, and the median is anywhere
   CHECK(us(uneven.loop().value()) == near{41.5, 2});
 
   const tare::stream side(cudaStreamNonBlocking);

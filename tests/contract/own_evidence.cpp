@@ -88,8 +88,9 @@ GPU_TEST("an ungated body's time on the host doesn't hide behind the L2 flush") 
   CHECK(c.verdict() == verdict::slower);
 }
 
-GPU_TEST("sides that are timed differently are never the same by a coarse threshold") {
+GPU_TEST("sides that are timed differently get their loops' verdict") {
   const tare::comparison c = tare::compare(spinning(20), spinning_and_waiting(GENERATE(10, 13)));
   CAPTURE(c);
-  CHECK((c.verdict() == verdict::unsure || c.verdict() == verdict::faster));
+  CHECK(c.ratio() == c.loop_ratio());
+  CHECK(c.verdict() != (c.ratio() < 1 ? verdict::slower : verdict::faster));
 }

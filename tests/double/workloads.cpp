@@ -91,6 +91,8 @@ void prepare() {
   };
 }
 
+void keep_host_busy(double microseconds) { sim::pass(microseconds); }
+
 void spin(cudaStream_t stream, double microseconds) {
   const model run = [=](sim::device&, double) { return microseconds; };
   launch("_Z11spin_kerneld", one_thread, stream, run, microseconds);

@@ -113,7 +113,7 @@ class AnyCard(Case):
 
     def test_the_console_fits_120_columns(self):
         self.assertRegex(
-            self.ran.console, r"\nspin/20 +2[\d.]+ µs +[\d.]+% +\d+ .* cold +0% +[\d.]+ M\n"
+            self.ran.console, r"\nspin/20 +2[\d.]+ µs +[\d.]+% +\d+ .* cold +2[\d.]+ µs +0% +[\d.]+ M\n"
         )
         self.assertLessEqual(max(map(len, self.ran.console.splitlines())), 120)
 

@@ -110,7 +110,7 @@ class Rows(unittest.TestCase):
             self.assertAlmostEqual(slow[key] * slow["tare_median"], amount, places=3)
         self.assertEqual({sample["name"] for sample in run.samples}, {r["tare_name"] for r in run.rows})
         self.assertEqual(undocumented(slow), ["ties"])
-        self.assertRegex(run.console, r"\n40  slow +80.\d+ µs +[\d.]+% +1.9\d\d  slower ")
+        self.assertRegex(run.console, r"\n40  slow +80.\d+ µs +[\d.]+% +8[\d.]+ µs +1.9\d\d  slower ")
 
     def test_a_baseline_on_another_axis_runs_first(self):
         run = Run("product/type:(fp32|int64)/n:8", "--tare_baseline=type:int64")
@@ -155,7 +155,7 @@ class Console(unittest.TestCase):
     def test_each_family_has_one_table_and_no_line_wraps(self):
         console = Run("product|zipped|ranked|wide").console
         self.assertEqual(re.findall(r"\n\n(\w+)\n", console), ["product", "zipped", "ranked", "wide"])
-        self.assertRegex(console, r"\ntype +n +Time +±95% +Samples +B/s +Peak +Items/s ")
+        self.assertRegex(console, r"\ntype +n +Time +±95% +Loop +Samples +B/s +Peak +Items/s ")
         self.assertRegex(console, r"\na+…a+2  µ+….*\[31m  b +9.\d+ µs")
         self.assertIn("\n    " + "a" * 90 + "2,", console)
         self.assertLessEqual(max(map(len, console.splitlines())), 120)

@@ -95,17 +95,10 @@ class runnable {
         TARE_CHECK(cudaStreamSynchronize(stream));
         return;
       case action::delay:
-        return keep_host_busy(length);
+        return workload::keep_host_busy(length);
       case action::late_kernel:
         return thread_->soon(late_by, [=] { workload::spin(stream, length); });
     }
-  }
-
-  /// A sleep would overshoot by more than most of these delays. The CUDA call moves a simulated
-  /// clock on in fewer rounds.
-  static void keep_host_busy(double length) {
-    int device = 0;
-    for (const double end = now() + length; now() < end;) TARE_CHECK(cudaGetDevice(&device));
   }
 
   const body& described_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cassert>
+#include <chrono>
 #include <string>
 #include <tare/check.hpp>
 
@@ -83,6 +84,13 @@ void prepare() {
   TARE_CHECK(cudaFuncGetAttributes(&loaded, add_kernel));
   TARE_CHECK(cudaFuncGetAttributes(&loaded, write_kernel));
   TARE_CHECK(cudaFuncGetAttributes(&loaded, spin_for_kernel));
+}
+
+void keep_host_busy(double microseconds) {
+  using clock = std::chrono::steady_clock;
+  for (const auto end = clock::now() + std::chrono::duration<double, std::micro>(microseconds);
+       clock::now() < end;) {
+  }
 }
 
 void spin(cudaStream_t stream, double microseconds) {

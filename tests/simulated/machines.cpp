@@ -84,7 +84,7 @@ GPU_TEST("every cold sample demotes persisting lines and flushes, and no hot one
   CHECK(state().flushes == 0);
   tare::measure(spinning(1), with_samples(50));
   CHECK(state().persisting_resets >= 50);
-  CHECK(state().flushes == state().persisting_resets + 2 * 3);  // these time the write-back
+  CHECK(state().flushes == state().persisting_resets + 2);  // these time the write-back
 }
 
 GPU_TEST("a cold body's launches don't pay for the flush before them") {

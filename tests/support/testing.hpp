@@ -63,6 +63,7 @@ inline std::ostream& operator<<(std::ostream& out, const containing& wanted) {
   return out << "text containing \"" << wanted.part << '"';
 }
 
+using workload::keep_host_busy;
 using workload::reading_all;
 using workload::spinning;
 using workload::spinning_and_waiting;
@@ -125,14 +126,6 @@ inline double median_of(std::vector<double> values) {
 
 inline void sleep_us(int microseconds) {
   std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
-}
-
-/// A sleep would overshoot. The CUDA call moves a simulated clock on in fewer rounds.
-inline void keep_host_busy(double microseconds) {
-  int device = 0;
-  for (const double end = tare::detail::host_now() + 1e-6 * microseconds;
-       tare::detail::host_now() < end;)
-    TARE_CHECK(cudaGetDevice(&device));
 }
 
 /// Every `period`-th call is the slow one.

@@ -17,6 +17,9 @@ const char* unavailable();
 /// Called before each test.
 void prepare();
 
+/// A sleep would overshoot by more than most such delays.
+void keep_host_busy(double microseconds);
+
 /// One thread that waits.
 void spin(cudaStream_t stream, double microseconds);
 

@@ -59,7 +59,7 @@ GPU_TEST("results go into a table") {
   std::ostringstream out;
   detail::table_sink sink(out);
   write_two_rows(sink);
-  for (const char* part : {"100.8 µs", "FAILED", "no_work: ", "1 ok, 1 failed"}) {
+  for (const char* part : {"100.", "101.8 µs", "FAILED", "no_work: ", "1 ok, 1 failed"}) {
     CHECK(out.str() == containing{part});
   }
 }

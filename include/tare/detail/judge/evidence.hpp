@@ -101,6 +101,26 @@ struct phase_evidence {
 
   [[nodiscard]] std::vector<double> gross() const { return column(&sample::timed); }
 
+  [[nodiscard]] std::vector<double> write_backs() const {
+    std::vector<double> seen;
+    for (const sample& each : samples) {
+      if (each.write_back) seen.push_back(*each.write_back);
+    }
+    return seen;
+  }
+
+  /// 0 unless it stands out from the noise of the flushes, which is about 0.8 µs a reading.
+  [[nodiscard]] std::optional<double> write_back() const {
+    const std::vector<double> seen = write_backs();
+    if (seen.empty()) return std::nullopt;
+    const distribution all(seen);
+    constexpr double resolution = 1e-6;
+    constexpr double four_deviations = 3e-6;
+    const double least =
+        std::max(resolution, four_deviations / std::sqrt(static_cast<double>(seen.size())));
+    return all.median_interval().first > 0 && all.midmean() >= least ? all.midmean() : 0;
+  }
+
   /// The places of the samples whose `field` is `value`.
   [[nodiscard]] std::vector<std::size_t> where(bool sample::*field, bool value) const {
     std::vector<std::size_t> which;

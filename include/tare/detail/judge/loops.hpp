@@ -82,8 +82,12 @@ inline std::int64_t slow_period(const evidence& body) {
   return std::max<std::int64_t>(gap, 1) * (alone ? 1 : body.calls_per_sample);
 }
 
-/// A chunk takes about this many seconds, which leaves the cost of its events under 1%.
-inline constexpr double chunk_length = 250e-6;
+/// A chunk takes about this many seconds, which leaves the cost of its events at about 1%.
+inline constexpr double chunk_length = 200e-6;
+
+/// Beside a call of this many seconds, what it finds in L2 is nothing, and a few of them are
+/// enough.
+inline constexpr double long_call_in_loop = 1e-3;
 
 inline double calls_sampled(const evidence& body) noexcept {
   return static_cast<double>(body.sampled.size()) * static_cast<double>(body.calls_per_sample);
@@ -145,7 +149,7 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
   }
   // If every chunk has slow calls, neither the usual call's work nor its launch explains the pace.
   constexpr double host_varies = 1.5;
-  const double on_gpu = alone.gpu + phase.samples.front().write_back.value_or(0);
+  const double on_gpu = alone.gpu + phase.write_back().value_or(0);
   if (alone.pace > std::max(on_gpu, std::min(host, host_varies * alone.host)) + margin)
     want_samples(usual_number);
 }

@@ -58,21 +58,6 @@ inline work amount_of(const phase_evidence& phase, const std::vector<double>& ne
               at_median_rate([](const work& w) { return static_cast<double>(w.items); }))};
 }
 
-/// 0 unless it stands out from the noise of the flushes, which is about 0.8 µs a reading.
-inline std::optional<double> write_back_of(const phase_evidence& phase) {
-  std::vector<double> seen;
-  for (const sample& each : phase.samples) {
-    if (each.write_back) seen.push_back(*each.write_back);
-  }
-  if (seen.empty()) return std::nullopt;
-  const distribution all(seen);
-  constexpr double resolution = 1e-6;
-  constexpr double four_deviations = 3e-6;
-  const double least =
-      std::max(resolution, four_deviations / std::sqrt(static_cast<double>(seen.size())));
-  return all.median_interval().first > 0 && all.midmean() >= least ? all.midmean() : 0;
-}
-
 /// Turns one body's evidence into its result.
 class summary {
  public:
@@ -169,7 +154,7 @@ class summary {
     }
     estimate(r, net, made.error);
     r.gross = r.median + distribution(overheads).median() / calls;
-    r.write_back = write_back_of(phase);
+    r.write_back = phase.write_back();
     r.chunks = body_.loop.chunks;
     r.loop = loop_time(r.chunks);
     r.overlaps = phase.starts_early || body_.single_calls.starts_early || phase.has_strays();

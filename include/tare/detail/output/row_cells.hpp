@@ -74,12 +74,15 @@ inline cells cells_of(const result& r, const record& row) {
   return out;
 }
 
+/// Whether it is held against other rows, and can't win.
+inline bool is_barred(const record& row) {
+  return !row.cannot_win.empty() &&
+         (row.is_baseline || !row.baseline.empty() || row.place.find(variant_axis) != nullptr);
+}
+
 inline std::string verdict_cell(const record& row) {
   std::string place = row.rank == 1 ? "best" : (row.ties ? "tie" : "");
-  const bool competes = !row.benchmark.empty() || row.is_baseline || !row.baseline.empty() ||
-                        row.place.find(variant_axis) != nullptr;
-  if (competes && !row.cannot_win.empty())
-    return row.is_baseline ? "baseline, can't win" : "can't win";
+  if (is_barred(row)) return row.is_baseline ? "baseline, can't win" : "can't win";
   std::string against = row.is_baseline ? "baseline" : "";
   if (!row.baseline.empty()) against = tare::to_string(row.judged->verdict);
   if (row.rank && place.empty() && against.empty()) place = "slower";

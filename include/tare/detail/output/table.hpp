@@ -142,9 +142,11 @@ class table_sink final : public sink {
       add(row.is_share() ? format("%s=%.3g%%", key.c_str(), value * 100)
                          : format("%s=%.6g", key.c_str(), value));
     }
-    if (row.judged && row.judged->doubt != nullptr && !row.baseline.empty() &&
-        row.cannot_win.empty())
+    if (is_barred(row)) {
+      add("can't win: " + row.cannot_win.substr(0, row.cannot_win.find(':')));
+    } else if (row.judged && row.judged->doubt != nullptr && !row.baseline.empty()) {
       add(format("no verdict, as %s", row.judged->doubt));
+    }
     return notes;
   }
 

@@ -19,6 +19,7 @@ class table_layout {
     for (const std::size_t id : plain_columns) {
       if (plain || (id != column::flops && id != column::bytes)) reserve(id);
     }
+    if (plain) reserve(column::loop);  // only some rows may have one
   }
 
   void reserve(std::size_t id, std::size_t width = 0) noexcept {

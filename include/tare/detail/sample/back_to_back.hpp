@@ -38,11 +38,10 @@ class back_to_back {
     const auto unit = static_cast<double>(unit_);
     // One call ahead of the start event fills the queue and L2, unless both are nothing beside the
     // chunk. Stray work would run on past that event.
-    constexpr double fills_l2 = 1e-3;
     constexpr double negligible = 0.01;
     strays_ = evidence_.phases.front().has_strays() || evidence_.phases.front().all_streams;
     leads_in_ = !others.anyone(strays_) && session_.settings.mode != mode::graph &&
-                others.anyone(each < fills_l2 || costs().host > negligible * each);
+                others.anyone(each < long_call_in_loop || costs().host > negligible * each);
     const double room =
         std::min(seconds / static_cast<double>(rounds) / each, affordable) - (leads_in_ ? 1 : 0);
     const double most = std::floor(-others.most(-room) / unit) * unit;
@@ -57,7 +56,9 @@ class back_to_back {
     loop_.watched.calls += static_cast<double>(to_watch_);
     const double wanted =
         others.most(calls_for_chunk(evidence_, each, effort, static_cast<double>(rounds)));
-    size_ = static_cast<std::int64_t>(std::min(std::ceil(wanted / unit) * unit, most));
+    // In pairs if they are short, since calls may alternate in ways that nothing has shown.
+    const double step = unit_ == 1 && each < long_call_in_loop ? 2 : unit;
+    size_ = static_cast<std::int64_t>(std::min(std::ceil(wanted / step) * step, most));
     if (std::exchange(loop_.is_stale, false)) loop_.chunks.clear();
     loop_.was_thorough = loop_.was_thorough || effort == loop_effort::thorough;
     return true;

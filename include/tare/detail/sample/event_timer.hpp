@@ -88,7 +88,7 @@ class event_timer {
   /// Begins the next call's flush, which then runs while the host does its bookkeeping. Nothing may
   /// touch the body's data before that call.
   void flush_ahead() {
-    flush_->enqueue();
+    if (!l2_is_empty_) flush_->enqueue();
     pad(true);
     flushed_ = true;
   }
@@ -168,8 +168,10 @@ class event_timer {
       return time([this](cudaStream_t) { flush_->enqueue_read(); }, for_own_work(preemption),
                   "tare's L2 flush");
     };
+    flush_->demote_persisting_lines();
     const reading dirty = flush();
     const reading clean = flush();
+    l2_is_empty_ = true;
     return dirty.gated && clean.gated ? std::optional(dirty.time - clean.time) : std::nullopt;
   }
 
@@ -250,6 +252,7 @@ class event_timer {
   }
 
   void call(stream_work work, bool is_bodys) {
+    l2_is_empty_ = l2_is_empty_ && !is_bodys;
     try {
       const auto logged = watch_.in_body(is_bodys);
       work(stream_);
@@ -362,6 +365,8 @@ class event_timer {
   bool reads_clock_later_ = false;
   /// By `flush_ahead`, and no call has followed yet.
   bool flushed_ = false;
+  /// By `time_write_back`, and no body has been called since.
+  bool l2_is_empty_ = false;
   bool was_switched_ = false;
 };
 

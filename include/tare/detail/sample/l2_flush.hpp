@@ -24,7 +24,7 @@ class l2_flush {
   }
 
   void enqueue() {
-    if (lines_can_persist_) demote_persisting_lines();
+    demote_persisting_lines();
     enqueue_read();
   }
 
@@ -32,16 +32,17 @@ class l2_flush {
     code_.launch(kernel::flush_l2, stream_, {address_of(buffer_.get()), bytes_}, blocks_, threads);
   }
 
- private:
-  static constexpr unsigned blocks_per_sm = 8;
-  static constexpr unsigned threads = 256;
-
   void demote_persisting_lines() {
+    if (!lines_can_persist_) return;
     const cudaError_t status = cudaCtxResetPersistingL2Cache();
     lines_can_persist_ = status != cudaErrorNotSupported;  // under MIG, for one
     if (lines_can_persist_) throw_if_failed("cudaCtxResetPersistingL2Cache", status);
     discard(status);
   }
+
+ private:
+  static constexpr unsigned blocks_per_sm = 8;
+  static constexpr unsigned threads = 256;
 
   const kernels& code_;
   cudaStream_t stream_;

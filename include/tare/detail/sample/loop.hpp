@@ -237,8 +237,7 @@ class sampling_loop {
       ++count;
       longest = std::max(longest, each.loop_pace());
     }
-    constexpr double long_enough_alone = 1e-3;
-    const std::size_t rounds = longest > long_enough_alone || trials_.size() == 1 ? 3 : 6;
+    const std::size_t rounds = longest > long_call_in_loop || trials_.size() == 1 ? 3 : 6;
     // Even where sampling has used the time up, short calls get a loop.
     const double overtime = session_.settings.max_time.count() / 8;
     for (trial& each : trials_) {

@@ -5,16 +5,21 @@
 
 namespace tare::detail {
 
-/// The change in device memory from one look to the next. Pages that a pool holds but doesn't use
-/// are not counted, and what it uses is counted to the byte.
+/// Pages that a pool holds but doesn't use are not counted, and what it uses is counted to the
+/// byte.
+inline std::int64_t in_use(const memory_snapshot& now) noexcept {
+  return static_cast<std::int64_t>(now.device_used + now.pool_used - now.pool_reserved);
+}
+
+/// The change in the device memory in use, from one look to the next.
 class memory_meter {
  public:
   memory_meter() : last_(snapshot_device()) {}
 
   std::int64_t change() {
-    const std::int64_t before = in_use();
+    const std::int64_t before = in_use(last_);
     last_ = snapshot_device();
-    return in_use() - before;
+    return in_use(last_) - before;
   }
 
   [[nodiscard]] const memory_snapshot& last() const noexcept { return last_; }
@@ -23,10 +28,6 @@ class memory_meter {
   std::int64_t lost = 0;
 
  private:
-  [[nodiscard]] std::int64_t in_use() const noexcept {
-    return static_cast<std::int64_t>(last_.device_used + last_.pool_used - last_.pool_reserved);
-  }
-
   memory_snapshot last_;
 };
 
@@ -35,7 +36,7 @@ class memory_peak {
  public:
   explicit memory_peak(const memory_meter& meter) : meter_(meter) {}
 
-  void before() noexcept { most_used_ = used_before_ = meter_.last().device_used; }
+  void before() noexcept { most_used_ = used_before_ = in_use(meter_.last()); }
 
   /// While an iteration's temporaries live.
   void during(std::int64_t iteration) {
@@ -48,7 +49,7 @@ class memory_peak {
   [[nodiscard]] const memory_snapshot& peak() const noexcept { return peak_; }
 
   /// The device memory that the latest call took, for good or for a while.
-  [[nodiscard]] std::uint64_t bytes_a_call() const noexcept { return most_used_ - used_before_; }
+  [[nodiscard]] std::int64_t bytes_a_call() const noexcept { return most_used_ - used_before_; }
 
  private:
   /// A whole snapshot is too slow for every iteration.
@@ -57,7 +58,7 @@ class memory_peak {
   }
 
   void raise(const memory_snapshot& now, std::uint64_t host_resident) noexcept {
-    most_used_ = std::max(most_used_, now.device_used);
+    most_used_ = std::max(most_used_, in_use(now));
     peak_.device_total = now.device_total;
     peak_.device_used = std::max(peak_.device_used, now.device_used);
     peak_.device_free = peak_.device_total - peak_.device_used;
@@ -68,8 +69,8 @@ class memory_peak {
 
   const memory_meter& meter_;
   memory_snapshot peak_;
-  std::uint64_t used_before_ = 0;
-  std::uint64_t most_used_ = 0;
+  std::int64_t used_before_ = 0;
+  std::int64_t most_used_ = 0;
 };
 
 }  // namespace tare::detail

@@ -67,9 +67,11 @@ class overhead {
   }
 
   [[nodiscard]] overhead_figures figures() const {
+    // Readings that differ by more than their place in the ring explains were late on the bus.
+    constexpr double by_place = 0.3e-6;
     const distribution kernels(kernel_);
-    overhead_figures now{distribution(empty_).quantile(0), kernels.midmean(), kernels.quantile(0),
-                         step_.value_or(0), tick_};
+    overhead_figures now{distribution(empty_).quantile(0), kernels.smooth_median(by_place + tick_),
+                         kernels.quantile(0), step_.value_or(0), tick_};
     if (kernel_.size() >= enough_for_scatter) now.scatter = kernels.interquartile_range();
     now.launch = distribution(launch_).median();
     return now;

@@ -89,18 +89,19 @@ inline void start_afresh(evidence& body) {
   }
 }
 
-/// Timing the write-back takes two more flushes, so only the first samples have it: a few, and more
-/// if those show some.
+/// Timing the write-back takes two flushes, so only the first samples have it: until they show too
+/// little to report, or enough to stand out.
 inline bool lacks_write_back(const phase_evidence& phase, std::int64_t iteration) {
-  constexpr std::size_t few = 3;
-  constexpr std::size_t more = 12;
-  constexpr double some = 0.4e-6;
+  constexpr std::size_t fewest = 2;
+  constexpr std::size_t for_a_figure = 4;
+  constexpr std::size_t most = 12;
+  constexpr double some = 0.7e-6;
   const bool begun = !phase.samples.empty() && phase.samples.back().iteration == iteration;
   const std::size_t taken = phase.samples.size() - (begun ? 1 : 0);
-  if (taken < few || taken >= more) return taken < few;
-  std::vector<double> first(few);
-  for (std::size_t i = 0; i < few; ++i) first[i] = phase.samples[i].write_back.value_or(0);
-  return distribution(first).median() > some;
+  if (taken < fewest || taken >= most) return taken < fewest;
+  const std::vector<double> so_far = phase.write_backs();
+  return phase.samples[taken - 1].write_back && distribution(so_far).median() > some &&
+         (taken < for_a_figure || phase.write_back() == 0);
 }
 
 }  // namespace tare::detail

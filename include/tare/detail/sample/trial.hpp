@@ -49,7 +49,7 @@ class trial final : iteration_services {
     now_ = {aim, index_ < first_sample()};
     memory_.before();
     run_body();
-    if (session_.team.any(session_.timer.was_switched())) evidence_.loop.is_possible = false;
+    switches_device_ = session_.timer.was_switched() || switches_device_;
     if (session_.threads.has_disturbed(threads_, is_sampling(), plan_.is_solo)) note_disturbance();
     if (aim == purpose::sample) {
       session_.overhead.keep_up();
@@ -66,8 +66,8 @@ class trial final : iteration_services {
   void review_loop() {
     bool& possible = evidence_.loop.is_possible;
     possible = possible && !must_stop() &&
-               !session_.team.anyone(leak_.is_growing() || threads_.has_helpers ||
-                                     evidence_.phases.empty() ||
+               !session_.team.anyone(leak_.is_growing() || switches_device_ ||
+                                     threads_.has_helpers || evidence_.phases.empty() ||
                                      evidence_.phases.front().samples.empty() ||
                                      !evidence_.phases.front().late.empty());
     if (possible) loop_.review();
@@ -398,10 +398,11 @@ class trial final : iteration_services {
   phase_list phases_;
   back_to_back loop_;
   std::int64_t index_ = -1;
-  std::uint64_t bytes_a_call_ = 0;
+  std::int64_t bytes_a_call_ = 0;
   iteration_state now_;
   thread_history threads_;
   bool quick_ = false;
+  bool switches_device_ = false;
   bool just_inspected_ = false;
   /// Iterations with a time-out, since the last sample.
   int timed_out_in_a_row_ = 0;

@@ -167,6 +167,13 @@ class watch final : listener {
     return std::unique_lock(process_wide::cupti_subscriber().listening);
   }
 
+  /// By their ids. It is kept, since each measurement would hear much the same, and is under the
+  /// lock.
+  static std::vector<std::optional<const driver_call*>>& functions_heard() noexcept {
+    static std::vector<std::optional<const driver_call*>> all;
+    return all;
+  }
+
   /// The driver is asked without the lock, which a callback on another thread may be waiting for.
   void learn_parameters(void* kernel) {
     auto held = lock();
@@ -333,7 +340,7 @@ class watch final : listener {
   bool heard_ = false;
   bool reads_values_ = false;
 
-  std::vector<std::optional<const driver_call*>> functions_;
+  std::vector<std::optional<const driver_call*>>& functions_ = functions_heard();
   std::unordered_map<std::size_t, std::string> names_;
   kernel_values values_;
 
