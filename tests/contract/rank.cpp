@@ -121,7 +121,7 @@ GPU_TEST("a leader that only seemed quick gives its place back", "[watched]") {
   INFO(k);
   CHECK(k.best().name() == "0");
   CHECK(k["strays"].result().has(pitfall::stray_work));
-  CHECK(k["uneven"].result().has(pitfall::uneven));
+  CHECK_FALSE(k["uneven"].ties());
 }
 
 GPU_TEST("outputs are held against the first sound candidate's, early and late") {

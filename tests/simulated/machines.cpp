@@ -91,8 +91,8 @@ GPU_TEST("a cold body's launches don't pay for the flush before them") {
   const auto three = [](cudaStream_t s) {
     for (int i = 0; i < 3; ++i) workload::spin(s, 2);
   };
-  const double hot = us(tare::measure(three, {tare::mode::hot}).median());
-  CHECK(us(tare::measure(three).median()) == near{hot, 0.1});
+  const double hot = us(tare::measure(three, with_samples(60, tare::mode::hot)).median());
+  CHECK(us(tare::measure(three, with_samples(60)).median()) == near{hot, 0.1});
 }
 
 GPU_TEST("a late module load drops exactly one sample") {

@@ -60,6 +60,8 @@ struct result_figures {
   double spread = 0;
   double gross = 0;
   double enqueue = 0;
+  /// The least that a call would cost the host in a loop, by the samples.
+  double least_host = 0;
   double first_call = 0;
   double sm_clock = 0;
   double peak_bandwidth = 0;

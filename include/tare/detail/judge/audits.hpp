@@ -204,12 +204,8 @@ inline remark host_is_slow_at_times(const audited& a) {
 
 inline remark slow_host(const audited& a) {
   const result_figures& r = a.figures;
-  // A busy host only adds to a call's cost, so the quicker calls count.
-  const double host = distribution(a.phase.column(&sample::host)).quantile(0.1) / a.calls();
-  // A call by itself costs the host more than one in a loop does.
-  constexpr double alone = 2;
-  if (!r.how.gated || host <= r.median || r.loop.value_or(host / alone) <= host_limit(a) ||
-      (!r.loop && a.gross.size() < 3 && host < 10 * host_limit(a)))
+  if (!r.how.gated || r.enqueue <= r.median || r.loop.value_or(r.least_host) <= host_limit(a) ||
+      (!r.loop && a.gross.size() < 3 && r.least_host < 5 * host_limit(a)))
     return {};
   return found(
       "Move set-up out of the call, give each call more work, or replay a CUDA graph. If it "

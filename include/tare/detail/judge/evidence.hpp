@@ -174,8 +174,9 @@ struct operand_evidence {
 
 /// What was seen of calls that follow each other.
 struct loop_evidence {
-  /// More such calls can be made.
   bool is_possible = false;
+  /// For this stage.
+  bool is_out_of_time = false;
   std::vector<loop_chunk> chunks;
   /// Calls that were watched, and so say what happens in a loop but not what it takes.
   loop_chunk watched;
@@ -183,16 +184,19 @@ struct loop_evidence {
   bool logs_differ = false;
   /// The chunks are too short for the body's slow calls, and the next ones replace them.
   bool is_stale = false;
+  /// They differ so much that their mean needs more of them.
+  bool is_rough = false;
   bool was_thorough = false;
   /// Where some chunks were slow: the calls that surely have a slow one among them.
   double span = 0;
   /// Until longer chunks have shown whether that was chance: a call's time in the other chunks.
   double usual = 0;
-  /// The loop has shown slow calls that the samples lack, and this many should have some.
+  /// This many should have the slow calls that the loop has shown, or that it couldn't look for.
   double samples_wanted = 0;
 
+  [[nodiscard]] bool can_go_on() const noexcept { return is_possible && !is_out_of_time; }
   [[nodiscard]] bool is_missing() const noexcept {
-    return is_possible && (chunks.empty() || is_stale);
+    return can_go_on() && (chunks.empty() || is_stale || is_rough);
   }
 };
 

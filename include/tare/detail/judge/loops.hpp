@@ -48,6 +48,13 @@ inline std::optional<double> loop_time(const std::vector<loop_chunk>& chunks) {
   return mean_of(undisturbed(chunks), &loop_chunk::time);
 }
 
+/// Given what the quicker samples cost the `host`, since a busy one only adds to that. A call by
+/// itself finds the host's caches cold, which can double a short one.
+inline double least_in_a_loop(double host) noexcept {
+  constexpr double cold_caches = 100e-6;
+  return std::max(host / 2, 0.9 * host - cold_caches);
+}
+
 /// What the samples say of one call of a body that takes a stream.
 struct call_costs {
   call_costs(const evidence& body, const overhead_figures& known) {
@@ -55,7 +62,7 @@ struct call_costs {
     const phase_evidence& phase = body.phases.front();
     gpu = (distribution(phase.gross()).median() - known.empty) / calls;
     host = distribution(phase.column(&sample::host)).median() / calls;
-    pace = loop_time(body.loop.chunks).value_or(std::max({gpu, host, 1e-6}));
+    pace = loop_time(body.loop.chunks).value_or(std::max(gpu, host));
   }
 
   /// With the gap between two launches.
@@ -65,22 +72,33 @@ struct call_costs {
   double pace;
 };
 
-/// The calls from one slow call to the next; 1 if the samples have shown none.
-inline std::int64_t slow_period(const evidence& body) {
-  const bool alone = unevenness(body.single_calls).found;
-  const phase_evidence& phase = alone ? body.single_calls : body.phases.front();
-  const unevenness seen(phase);
-  if (!seen.found) return 1;
-  const std::vector<std::size_t> slow = seen.chief_outliers(phase.gross());
-  std::vector<double> gaps;
-  for (std::size_t i = 1; i < slow.size(); ++i) {
-    gaps.push_back(static_cast<double>(phase.samples[slow[i]].iteration -
-                                       phase.samples[slow[i - 1]].iteration));
+/// How the slow calls that the samples have shown are spaced. Both are in calls.
+struct slow_calls {
+  /// From one to the next; 1 if that varies, or if there are none.
+  std::int64_t period = 1;
+  /// So many have some; 0 if there are none.
+  double span = 0;
+
+  explicit slow_calls(const evidence& body) {
+    const bool alone = unevenness(body.single_calls).found;
+    const phase_evidence& phase = alone ? body.single_calls : body.phases.front();
+    const unevenness seen(phase);
+    // A call that waits holds a loop up, however short it is.
+    std::vector<std::size_t> slow = phase.where(&sample::gated, false);
+    if (seen.found) slow = seen.chief_outliers(phase.gross());
+    if (slow.size() < 2 || slow.size() == phase.samples.size()) return;
+    const std::int64_t calls = alone ? 1 : body.calls_per_sample;
+    // Their common divisor, since in a comparison some of the slow calls are no samples.
+    std::int64_t common = 0;
+    for (std::size_t i = 1; i < slow.size(); ++i)
+      common =
+          std::gcd(common, phase.samples[slow[i]].iteration - phase.samples[slow[i - 1]].iteration);
+    if (common > 1) period = common * calls;
+    span = period > 1 ? static_cast<double>(period)
+                      : 2 * static_cast<double>(phase.samples.size()) /
+                            static_cast<double>(slow.size()) * static_cast<double>(calls);
   }
-  // In a comparison, some of the slow calls are no samples.
-  const auto gap = static_cast<std::int64_t>(distribution(gaps).quantile(0));
-  return std::max<std::int64_t>(gap, 1) * (alone ? 1 : body.calls_per_sample);
-}
+};
 
 /// A chunk takes about this many seconds, which leaves the cost of its events at about 1%.
 inline constexpr double chunk_length = 200e-6;
@@ -93,17 +111,33 @@ inline double calls_sampled(const evidence& body) noexcept {
   return static_cast<double>(body.sampled.size()) * static_cast<double>(body.calls_per_sample);
 }
 
-/// How many more calls it takes to have seen any body's usual number, or a winner's.
-inline double calls_unseen(const evidence& body, double pace,
-                           loop_effort effort = loop_effort::brief) {
+/// The calls among which slow ones are looked for.
+inline double calls_to_see(double pace, loop_effort effort) noexcept {
   constexpr double most_for_a_winner = 256;
   constexpr double affordable_for_a_winner = 50e-3;
-  const double to_see = effort == loop_effort::brief
-                            ? static_cast<double>(precision_goal::calls_to_see(pace))
-                            : std::min(most_for_a_winner, affordable_for_a_winner / pace);
-  const double seen = calls_sampled(body) + static_cast<double>(body.single_calls.samples.size()) +
+  return effort == loop_effort::brief ? static_cast<double>(precision_goal::calls_to_see(pace))
+                                      : std::min(most_for_a_winner, affordable_for_a_winner / pace);
+}
+
+/// Those of them that the loop has yet to make. A batch's gate hides a call that is slow on the
+/// host.
+inline double calls_unseen(const evidence& body, double pace,
+                           loop_effort effort = loop_effort::brief) {
+  const double seen = (body.calls_per_sample == 1 ? calls_sampled(body) : 0) +
                       body.loop.watched.calls + calls_in(body.loop.chunks);
-  return std::max(to_see - seen, 0.0);
+  return std::max(calls_to_see(pace, effort) - seen, 0.0);
+}
+
+/// Whether the chunks' mean may be further off than their slow calls are worth knowing.
+inline bool is_rough(const std::vector<loop_chunk>& all) {
+  constexpr std::size_t most = 48;
+  const std::vector<loop_chunk> chunks = undisturbed(all);
+  if (chunks.size() < 2 || all.size() >= most) return false;
+  const double mean = mean_of(chunks, &loop_chunk::time);
+  double squares = 0;
+  for (const loop_chunk& each : chunks) squares += (each.time - mean) * (each.time - mean);
+  const auto count = static_cast<double>(chunks.size());
+  return 2 * std::sqrt(squares / count / (count - 1)) > notable_share * mean;
 }
 
 /// The calls that each of the next `rounds` chunks should have.
@@ -122,7 +156,8 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
   const phase_evidence& phase = body.phases.front();
   const double host = mean_of(chunks, &loop_chunk::host);
   constexpr double host_jitter = 0.1;
-  const double margin = notable_share * alone.pace + host_jitter * host +
+  constexpr double too_little_to_tell = 0.1e-6;
+  const double margin = too_little_to_tell + notable_share * alone.pace + host_jitter * host +
                         phase.bus_allowance(alone.gpu) / static_cast<double>(body.calls_per_sample);
   const auto want_samples = [&](double count) {
     constexpr double most = 1000;
@@ -134,8 +169,13 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
   if (loop.logs_differ) want_samples(several * usual_number);
 
   if (const double earlier = std::exchange(loop.usual, 0); earlier > 0) {
-    if (alone.pace > earlier + margin)
-      return want_samples(std::max(several * loop.span, usual_number));
+    if (alone.pace > earlier + margin) {
+      loop.is_stale = distribution(times_of(chunks)).quantile(0) <= earlier + margin;
+      if (!loop.is_stale) return want_samples(std::max(several * loop.span, usual_number));
+      loop.span *= 2;  // until every chunk has some
+      loop.usual = earlier;
+      return;
+    }
     loop.span = 0;
   }
   const double usual = distribution(times_of(chunks)).enclosure((chunks.size() + 3) / 4).first;
@@ -154,9 +194,11 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
     want_samples(usual_number);
 }
 
-/// Whether the samples have yet to show the slow calls that the loop has.
+/// Whether the samples have yet to show slow calls, and are fewer than the loop wants.
 inline bool lacks_slow_samples(const evidence& body) {
-  return calls_sampled(body) < body.loop.samples_wanted && !unevenness(body.phases.front()).found;
+  const auto is_uneven = [](const phase_evidence& each) { return unevenness(each).found; };
+  return calls_sampled(body) < body.loop.samples_wanted &&
+         std::none_of(body.phases.begin(), body.phases.end(), is_uneven);
 }
 
 }  // namespace tare::detail

@@ -38,25 +38,32 @@ class race_rule final : public stopping_rule {
   std::vector<loop_effort> loops_wanted(span<const evidence> bodies,
                                         function_ref<conditions()> machine) override {
     std::vector<loop_effort> efforts(count_);
-    if (afresh_) return efforts;
+    if (afresh_) {
+      if (bodies.data[*raced_leader_].loop.is_missing())
+        efforts[*raced_leader_] = loop_effort::brief;
+      return efforts;
+    }
     table_.update(bodies, machine());
+    const std::optional<std::size_t> leader = table_.leader();
     const std::optional<std::size_t> rival =
-        table_.quickest_loop() ? table_.quickest_loop() : table_.leader();
-    const bool rival_can_loop = rival && bodies.data[*rival].loop.is_possible;
-    bool any = false;
-    for (std::size_t i = 0; i < count_; ++i) {
+        table_.quickest_loop() ? table_.quickest_loop() : leader;
+    const bool rival_can_loop = rival && bodies.data[*rival].loop.can_go_on();
+    // A crowd takes turns, since all share the time that is left.
+    std::size_t chosen = 0;
+    for (const std::size_t i : table_.order()) {
       const loop_evidence& own = bodies.data[i].loop;
-      const bool matters = !is_crowded() || (table_[i].reason.empty() && !table_[i].has_lost()) ||
+      const bool matters = !is_crowded() || (table_[i].may_lead() && !table_[i].has_lost()) ||
                            table_.may_win_by_loop(i);
-      if (!own.is_possible) continue;
-      if ((own.is_missing() && matters) || (rival_can_loop && table_.is_loop_undecided(i)))
+      if ((own.is_missing() && matters) ||
+          (own.can_go_on() && rival_can_loop && table_.is_loop_undecided(i)))
         efforts[i] = loop_effort::brief;
-      if (i == table_.leader() && !own.was_thorough) efforts[i] = loop_effort::thorough;
-      any = any || efforts[i] != loop_effort::none;
+      if (i == leader && !own.was_thorough && !own.is_out_of_time)
+        efforts[i] = loop_effort::thorough;
+      if (efforts[i] != loop_effort::none && ++chosen == crowd) break;
     }
     // Their chunks need partners.
-    for (const std::optional<std::size_t> each : {rival, table_.leader()}) {
-      if (any && each && bodies.data[*each].loop.is_possible)
+    for (const std::optional<std::size_t> each : {rival, leader}) {
+      if (chosen > 0 && each && bodies.data[*each].loop.can_go_on())
         efforts[*each] = std::max(efforts[*each], loop_effort::brief);
     }
     return efforts;
@@ -111,9 +118,10 @@ class race_rule final : public stopping_rule {
  private:
   /// Samples for an interval, and for a finding to be sure of.
   static constexpr std::size_t enough = 10;
+  static constexpr std::size_t crowd = 20;
 
   /// A small field can afford an interval and all checks for its losers too.
-  [[nodiscard]] bool is_crowded() const noexcept { return drops_ && count_ > 20; }
+  [[nodiscard]] bool is_crowded() const noexcept { return drops_ && count_ > crowd; }
 
   /// Returns whether the race is over.
   bool share_out_effort(span<const evidence> bodies) {
@@ -134,7 +142,7 @@ class race_rule final : public stopping_rule {
       const bool lacks_some =
           is_out ? samples < enough || !own.precise : samples < enough && !is_crowded();
       const bool wants_more =
-          (lacks_some && !(behind && costly)) || (!is_out && lacks_slow_samples(bodies.data[i]));
+          (lacks_some && !(behind && costly)) || (!behind && lacks_slow_samples(bodies.data[i]));
       efforts_[i] = quick ? effort::quick : effort::full;
       if (bodies.data[i].stopped || (dropped && !wants_more)) efforts_[i] = effort::none;
       if (efforts_[i] == effort::none) continue;

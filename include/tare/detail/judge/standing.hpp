@@ -167,9 +167,10 @@ inline void hold_against(standing& own, const standing& best, double noise,
 
 /// Adds what the loops say to a candidate's standing against the `best`.
 inline void weigh_loops(standing& own, const standing& best, std::size_t risk_share) {
-  if (!own.so_far.loop() || !best.so_far.loop()) return;
   const bool had_lost = own.has_lost();
-  own.judged = with_loops(best.so_far, own.so_far, own.judged, risk_share);
+  if (own.so_far.loop() && best.so_far.loop() &&
+      result_access::data(own.so_far).basis != basis::gpu)
+    own.judged = with_loops(best.so_far, own.so_far, own.judged, risk_share);
   // Only a loop that decides, and is about as quick as the best's, brings a loser back.
   const bool is_back = own.judged.by_loop && own.judged.verdict != verdict::slower &&
                        own.judged.ratio <= 1 + loop_judgement::clearly;

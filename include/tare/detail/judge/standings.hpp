@@ -15,7 +15,7 @@ class standings {
   /// Empty if none can win.
   [[nodiscard]] std::optional<std::size_t> leader() const noexcept { return leader_; }
 
-  /// Of those that can win; empty if none has a loop, or if loops don't count.
+  /// Of those that can win; empty if loops don't count.
   [[nodiscard]] std::optional<std::size_t> quickest_loop() const noexcept { return quickest_loop_; }
 
   /// Whether it may yet turn out to lose to that one, and that would matter.
@@ -26,15 +26,17 @@ class standings {
   }
 
   /// Whether a candidate that has lost by its samples could be clearly quicker than the leader in a
-  /// loop. It would have to be so on the GPU, and cost the host less.
+  /// loop. It would have to be so on the GPU, and on the host if that holds the leader back.
   [[nodiscard]] bool may_win_by_loop(std::size_t place) const {
     const result& own = all_[place].so_far;
-    if (!leader_ || !all_[place].reason.empty() || !all_[*leader_].so_far.loop()) return false;
+    if (!leader_ || !all_[place].may_lead() || !quickest_loop_ || !all_[*leader_].so_far.loop())
+      return false;
     const result& best = all_[*leader_].so_far;
     constexpr double clearly = 1 + loop_judgement::clearly;
+    const bool host_sets_pace = loop_judgement::apart * best.enqueue_time() > *best.loop();
     return goes_by_loop(best, own) ||
            (clearly * own.median() < *best.loop() &&
-            (all_[*leader_].uneven || clearly * own.enqueue_time() < best.enqueue_time()));
+            (!host_sets_pace || clearly * own.enqueue_time() < best.enqueue_time()));
   }
 
   /// The leader, its ties, the losers, and those that can't win, by their reasons.
@@ -129,12 +131,12 @@ class standings {
   /// And those that lose to it.
   void find_quickest_loop(basis chosen) {
     const auto counts = [&](const standing& each) {
-      return chosen != basis::gpu && each.reason.empty() && each.so_far.loop();
+      return chosen != basis::gpu && each.reason.empty();
     };
     quickest_loop_.reset();
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      if (counts(all_[i]) &&
-          (!quickest_loop_ || all_[i].so_far.loop() < all_[*quickest_loop_].so_far.loop()))
+      if (counts(all_[i]) && (!quickest_loop_ || pace_of(all_[i].so_far).high <
+                                                     pace_of(all_[*quickest_loop_].so_far).high))
         quickest_loop_ = i;
     }
     for (std::size_t i = 0; i < all_.size(); ++i) {

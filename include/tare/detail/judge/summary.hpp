@@ -134,7 +134,9 @@ class summary {
     r.operations = phase.operations;
     r.first_call = phase.first_call;
     r.gross = distribution(gross).median() / calls;
-    r.enqueue = distribution(phase.column(&sample::host)).median() / calls;
+    const distribution host(phase.column(&sample::host));
+    r.enqueue = host.median() / calls;
+    r.least_host = least_in_a_loop(host.quantile(0.1) / calls);
     r.sm_clock = phase.sm_clock();
     const audited seen{machine_, body_, phase, gross, per_timed_call, r, is_plain()};
     if (run_audits(any_phase, seen, r) || gross.empty()) return made;
@@ -170,6 +172,7 @@ class summary {
     const result_data& phase = *added.data;
     total.gross += phase.gross - phase.median;  // the overhead, until the total has a median
     total.enqueue += phase.enqueue;
+    total.least_host += phase.least_host;
     total.first_call += phase.first_call;
     total.all_streams = total.all_streams || phase.all_streams;
     total.has_inferred_finding = total.has_inferred_finding || phase.has_inferred_finding;

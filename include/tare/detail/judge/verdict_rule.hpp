@@ -29,13 +29,15 @@ class verdict_rule final : public goal_rule {
                                         function_ref<conditions()> machine) override {
     const loop_evidence& first = bodies.data[0].loop;
     const loop_evidence& second = bodies.data[1].loop;
-    const bool in_turns = first.is_possible && second.is_possible;
+    const bool in_turns = first.can_go_on() && second.can_go_on();
     const bool both_go_on = in_turns && (first.is_missing() || second.is_missing() ||
                                          are_loops_undecided(bodies, machine));
     std::vector<loop_effort> efforts(2);
     for (std::size_t i = 0; i < 2; ++i) {
-      if (both_go_on || bodies.data[i].loop.is_missing())
-        efforts[i] = has_won(1 - i) ? loop_effort::brief : loop_effort::thorough;
+      const loop_evidence& own = bodies.data[i].loop;
+      const bool has_lost = has_won(1 - i);
+      if (both_go_on || own.is_missing() || (!own.is_possible && !own.was_thorough && !has_lost))
+        efforts[i] = has_lost ? loop_effort::brief : loop_effort::thorough;
     }
     return efforts;
   }

@@ -13,7 +13,14 @@ inline bool goes_by_loop(const result& before, const result& after) noexcept {
   return chosen == basis::loop || waits(before) || waits(after);
 }
 
-/// One loop against another. Both results must have one.
+/// What a call takes in a loop. Without one, the samples give bounds.
+inline bounds<double> pace_of(const result& r) noexcept {
+  const result_data& own = result_access::data(r);
+  if (own.loop) return {*own.loop, *own.loop};
+  return {own.least_host, std::max(own.mean + own.write_back.value_or(0), own.enqueue)};
+}
+
+/// One loop against another.
 struct loop_judgement : judgement {
   /// The risk of a false verdict is shared among this many `candidates`.
   loop_judgement(const result& before, const result& after, std::size_t candidates) {
@@ -24,6 +31,12 @@ struct loop_judgement : judgement {
     const auto paid = [&](const result_data& of, double time) {
       return std::max(time, one.overlaps || other.overlaps ? of.median : 1e-9);
     };
+    const double time = paid(one, pace_of(before).high);
+    const bool decides = goes_by_loop(before, after);
+    smallest_effect =
+        std::max({one.min_effect, least_seconds / time, decides ? where_it_decides : clearly});
+    const thresholds limits{0, smallest_effect, smallest_effect};
+    const double of_means = paid(other, pace_of(after).high) / time;
     std::vector<double> ratios;
     for (const loop_chunk& first : one.chunks) {
       for (const loop_chunk& second : other.chunks) {
@@ -31,22 +44,32 @@ struct loop_judgement : judgement {
           ratios.push_back(paid(other, second.time) / paid(one, first.time));
       }
     }
-    const double time = paid(one, *one.loop);
-    const double least = std::max(one.min_effect, least_seconds / time);
-    const bool is_fine = goes_by_loop(before, after);
-    const double effect = std::max(least, is_fine ? where_it_decides : clearly);
-    const thresholds limits{0, effect, effect};
     if (ratios.empty()) {
-      ratio = paid(other, *other.loop) / time;
-      interval = {ratio / apart, ratio * apart};
-      smallest_effect = effect;
-      if (limits.side(ratio) == verdict::same || interval.high < 1 || interval.low > 1)
+      ratio = of_means;
+      interval = {paid(other, pace_of(after).low) / time / apart,
+                  apart * paid(other, pace_of(after).high) / paid(one, pace_of(before).low)};
+      if (interval.high < 1 || interval.low > 1 ||
+          (one.loop && other.loop && limits.side(ratio) == verdict::same))
         verdict = limits.side(ratio);
       return;
     }
-    is_final = judge(ratios, risk / static_cast<double>(candidates), limits, *this);
-    if (!is_final && !is_fine && limits.side(ratio) == verdict::same) verdict = verdict::same;
-    is_final = verdict != verdict::unsure || ratios.size() >= most_pairs;
+    const bool is_proved = judge(ratios, risk / static_cast<double>(candidates), limits, *this);
+    const tare::verdict side = limits.side(ratio);
+    is_final = is_proved || (!decides && side == verdict::same);
+    // If time runs out first, these few pairs will do.
+    const distribution all(ratios);
+    if (is_final ||
+        (ratios.size() >= 3 && (all.quantile(0) > apart || all.quantile(1) < 1 / apart)))
+      verdict = side;
+    // Where only some chunks have a slow call, the usual pair lacks it.
+    if (limits.side(of_means) != side && std::abs(of_means / ratio - 1) > notable_share) {
+      ratio = of_means;
+      interval = {std::min(interval.low, ratio), std::max(interval.high, ratio)};
+      verdict = verdict::unsure;
+      is_final = false;
+    }
+    is_final = is_final || ratios.size() >= most_pairs;
+    leaning = limits.side(ratio);
   }
 
   [[nodiscard]] bool is_clear() const noexcept {
@@ -55,6 +78,8 @@ struct loop_judgement : judgement {
 
   /// More pairs would change nothing. That is never so of loops that didn't take turns.
   bool is_final = false;
+  /// The side on which the ratio of loops that took turns lies, proved or not.
+  tare::verdict leaning = verdict::same;
 
   // A host's pace varies from one millisecond to the next, so only these differences count: one to
   // overrule the GPU's times, one where there are none, and a factor for loops that didn't take
@@ -78,33 +103,37 @@ inline judgement in_doubt(judgement judged, const char* reason) noexcept {
 inline judgement with_loops(const result& before, const result& after, judgement judged,
                             std::size_t candidates) {
   const basis chosen = result_access::data(before).basis;
-  if (!before.loop() || !after.loop())
-    return chosen == basis::loop ? in_doubt(judged, "a side has no loop") : judged;
+  const bool has_both = before.loop() && after.loop();
   loop_judgement loops(before, after, candidates);
-  judged.loop_ratio = loops.loop_ratio = loops.ratio;
+  if (has_both) judged.loop_ratio = loops.loop_ratio = loops.ratio;
+  loops.by_loop = true;
+  if (!waits(before) && !waits(after)) loops.gpu_ratio = judged.ratio;
   if (goes_by_loop(before, after)) {
-    loops.by_loop = true;
-    if (!waits(before) && !waits(after)) loops.gpu_ratio = judged.ratio;
+    if (chosen == basis::gpu)
+      return in_doubt(has_both ? loops : judged,
+                      "a side waits for the GPU, and so has no time on it alone");
+    if (!has_both) return loops.gpu_ratio ? in_doubt(judged, "a side has no loop") : judged;
     // Where time has run out for the loops, the samples may have had enough.
-    const thresholds limits{0, loops.smallest_effect, loops.smallest_effect};
-    if (!loops.gpu_ratio && loops.verdict == verdict::unsure &&
-        judged.verdict == limits.side(loops.ratio))
+    if (!loops.gpu_ratio && loops.verdict == verdict::unsure && judged.verdict == loops.leaning)
       loops.verdict = judged.verdict;
-    return chosen == basis::gpu
-               ? in_doubt(loops, "a side waits for the GPU, and so has no time on it alone")
-               : judgement(loops);
+    return loops;
   }
-  if (chosen == basis::gpu || !loops.is_clear() || loops.verdict == judged.verdict) return judged;
+  const verdict in_loop = loops.is_clear() ? loops.verdict : loops.leaning;
+  if (chosen == basis::gpu || in_loop == verdict::same || in_loop == judged.verdict) return judged;
+  if (!loops.is_clear())
+    return in_doubt(judged,
+                    "the loops seem to say something else, but too few calls were made to be sure");
   const bool is_uneven = warns_of(before, pitfall::uneven) || warns_of(after, pitfall::uneven);
+  if (judged.verdict == verdict::unsure && is_uneven && has_both) return loops;
   const thresholds roughly{0, loop_judgement::clearly, loop_judgement::clearly};
   const verdict on_gpu =
-      judged.verdict == verdict::unsure && !is_uneven ? roughly.side(judged.ratio) : judged.verdict;
-  if (on_gpu != verdict::same && on_gpu != verdict::unsure && on_gpu != loops.verdict) {
+      judged.verdict == verdict::unsure ? roughly.side(judged.ratio) : judged.verdict;
+  if (on_gpu != verdict::same && on_gpu != in_loop) {
     return in_doubt(judged,
                     "the two times disagree. Set options.basis to loop for calls that follow each "
                     "other, or to gpu for those in a graph or behind longer work");
   }
-  judged.verdict = loops.verdict;
+  judged.verdict = in_loop;
   judged.doubt = nullptr;
   return judged;
 }

@@ -74,6 +74,7 @@ inline std::shared_ptr<result_data> slowest_part(const std::vector<result>& rank
     for (std::size_t i = 0; i < net.size(); ++i) raise(net[i], own.samples[i].count() * calls);
     raise(made->sample_error, own.sample_error);
     raise(made->enqueue, own.enqueue);
+    raise(made->least_host, own.least_host);
     raise(made->first_call, own.first_call);
     raise(made->amount.bytes, own.amount.bytes);
     raise(made->amount.flops, own.amount.flops);

@@ -43,7 +43,7 @@ inline constexpr std::array<table_column, 13> table_columns{{{"Time", 9},
                                                              {"Items/s", 7},
                                                              {"Write-back", 10},
                                                              {"MHz", 4},
-                                                             {"Mode", 4, true}}};
+                                                             {"Mode", 5, true}}};
 
 using cells = std::array<std::string, table_columns.size()>;
 

@@ -14,41 +14,55 @@ class back_to_back {
 
   /// Brings the evidence up to date with the chunks and the samples so far.
   void review() {
-    const std::int64_t period = std::max(slow_period(evidence_), batch_.unit());
-    // A graph's replays are all alike.
-    if (period == 1 && session_.settings.mode != mode::graph)
-      look_for_slow_calls(evidence_, costs());
-    std::array shared{static_cast<double>(period), loop_.span, loop_.usual, loop_.samples_wanted,
-                      loop_.is_stale ? 1.0 : 0.0};
+    if (session_.settings.mode == mode::graph) return;  // its replays are all alike
+    const slow_calls slow(evidence_);
+    if (slow.span == 0) look_for_slow_calls(evidence_, costs());
+    std::array shared{
+        static_cast<double>(slow.period), slow.span, loop_.span, loop_.usual, loop_.samples_wanted,
+        loop_.is_stale ? 1.0 : 0.0};
     session_.team.pool({shared.data(), shared.size()});
-    unit_ = static_cast<std::int64_t>(shared[0]);
-    loop_.span = shared[1];
-    loop_.usual = shared[2];
-    loop_.samples_wanted = shared[3];
-    loop_.is_stale = shared[4] > 0 || (!loop_.chunks.empty() && size_ % unit_ != 0);
+    period_ = static_cast<std::int64_t>(shared[0]);
+    const double span_of_samples = shared[1];
+    loop_.span = span_of_samples > 0 ? span_of_samples : shared[2];
+    loop_.usual = shared[3];
+    loop_.samples_wanted = shared[4];
+    loop_.is_stale = shared[5] > 0;
+    // They may lack the slow calls.
+    if (size_ % period_ != 0 || 2 * static_cast<double>(size_) < span_of_samples)
+      loop_.chunks.clear();
+    loop_.is_rough = (loop_.span > 0 || batch_.calls() > 1) && is_rough(loop_.chunks);
   }
 
-  [[nodiscard]] double pace() const { return session_.team.most(costs().pace); }
+  [[nodiscard]] double pace() const {
+    constexpr double quickest_launch = 1e-6;  // a body may also do nothing
+    return session_.team.most(std::max(costs().pace, quickest_launch));
+  }
 
   /// Sizes the next `rounds` chunks, to take no more than `seconds` in all and to have no more than
   /// `affordable` calls in flight. Returns false if there is no such size.
   bool plan(loop_effort effort, std::size_t rounds, double seconds, double affordable) {
     team& others = session_.team;
     const double each = pace();
-    const auto unit = static_cast<double>(unit_);
-    // One call ahead of the start event fills the queue and L2, unless both are nothing beside the
-    // chunk. Stray work would run on past that event.
+    // A call ahead of the start event fills the queue and L2, unless both are nothing beside it.
     constexpr double negligible = 0.01;
     strays_ = evidence_.phases.front().has_strays() || evidence_.phases.front().all_streams;
-    leads_in_ = !others.anyone(strays_) && session_.settings.mode != mode::graph &&
-                others.anyone(each < long_call_in_loop || costs().host > negligible * each);
-    const double room =
-        std::min(seconds / static_cast<double>(rounds) / each, affordable) - (leads_in_ ? 1 : 0);
-    const double most = std::floor(-others.most(-room) / unit) * unit;
+    const bool leads_in =
+        others.anyone(strays_ || each < long_call_in_loop || costs().host > negligible * each);
+    least_lead_in_ = leads_in || batch_.least_calls() > 1 ? batch_.least_calls() : 0;
+    const distribution gross(evidence_.phases.front().gross());
+    const bool differ = others.anyone(gross.interquartile_range() > notable_share * gross.median());
+    // Whole cycles. Calls may also alternate in ways that nothing has shown.
+    step_ =
+        period_ > 1 ? period_ : std::max<std::int64_t>(batch_.calls(), leads_in || differ ? 2 : 1);
+    const auto step = static_cast<double>(step_);
+    const double room = std::min(seconds / static_cast<double>(rounds) / each, affordable) -
+                        static_cast<double>(least_lead_in_);
+    const double most = std::floor(-others.most(-room) / step) * step;
     const double needed =
-        std::max({unit, loop_.span, std::min(affordable, chunk_length / each) / 2});
+        std::max({step, loop_.span, std::min(affordable, chunk_length / each) / 2});
     if (others.anyone(most < needed)) return false;
-    const bool is_watched = !others.anyone(!session_.timer.watch().is_on());
+    const bool is_watched =
+        !others.anyone(!session_.timer.watch().is_on()) && session_.settings.mode != mode::graph;
     to_watch_ =
         is_watched && loop_.watched.calls == 0
             ? static_cast<std::int64_t>(others.most(std::min(calls_unseen(evidence_, each), most)))
@@ -56,16 +70,20 @@ class back_to_back {
     loop_.watched.calls += static_cast<double>(to_watch_);
     const double wanted =
         others.most(calls_for_chunk(evidence_, each, effort, static_cast<double>(rounds)));
-    // In pairs if they are short, since calls may alternate in ways that nothing has shown.
-    const double step = unit_ == 1 && each < long_call_in_loop ? 2 : unit;
     size_ = static_cast<std::int64_t>(std::min(std::ceil(wanted / step) * step, most));
     if (std::exchange(loop_.is_stale, false)) loop_.chunks.clear();
     loop_.was_thorough = loop_.was_thorough || effort == loop_effort::thorough;
     return true;
   }
 
-  /// The calls that `take_chunk` makes.
-  [[nodiscard]] std::int64_t calls() const noexcept { return size_ + (leads_in_ ? 1 : 0); }
+  /// For the next chunk, with its lead-in. Chunks of one size could keep missing the same call of a
+  /// cycle that isn't known.
+  [[nodiscard]] std::int64_t draw_calls() noexcept {
+    const auto choices = static_cast<std::size_t>(size_ / step_ / 4 + 1);
+    lead_in_ =
+        least_lead_in_ == 1 ? 1 + static_cast<std::int64_t>(random_.below(2)) : least_lead_in_;
+    return lead_in_ + size_ + step_ * static_cast<std::int64_t>(random_.below(choices));
+  }
 
   [[nodiscard]] std::int64_t calls_to_watch() const noexcept { return to_watch_; }
 
@@ -81,7 +99,8 @@ class back_to_back {
     const phase_evidence& phase = evidence_.phases.front();
     const call_facts facts = read.facts.value_or(call_facts{});
     const bool is_like_samples =
-        facts.signature == static_cast<std::uint64_t>(calls) * phase.samples.back().signature &&
+        facts.signature * static_cast<std::uint64_t>(batch_.calls()) ==
+            static_cast<std::uint64_t>(calls) * phase.samples.back().signature &&
         facts.stray.empty() == phase.stray.empty() &&
         facts.waits_in.empty() == phase.waits_in.empty();
     loop_.logs_differ = session_.team.anyone(!is_like_samples);
@@ -94,17 +113,20 @@ class back_to_back {
   }
 
   /// Returns the seconds for which it kept the GPU busy, at most.
-  double take_chunk(double round) {
+  double take_chunk(double round, std::int64_t calls) {
     kept_values kept;
-    const auto one_call = [&](cudaStream_t on) { batch_.repeat(on, kept, 1); };
+    const auto lead_in = [&](cudaStream_t on) {
+      batch_.repeat(on, kept, lead_in_);
+      if (strays_) session_.timer.join_all_streams();
+    };
     call_settings how;
     how.only_events = true;
     how.all_streams = strays_;
-    if (leads_in_) how.lead_in.emplace(one_call);
+    if (lead_in_ > 0) how.lead_in.emplace(lead_in);
     const long before = preemptions();
     long after = before;
     const auto all_calls = [&](cudaStream_t on) {
-      batch_.repeat(on, kept, size_);
+      batch_.repeat(on, kept, calls - lead_in_);
       after = preemptions();
     };
     const reading read = session_.timer.time(all_calls, how, "the timed call", session_.team);
@@ -112,7 +134,7 @@ class back_to_back {
                           session_.overhead.early().empty,
                       after != before ? 1.0 : 0.0};
     session_.team.pool({shared.data(), shared.size()});
-    const auto count = static_cast<double>(size_);
+    const auto count = static_cast<double>(calls - lead_in_);
     loop_.chunks.push_back(
         {round, count, std::max(shared[0], 0.0) / count, read.slowest_host / count, shared[1] > 0});
     return read.time;
@@ -125,11 +147,14 @@ class back_to_back {
   batch& batch_;
   evidence& evidence_;
   loop_evidence& loop_;
-  /// A chunk has whole cycles of the body's.
-  std::int64_t unit_ = 1;
+  // In calls: from one slow call to the next, and what is planned for the next chunks.
+  std::int64_t period_ = 1;
+  std::int64_t step_ = 1;
   std::int64_t size_ = 0;
+  std::int64_t least_lead_in_ = 0;
+  std::int64_t lead_in_ = 0;
   std::int64_t to_watch_ = 0;
-  bool leads_in_ = false;
+  dice random_;
   bool strays_ = false;
 };
 

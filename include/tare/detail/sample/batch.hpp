@@ -25,8 +25,8 @@ class batch {
     if (!graph_is_empty_) launch(graph_, stream);
   }
 
-  /// Any loop has whole multiples of this many calls.
-  [[nodiscard]] std::int64_t unit() const noexcept { return graph_ ? calls_ : cycle_; }
+  /// That can be made by themselves.
+  [[nodiscard]] std::int64_t least_calls() const noexcept { return graph_ ? calls_ : 1; }
 
   /// `count` calls, one behind the other.
   void repeat(cudaStream_t stream, kept_values& kept, std::int64_t count) {

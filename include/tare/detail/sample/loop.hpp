@@ -204,27 +204,34 @@ class sampling_loop {
     while (body.leak_in_doubt(keep_watch) && is_before(end)) body.call(purpose::untimed);
   }
 
-  /// Rounds of chunks, for as long as the rule wants any. Returns true early if they have shown
+  /// Rounds of chunks, for as long as the rule wants any. Returns true if they have shown
   /// slow calls, so that sampling should go on.
   bool loop_rounds() {
     const double end = end_of_extras();
-    for (;;) {
-      bool wants_samples = false;
+    // Even where sampling has used the time up, short calls get a loop.
+    const double latest =
+        std::max(end, host_now() + std::min(session_.settings.max_time.count() / 8, 1.0));
+    for (evidence& each : evidence_) each.loop.is_out_of_time = false;
+    for (bool wants_samples = false;;) {
       for_each_trial([&](trial& each) {
-        const evidence& own = evidence_[each.place()];
-        const double wanted_before = own.loop.samples_wanted;
         const bool is_sampled = plan_.rule->effort_for(each.place()) != effort::none;
-        if (own.loop.is_possible && is_sampled) settle_leak(each, false);
-        each.review_loop();
-        wants_samples =
-            wants_samples || (own.loop.samples_wanted > wanted_before && lacks_slow_samples(own));
+        if (evidence_[each.place()].loop.is_possible && is_sampled) settle_leak(each, false);
+        wants_samples = each.review_loop() || wants_samples;
       });
-      if (!session_.settings.samples && session_.team.anyone(wants_samples) && is_before(deadline_))
-        return true;
+      const bool samples_next =
+          !session_.settings.samples && session_.team.anyone(wants_samples) && is_before(deadline_);
+      // Samples show the slow calls' period, but a race can't afford them for its losers.
+      if (samples_next && !plan_.rule->races()) return true;
       const std::vector<loop_effort> efforts =
           plan_.rule->loops_wanted(all_evidence(), [this] { return session_.conditions_now(); });
-      if (*std::max_element(efforts.begin(), efforts.end()) == loop_effort::none) return false;
-      take_chunks(efforts, end);
+      if (*std::max_element(efforts.begin(), efforts.end()) == loop_effort::none)
+        return samples_next;
+      const auto lacks_a_time = [&](const trial& each) {
+        return efforts[each.place()] != loop_effort::none &&
+               evidence_[each.place()].loop.is_missing();
+      };
+      take_chunks(efforts,
+                  std::any_of(trials_.begin(), trials_.end(), lacks_a_time) ? latest : end);
     }
   }
 
@@ -237,14 +244,15 @@ class sampling_loop {
       ++count;
       longest = std::max(longest, each.loop_pace());
     }
-    const std::size_t rounds = longest > long_call_in_loop || trials_.size() == 1 ? 3 : 6;
-    // Even where sampling has used the time up, short calls get a loop.
-    const double overtime = session_.settings.max_time.count() / 8;
+    const double share = -session_.team.most(host_now() - end) / count;
+    // Six give a fair ratio, and three will do for a time.
+    constexpr double calls_in_six = 18;
+    const bool few =
+        trials_.size() == 1 || longest > std::min(long_call_in_loop, share / calls_in_six);
+    const std::size_t rounds = few ? 3 : 6;
     for (trial& each : trials_) {
       loop_effort& effort = efforts[each.place()];
-      const double seconds =
-          std::max(end - host_now(), evidence_[each.place()].loop.chunks.empty() ? overtime : 0);
-      if (effort != loop_effort::none && !each.plan_loop(effort, rounds, seconds / count))
+      if (effort != loop_effort::none && !each.plan_loop(effort, rounds, share))
         effort = loop_effort::none;
     }
     const auto for_each_chosen = [&](function_ref<gpu_use(trial&)> calls) {

@@ -62,27 +62,46 @@ class trial final : iteration_services {
     return now_.use;
   }
 
-  /// Before any chunks are asked for, and after some have been made.
-  void review_loop() {
-    bool& possible = evidence_.loop.is_possible;
-    possible = possible && !must_stop() &&
-               !session_.team.anyone(leak_.is_growing() || switches_device_ ||
-                                     threads_.has_helpers || evidence_.phases.empty() ||
-                                     evidence_.phases.front().samples.empty() ||
-                                     !evidence_.phases.front().late.empty());
-    if (possible) loop_.review();
+  /// Before any chunks are asked for, and after some have been made. Returns true if more samples
+  /// have come to be wanted.
+  bool review_loop() {
+    loop_evidence& own = evidence_.loop;
+    own.is_possible = own.is_possible && !must_stop() &&
+                      !session_.team.anyone(leak_.is_growing() || switches_device_ ||
+                                            threads_.has_helpers || evidence_.phases.empty() ||
+                                            evidence_.phases.front().samples.empty() ||
+                                            !evidence_.phases.front().late.empty());
+    if (own.is_possible && std::exchange(reviewed_, index_) != index_) {
+      const std::size_t before = own.chunks.size();
+      loop_.review();
+      if (own.chunks.size() != before) ++evidence_.revision;
+    }
+    return std::exchange(samples_granted_, own.samples_wanted) < own.samples_wanted &&
+           lacks_slow_samples(evidence_);
   }
 
-  [[nodiscard]] double loop_pace() const { return loop_.pace(); }
+  [[nodiscard]] double loop_pace() const { return evidence_.loop.can_go_on() ? loop_.pace() : 0; }
 
-  /// As `back_to_back::plan`. A body that can't afford these chunks gets no more.
+  /// As `back_to_back::plan`. Where there can be no loop, samples must look for the slow calls.
   bool plan_loop(loop_effort effort, std::size_t rounds, double seconds) {
-    return evidence_.loop.is_possible = loop_.plan(effort, rounds, seconds, affordable_calls());
+    loop_evidence& own = evidence_.loop;
+    if (own.can_go_on()) {
+      own.is_out_of_time = !loop_.plan(effort, rounds, seconds, affordable_calls());
+      return !own.is_out_of_time;
+    }
+    own.was_thorough = true;
+    double time = 0;
+    for (const phase_evidence& each : evidence_.phases) time += distribution(each.gross()).median();
+    if (!must_stop() && evidence_.leak.iterations == 0)
+      own.samples_wanted =
+          session_.team.most(calls_to_see(time / static_cast<double>(batch_.calls()), effort));
+    return false;
   }
 
-  /// One chunk of the planned size.
+  /// One chunk, of about the planned size.
   gpu_use call_in_loop(double round) {
-    return call_many(loop_.calls(), [&] { return loop_.take_chunk(round); });
+    const std::int64_t calls = loop_.draw_calls();
+    return call_many(calls, [&] { return loop_.take_chunk(round, calls); });
   }
 
   /// Ahead of the first chunks: see `back_to_back::take_watched`.
@@ -399,6 +418,9 @@ class trial final : iteration_services {
   back_to_back loop_;
   std::int64_t index_ = -1;
   std::int64_t bytes_a_call_ = 0;
+  /// The latest iteration, and the samples that were wanted, when the loop was last reviewed.
+  std::int64_t reviewed_ = -1;
+  double samples_granted_ = 0;
   iteration_state now_;
   thread_history threads_;
   bool quick_ = false;
