@@ -51,6 +51,13 @@ GPU_TEST("a minority of slow calls counts towards a batch's length") {
   CHECK(tare::measure(body, {mode::batch}).method().calls_per_sample <= 4);
 }
 
+GPU_TEST("bodies that enqueue the same share a batch size, though one was slow at first") {
+  int calls = 0;
+  const auto slow_at_first = [&](cudaStream_t s) { workload::spin(s, ++calls < 62 ? 30 : 18); };
+  const tare::comparison c = tare::compare(spinning(18), slow_at_first, {mode::graph});
+  CHECK(c.candidate().method().calls_per_sample == c.baseline().method().calls_per_sample);
+}
+
 GPU_TEST("a quicker baseline's batch size fills neither the launch queue nor the memory") {
   const auto many_launches = [](cudaStream_t s) {
     for (int i = 0; i < 400; ++i) workload::spin(s, 0);

@@ -41,6 +41,8 @@ class batch {
     double host;
     /// How many of them may be in flight, for the memory that each takes.
     double affordable;
+    /// That of its `call_facts`, which is each member's own.
+    std::uint64_t signature;
     /// The mean behind the gate; 0 if it isn't known.
     double gated = 0;
 
@@ -101,7 +103,8 @@ class batch {
           others.follows_readings() ? fitting_calls(single, shared) : fixed_size, fixed_size);
       // Whole cycles, and in pairs, since calls may also alternate in ways that no log shows.
       const std::int64_t unit = cycle_ % 2 == 0 ? cycle_ : 2 * cycle_;
-      const auto size = static_cast<std::int64_t>(common_size(fitting, shared.batch_sizes));
+      const auto size = static_cast<std::int64_t>(
+          others.least(common_size(fitting, single.signature, shared), fixed_size));
       calls_ = std::max(size / unit * unit, cycle_);
     }
     is_prepared_ = true;
@@ -139,11 +142,13 @@ class batch {
   }
 
   /// A call's time depends a little on the size of its batch, so bodies of like speed share one.
-  static double common_size(double fitting, std::vector<double>& in_use) {
-    for (const double each : in_use) {
-      if (std::max(each, fitting) <= 1.25 * std::min(each, fitting)) return each;
+  /// Where two enqueue the same, a greater gap may be the bus's doing.
+  static double common_size(double fitting, std::uint64_t signature, session& shared) {
+    for (const auto& [size, of] : shared.batch_sizes) {
+      const double alike = signature != 0 && signature == of ? 2 : 1.25;
+      if (std::max(size, fitting) <= alike * std::min(size, fitting)) return size;
     }
-    return in_use.emplace_back(fitting);
+    return shared.batch_sizes.emplace_back(fitting, signature).first;
   }
 
   /// If no call has been gated, this makes one, unless the host's part is too small to matter.

@@ -71,8 +71,9 @@ struct session {
   other_threads threads{timer.watch()};
   memory_meter memory;
   pool_hold pool;
-  /// Those that tare has chosen for the bodies so far, before rounding.
-  std::vector<double> batch_sizes;
+  /// Those that tare has chosen for the bodies so far, before rounding, each with its body's
+  /// signature.
+  std::vector<std::pair<double, std::uint64_t>> batch_sizes;
   /// Since when, and for how many seconds, the bodies have kept the GPU busy.
   const double began = host_now();
   double busy = 0;

@@ -375,7 +375,8 @@ class trial final : iteration_services {
   void prepare_batches() {
     call_policy& policy = phases_.first_call();
     batch::single_call single{session_.team.most(policy.warm_up_time), policy.gate.expected(),
-                              -session_.team.most(-affordable_calls())};
+                              -session_.team.most(-affordable_calls()),
+                              policy.warm_up_facts.signature};
     if (plan_.rule != nullptr && session_.team.follows_readings() && session_.can_gate() &&
         !policy.recipe.waits) {
       evidence_.single_calls = batch_.time_single_calls(single, session_);
