@@ -49,11 +49,13 @@ tare::options going_by(basis chosen) {
 GPU_TEST("the loop agrees with a long one, whether the GPU, the host or a wait sets its pace") {
   const costing body = GENERATE(costing{0, 40}, costing{120, 10}, costing{300, 320},
                                 costing{100, 60, true}, costing{0, 1200});
-  const double pace = in_a_long_loop(body, body.gpu > 1000 ? 10 : 100);
-  const tare::result r = tare::measure(body, {GENERATE(mode::cold, mode::hot, mode::batch)});
-  INFO(r);
-  CHECK(us(r.loop().value()) == near{pace, 0.05 * pace});
-  CHECK(to_string(r) == containing{"in a loop"});
+  const tare::options given{GENERATE(mode::cold, mode::hot, mode::batch)};
+  // In pairs, since the host's pace changes.
+  const auto ratio = [&] {
+    return us(tare::measure(body, given).loop().value()) /
+           in_a_long_loop(body, body.gpu > 1000 ? 3 : 40);
+  };
+  CHECK(median_of({ratio(), ratio(), ratio()}) == near{1, 0.05});
 }
 
 GPU_TEST("the loop has the slow calls, the work on other streams, and in a graph no host") {

@@ -173,7 +173,8 @@ GPU_TEST("a candidate that uses its data up can't win") {
 }
 
 GPU_TEST("among tiny kernels, one that is as quick as an empty one wins with its finding") {
-  const tare::ranking k = tare::rank({{"tiny", spinning(0)}, {"small", spinning(2)}});
+  const tare::ranking k = tare::rank({{"tiny", spinning(0)}, {"small", spinning(1)}});
+  INFO(k);
   CHECK(k.best().name() == "tiny");
   CHECK(k.best().result().has(pitfall::empty_kernel));
 }

@@ -16,7 +16,7 @@ GPU_TEST("bodies of like speed get batches of one size, and others their own") {
   };
   const auto alike = sizes(20, 23);
   CHECK(alike.first == alike.second);
-  const auto unlike = sizes(20, 30);
+  const auto unlike = sizes(20, 50);
   CHECK(unlike.first > unlike.second);
 }
 

@@ -74,6 +74,13 @@ GPU_TEST("a loop that is far off counts, though there is no time to prove it") {
   CHECK(best_of({20'000, 60'000}, 1, {24'000}) == "last");
 }
 
+GPU_TEST("a loop isn't held against the samples of a side that has none") {
+  tare::device_buffer<char> data(2 * MiB);
+  const auto writes = [&](cudaStream_t s) { workload::write(s, data.data(), data.size()); };
+  const auto in_phases = [&](tare::iteration& it) { it.time(writes); };
+  CHECK(tare::compare(in_phases, writes, {mode::hot}).verdict() != verdict::slower);
+}
+
 GPU_TEST("a crowd that is quick on the GPU alone doesn't keep the best from winning") {
   CHECK(best_of({1000, 4000}, GENERATE(16, 31), {1200}) == "last");
   CHECK(best_of({100, 400}, 200, {120}) == "last");

@@ -24,6 +24,11 @@ inline std::vector<loop_chunk> undisturbed(const std::vector<loop_chunk>& chunks
   return kept.empty() ? chunks : kept;
 }
 
+inline bool are_all_preempted(const std::vector<loop_chunk>& chunks) {
+  return std::all_of(chunks.begin(), chunks.end(),
+                     [](const loop_chunk& each) { return each.preempted; });
+}
+
 inline double calls_in(const std::vector<loop_chunk>& chunks) noexcept {
   double calls = 0;
   for (const loop_chunk& each : chunks) calls += each.calls;
@@ -128,11 +133,16 @@ inline double calls_unseen(const evidence& body, double pace,
   return std::max(calls_to_see(pace, effort) - seen, 0.0);
 }
 
-/// Whether the chunks' mean may be further off than their slow calls are worth knowing.
-inline bool is_rough(const std::vector<loop_chunk>& all) {
+/// Whether more chunks would mend their mean: short ones may escape preemption, and those of a body
+/// that `has_slow_calls` differ by chance.
+inline bool is_rough(const std::vector<loop_chunk>& all, const call_costs& alone,
+                     bool has_slow_calls) {
   constexpr std::size_t most = 48;
+  if (all.empty() || all.size() >= most) return false;
+  if (are_all_preempted(all) && !has_slow_calls)
+    return std::max(alone.gpu, alone.host) < chunk_length;
   const std::vector<loop_chunk> chunks = undisturbed(all);
-  if (chunks.size() < 2 || all.size() >= most) return false;
+  if (chunks.size() < 2 || !has_slow_calls) return false;
   const double mean = mean_of(chunks, &loop_chunk::time);
   double squares = 0;
   for (const loop_chunk& each : chunks) squares += (each.time - mean) * (each.time - mean);
@@ -152,7 +162,7 @@ inline double calls_for_chunk(const evidence& body, double pace, loop_effort eff
 inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
   loop_evidence& loop = body.loop;
   std::vector<loop_chunk> chunks = undisturbed(loop.chunks);
-  if (chunks.empty() || loop.is_stale || (loop.span > 0 && loop.usual == 0)) return;
+  if (are_all_preempted(chunks) || loop.is_stale || (loop.span > 0 && loop.usual == 0)) return;
   const phase_evidence& phase = body.phases.front();
   const double host = mean_of(chunks, &loop_chunk::host);
   constexpr double host_jitter = 0.1;

@@ -135,8 +135,8 @@ class standings {
     };
     quickest_loop_.reset();
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      if (counts(all_[i]) && (!quickest_loop_ || pace_of(all_[i].so_far).high <
-                                                     pace_of(all_[*quickest_loop_].so_far).high))
+      if (counts(all_[i]) &&
+          (!quickest_loop_ || pace_of(all_[i].so_far) < pace_of(all_[*quickest_loop_].so_far)))
         quickest_loop_ = i;
     }
     for (std::size_t i = 0; i < all_.size(); ++i) {

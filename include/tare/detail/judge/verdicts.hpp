@@ -73,6 +73,8 @@ inline std::vector<double> ratios_of(const result& before, const result& after) 
 /// The overhead's error differs from kernel to kernel, so it doesn't cancel.
 inline thresholds thresholds_of(const result& before, const result& after) {
   constexpr double stream_change = 3e-6;
+  // Two graphs of the same kernels lie differently in memory, and differ by some ns a call.
+  constexpr double placement = 10e-9;
   const result_figures& known = result_access::data(before);
   const bool timed_alike = before.method().gated == after.method().gated;
   const auto error_of = [&](const result& r) {
@@ -80,7 +82,7 @@ inline thresholds thresholds_of(const result& before, const result& after) {
     const double error = std::max({known.overhead_error * phases, known.tick,
                                    result_access::data(r).all_streams ? stream_change : 0,
                                    timed_alike ? 0 : host_latency});
-    return error / static_cast<double>(r.method().calls_per_sample);
+    return std::max(error / static_cast<double>(r.method().calls_per_sample), placement);
   };
   const double time = std::max(before.median().count(), 1e-9);
   const double resolution = std::max(error_of(before), error_of(after)) / time;

@@ -13,11 +13,10 @@ inline bool goes_by_loop(const result& before, const result& after) noexcept {
   return chosen == basis::loop || waits(before) || waits(after);
 }
 
-/// What a call takes in a loop. Without one, the samples give bounds.
-inline bounds<double> pace_of(const result& r) noexcept {
+/// What a call takes in a loop; without one, the most that its samples suggest.
+inline double pace_of(const result& r) noexcept {
   const result_data& own = result_access::data(r);
-  if (own.loop) return {*own.loop, *own.loop};
-  return {own.least_host, std::max(own.mean + own.write_back.value_or(0), own.enqueue)};
+  return own.loop.value_or(std::max(own.mean + own.write_back.value_or(0), own.enqueue));
 }
 
 /// One loop against another.
@@ -31,12 +30,12 @@ struct loop_judgement : judgement {
     const auto paid = [&](const result_data& of, double time) {
       return std::max(time, one.overlaps || other.overlaps ? of.median : 1e-9);
     };
-    const double time = paid(one, pace_of(before).high);
+    const double time = paid(one, pace_of(before));
     const bool decides = goes_by_loop(before, after);
     smallest_effect =
         std::max({one.min_effect, least_seconds / time, decides ? where_it_decides : clearly});
     const thresholds limits{0, smallest_effect, smallest_effect};
-    const double of_means = paid(other, pace_of(after).high) / time;
+    const double of_means = paid(other, pace_of(after)) / time;
     std::vector<double> ratios;
     for (const loop_chunk& first : one.chunks) {
       for (const loop_chunk& second : other.chunks) {
@@ -46,8 +45,12 @@ struct loop_judgement : judgement {
     }
     if (ratios.empty()) {
       ratio = of_means;
-      interval = {paid(other, pace_of(after).low) / time / apart,
-                  apart * paid(other, pace_of(after).high) / paid(one, pace_of(before).low)};
+      // Against samples, only the host's cost is sure to show in a loop. The card may be hotter in
+      // one.
+      const auto least = [&](const result_data& of) {
+        return paid(of, one.loop && other.loop ? *of.loop : of.least_host);
+      };
+      interval = {least(other) / time / apart, apart * paid(other, pace_of(after)) / least(one)};
       if (interval.high < 1 || interval.low > 1 ||
           (one.loop && other.loop && limits.side(ratio) == verdict::same))
         verdict = limits.side(ratio);

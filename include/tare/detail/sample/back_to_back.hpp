@@ -30,7 +30,8 @@ class back_to_back {
     // They may lack the slow calls.
     if (size_ % period_ != 0 || 2 * static_cast<double>(size_) < span_of_samples)
       loop_.chunks.clear();
-    loop_.is_rough = (loop_.span > 0 || batch_.calls() > 1) && is_rough(loop_.chunks);
+    loop_.is_rough =
+        session_.team.anyone(is_rough(loop_.chunks, costs(), loop_.span > 0 || batch_.calls() > 1));
   }
 
   [[nodiscard]] double pace() const {
