@@ -178,36 +178,6 @@ def test_a_result_names_what_ran_and_the_call_that_waits():
     assert any("waits for the GPU in cuda" in each for each in alarms(r))
 
 
-def test_pytorchs_profiler_works_after_an_explanation():
-    x = random(1 << 26)
-
-    def profiled():
-        with torch.profiler.profile(acc_events=True) as profiler:
-            x.neg()
-            torch.cuda.synchronize()
-        return 1e-6 * sum(
-            each.self_device_time_total for each in profiler.key_averages() if each.key == "aten::neg"
-        )
-
-    why = tare.explain(x.neg)
-    assert (why.limit, len(why.kernels)) == ("memory", 1), why
-    assert profiled() == pytest.approx(why.median, rel=0.2)
-    try:
-        assert tare.explain(x.neg).median == pytest.approx(why.median, rel=0.05)
-    except tare.Error as refusal:  # the profiler may have kept CUPTI
-        assert "Another profiler" in str(refusal)
-
-
-def test_inside_pytorchs_profiler_a_time_is_right_and_the_profiler_unharmed():
-    x = random(1 << 26)
-    with torch.profiler.profile(acc_events=True) as profiler:
-        r = tare.measure(x.neg, samples=10)
-    (neg,) = [each for each in profiler.key_averages() if each.key == "aten::neg"]
-    assert 1e-6 * neg.self_device_time_total / neg.count == pytest.approx(r.median, rel=0.1)
-    assert alarms(r) == [str(each) for each in r.findings if "a profiler has CUPTI" in each.evidence]
-    assert (len(alarms(r)), r.operations) == (1, [])
-
-
 def in_a_long_loop(body, calls):
     def once():
         torch.cuda.synchronize()
@@ -270,3 +240,33 @@ def test_a_fusion_that_is_quicker_on_the_gpu_and_slower_to_launch_is_no_clear_ga
     both = tare.compare(lambda: torch.nn.functional.silu(x) * y, fused)
     assert (both.verdict, both.ratio < 0.8, both.loop_ratio > 1.1) == ("unsure", True, True), both
     assert alarms(both.baseline) + alarms(both.candidate) == []
+
+
+def test_pytorchs_profiler_works_after_an_explanation():
+    x = random(1 << 26)
+
+    def profiled():
+        with torch.profiler.profile(acc_events=True) as profiler:
+            x.neg()
+            torch.cuda.synchronize()
+        return 1e-6 * sum(
+            each.self_device_time_total for each in profiler.key_averages() if each.key == "aten::neg"
+        )
+
+    why = tare.explain(x.neg)
+    assert (why.limit, len(why.kernels)) == ("memory", 1), why
+    assert profiled() == pytest.approx(why.median, rel=0.2)
+    try:
+        assert tare.explain(x.neg).median == pytest.approx(why.median, rel=0.05)
+    except tare.Error as refusal:  # the profiler may have kept CUPTI
+        assert "Another profiler" in str(refusal)
+
+
+def test_inside_pytorchs_profiler_a_time_is_right_and_the_profiler_unharmed():
+    x = random(1 << 26)
+    with torch.profiler.profile(acc_events=True) as profiler:
+        r = tare.measure(x.neg, samples=10)
+    (neg,) = [each for each in profiler.key_averages() if each.key == "aten::neg"]
+    assert 1e-6 * neg.self_device_time_total / neg.count == pytest.approx(r.median, rel=0.1)
+    assert alarms(r) == [str(each) for each in r.findings if "a profiler has CUPTI" in each.evidence]
+    assert (len(alarms(r)), r.operations) == (1, [])
