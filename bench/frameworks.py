@@ -174,7 +174,7 @@ def against_inductor() -> float:
         "matmul": lambda: square @ square,
     }
     timers: list[Callable[[Body], object]] = [tare.measure, InductorBenchmarker().benchmark_gpu]
-    ratios = []
+    ratios: list[float] = []
     for name, body in small.items():
         walls = [[with_seconds(functools.partial(t, body))[1] for t in timers] for _ in range(15)]
         ours, theirs = (statistics.median(each) for each in zip(*walls, strict=True))

@@ -33,6 +33,7 @@ struct cycling {
 
 std::string best_of(const cycling& first, int copies, const cycling& last) {
   std::vector<tare::candidate> all;
+  all.reserve(static_cast<std::size_t>(copies) + 1);
   for (int i = 0; i < copies; ++i) all.emplace_back(std::to_string(i), first);
   all.emplace_back("last", last);
   return tare::rank(all).best().name();

@@ -49,14 +49,14 @@ class explain_probe final : public trace_probe {
   void stop() noexcept override {
     if (!process_wide::context_is_gone)
       discard(cudaDeviceSynchronize());  // the body may have thrown
-    local_.watch(false);
+    local_.stop();
     counters_.reset();
     trace_probe::stop();
   }
 
   void before_iteration(const iteration_info& next) override {
     is_routine_ = next.index > 1 && !next.inspected;
-    if (next.index == 0) local_.watch(true);  // that call is no sample
+    if (next.index == 0) local_.start();  // that call is no sample
     if (listing_ != nullptr) activity_feed::take();
     if (counting_) counters_->begin_pass();
   }
@@ -78,7 +78,7 @@ class explain_probe final : public trace_probe {
   }
 
   void after_iteration(const iteration_info& last, evidence& /*body*/) override {
-    if (last.index == 0) local_.watch(false);
+    if (last.index == 0) local_.stop();
     if (listing_ != nullptr) listing_->add(activity_feed::take(), nullptr);
     if (counting_) counters_->end_pass();
   }

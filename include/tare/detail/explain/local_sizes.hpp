@@ -10,12 +10,13 @@ namespace tare::detail {
 class local_sizes final : listener {
  public:
   /// While an `activity_feed` lives.
-  void watch(bool on) {
-    subscription_.reset();
-    if (!on) return;
+  void start() {
+    stop();
     driver_.emplace();
     subscription_.emplace(static_cast<listener*>(this));
   }
+
+  void stop() noexcept { subscription_.reset(); }
 
   /// For each thread; empty for a kernel that wasn't launched while this watched.
   [[nodiscard]] std::optional<std::uint64_t> bytes(const std::string& demangled_name) const {
