@@ -20,9 +20,9 @@ void time_product(State& state, const gemm_case& g, const tare::work& amount,
   const auto a = random_buffer<T>(checked_size(g.m, g.k, g.batch), 1);
   const auto b = random_buffer<T>(checked_size(g.k, g.n, g.batch), 2);
   auto c = poisoned_buffer<T>(checked_size(g.m, g.n, g.batch));
-  check_and_measure(
-      state, amount, c, [&](cudaStream_t s) { multiply(s, a.data(), b.data(), c.data()); },
-      [&](const scalars& out) { return check_gemm(g, seeded<T>(1), seeded<T>(2), out); });
+  const auto call = [&](cudaStream_t s) { multiply(s, a.data(), b.data(), c.data()); };
+  check_and_measure(state, amount, call, {tare::input(a), tare::input(b)}, c,
+                    gemm_reference(gemm_call(g), seeded<T>(1), seeded<T>(2)));
 }
 
 template <class T>
@@ -51,7 +51,7 @@ void dot(State& state, int n) {
 }
 
 // SYR and AXPY add to their output, so it starts random and not poisoned. It grows only linearly
-// with the calls, and needs no restoring.
+// with the calls, so the timed ones need no restoring.
 
 template <class T, auto Syr>
 void syr(State& state, int n) {
@@ -62,9 +62,8 @@ void syr(State& state, int n) {
   const auto call = [&](cudaStream_t s) {
     TARE_CHECK(Syr(blas.on(s), CUBLAS_FILL_MODE_LOWER, n, &alpha, x.data(), 1, a.data(), n));
   };
-  check_and_measure(state, tare::cublas::syr_work<T>(n), a, call, [&](const scalars& out) {
-    return check_syr(type_of<T>, x.size(), alpha, seeded<T>(1), seeded<T>(2), out);
-  });
+  check_and_measure(state, tare::cublas::syr_work<T>(n), call, {tare::input(x), tare::in_out(a)}, a,
+                    syr_reference(x.size(), alpha, seeded<T>(1), seeded<T>(2)));
 }
 
 template <class T, auto Axpy>
@@ -76,9 +75,8 @@ void axpy(State& state, int n) {
   const auto call = [&](cudaStream_t s) {
     TARE_CHECK(Axpy(blas.on(s), n, &alpha, x.data(), 1, y.data(), 1));
   };
-  check_and_measure(state, tare::cublas::axpy_work<T>(n), y, call, [&](const scalars& out) {
-    return check_axpy(type_of<T>, x.size(), alpha, seeded<T>(1), seeded<T>(2), out);
-  });
+  check_and_measure(state, tare::cublas::axpy_work<T>(n), call, {tare::input(x), tare::in_out(y)},
+                    y, axpy_reference(x.size(), alpha, seeded<T>(1), seeded<T>(2)));
 }
 
 row vector_row(const std::string& family, type element, int n, void (*fp32)(State&, int),

@@ -14,22 +14,25 @@ namespace {
 
 using benchmark::State;
 
-verdict check_copy(std::size_t count, const scalars& copied) {
-  verdict seen;
-  for (const std::uint64_t at : sample_of(count)) {
-    seen.compare(at, copied(at), tare::random_value<float>(1, at), 0);
-  }
-  return seen;
+/// `copy` must fill `to` with exactly what `fill_random` makes of the seed 1.
+template <class Copy>
+void check_copy(State& state, const Copy& copy, tare::device_buffer<float>& to) {
+  reference right;
+  for (const std::uint64_t at : sample_of(to.size()))
+    right.add(at, tare::random_value<float>(1, at));
+  tare::fill_nan(to.data(), to.size());
+  record(state, check_output<float>(copy, {}, {to.data(), to.size(), 0, 0.0}, right));
 }
 
 void copy_on_device(State& state, std::uint64_t bytes) {
   const auto from = tare::random_buffer<float>(bytes / sizeof(float), 1);
-  auto to = poisoned_buffer<float>(from.size());
+  tare::device_buffer<float> to(from.size());
   const auto call = [&](cudaStream_t s) {
     TARE_CHECK(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice, s));
   };
-  const auto check = [&](const scalars& out) { return check_copy(to.size(), out); };
-  the_summary().copied(route::d2d, bytes, check_and_measure(state, {2 * bytes}, to, call, check));
+  check_copy(state, call, to);
+  the_summary().copied(route::d2d, bytes,
+                       tare::gbench::measure(state, call, options_for({2 * bytes})));
 }
 
 void copy_with_host(State& state, bool upload, bool pinned, std::uint64_t bytes) {
@@ -38,24 +41,18 @@ void copy_with_host(State& state, bool upload, bool pinned, std::uint64_t bytes)
   tare::pinned_buffer<float> locked(pinned ? count : 0);
   std::vector<float> pageable(pinned ? 0 : count);
   float* const host = pinned ? locked.data() : pageable.data();
-  if (upload) {
-    TARE_CHECK(cudaMemcpy(host, device.data(), bytes, cudaMemcpyDeviceToHost));
-    tare::fill_nan(device.data(), count);
-  } else {
-    std::fill_n(host, count, NAN);
-  }
-  float* const to = upload ? device.data() : host;
-  const auto call = [&](cudaStream_t s) {
-    TARE_CHECK(cudaMemcpyAsync(to, upload ? host : device.data(), bytes, cudaMemcpyDefault, s));
+  const auto copy = [&](bool up, cudaStream_t s) {
+    TARE_CHECK(cudaMemcpyAsync(up ? device.data() : host, up ? host : device.data(), bytes,
+                               cudaMemcpyDefault, s));
   };
+  const auto call = [&](cudaStream_t s) { copy(upload, s); };
 
-  call(nullptr);
+  // The check is of a round trip, since no kernel can gather from pageable memory.
+  if (!upload) std::fill_n(host, count, NAN);
+  copy(false, nullptr);
   TARE_CHECK(cudaDeviceSynchronize());
-  const auto not_finite = [](float value) { return !std::isfinite(value); };
-  const std::uint64_t missing = upload
-                                    ? tare::count_not_finite(to, count)
-                                    : tare::checked_size(std::count_if(to, to + count, not_finite));
-  require(state, check_copy(count, stored(to)).with_not_finite(missing));
+  const auto back = [&](cudaStream_t s) { copy(true, s); };
+  check_copy(state, back, device);
 
   if (pinned) {
     the_summary().copied(upload ? route::h2d : route::d2h, bytes,
@@ -79,10 +76,8 @@ void launches(State& state, bool from_graph, int kernels) {
       if (from_graph) return graph.launch(it.stream());
       for (int i = 0; i < kernels; ++i) kernel(it.stream());
     });
-    if (it.index() > 0) return;
-    verdict seen;
-    seen.compare(0, counter.to_host().front(), kernels, 0);
-    require(state, seen);
+    if (it.index() == 0)
+      it.check(counter.to_host().front() == tare::checked_size(kernels), "each kernel ran once");
   };
   const tare::options options = options_for({0, 0, tare::checked_size(kernels)});
   the_summary().launched(from_graph, kernels, tare::gbench::measure(state, body, options));

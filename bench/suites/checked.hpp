@@ -1,16 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
+#include <optional>
 #include <tare/fill.hpp>
 #include <tare/gbench.hpp>
 #include <tare/tare.hpp>
-#include <type_traits>
 
-#include "reference.hpp"
+#include "output_check.hpp"
 #include "rows.hpp"
 
-// What the rows share: no row gets a time before its output has been checked.
+// What the rows share: no row has a time unless its output has been checked.
 
 namespace suites {
 
@@ -30,34 +29,19 @@ scalars seeded(std::uint64_t seed) {
   return [seed](std::uint64_t index) { return tare::random_value<T>(seed, index); };
 }
 
-/// Reads single values from the device or the host, as a check asks for them.
-template <class T>
-scalars stored(const T* data) {
-  return [data](std::uint64_t index) -> double {
-    T value{};
-    TARE_CHECK(cudaMemcpy(&value, data + index, sizeof value, cudaMemcpyDefault));
-    return static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(value);
-  };
+inline void record(benchmark::State& state, const std::optional<tare::output_error>& error) {
+  if (!error) return;  // tare checks nothing under TARE_PROFILE
+  state.counters["error_share"] = error->worst == 0 ? 0 : error->worst / error->allowed;
+  state.counters["relative_error"] = error->relative;
 }
 
-/// Fails the row for a wrong output. Otherwise the row shows how much of its tolerance it used.
-inline void require(benchmark::State& state, const verdict& seen) {
-  if (!seen.passed()) throw std::runtime_error("wrong_result: " + seen.text() + ".");
-  state.counters["error_share"] = seen.share();
-  state.counters["relative_error"] = seen.relative_error();
-}
-
-/// Makes one call, has `check` judge what is in `output` then, and times the call. It takes a
-/// stream, so the row runs in every `tare::mode`.
-template <class T, class Call, class Check>
-tare::result check_and_measure(benchmark::State& state, const tare::work& amount,
-                               const tare::device_buffer<T>& output, const Call& call,
-                               const Check& check) {
-  const tare::stream stream;
-  call(stream.get());
-  const std::uint64_t not_finite = tare::count_not_finite(output.data(), output.size());
-  require(state, check(stored(output.data())).with_not_finite(not_finite));
-  return tare::gbench::measure(state, call, options_for(amount));
+/// The timed measurement has no operands, since `batch` and `graph` mode refuse `in_out`.
+template <class T, class Call>
+void check_and_measure(benchmark::State& state, const tare::work& amount, const Call& call,
+                       const tare::operands& read, const tare::device_buffer<T>& output,
+                       const reference& right) {
+  record(state, check_output<T>(call, read, {output.data(), output.size()}, right));
+  tare::gbench::measure(state, call, options_for(amount));
 }
 
 /// The candidate of that name, if it ran and has a time.

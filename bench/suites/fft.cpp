@@ -53,23 +53,19 @@ void transform(State& state, const fft_case& fft) {
     for (const std::uint64_t j : mirrored_columns(fft))
       write_column(input, pitch, 2 * j, 2, values);
   }
-  const auto check = [&](const scalars& out) { return check_fft(fft, values, out); };
+  const reference right = fft_reference(fft, values);
 
   if (!planned.overwrites_input()) {
     const auto call = [&](cudaStream_t s) { planned.execute(s, input.data(), output.data()); };
-    check_and_measure(state, fft.work(), output, call, check);
-    return;
+    return check_and_measure(state, fft.work(), call, tare::input(input), output, right);
   }
+  // The plan works on a copy, so `input` is only read.
   const auto body = [&](tare::iteration& it) {
     planned.time(it, input.data(), output.data());
-    if (it.index() > 0) return;
-    if (fft.kind == kind::c2r && fft.placement == placement::in_place) {
+    if (it.index() == 0 && fft.kind == kind::c2r && fft.placement == placement::in_place)
       write_column(output, pitch, n, pitch - n, [](std::uint64_t) { return 0.0; });  // the padding
-    }
-    const std::uint64_t not_finite = tare::count_not_finite(output.data(), output.size());
-    require(state, check(stored(output.data())).with_not_finite(not_finite));
   };
-  tare::gbench::measure(state, body, options_for(fft.work()));
+  check_and_measure(state, fft.work(), body, tare::input(input), output, right);
 }
 
 void any_transform(State& state, const fft_case& fft) {
@@ -111,7 +107,6 @@ void padding(State& state, const fft_case& given) {
   for (const fft_case& fft : all) most = std::max({most, fft.input_bytes(), fft.output_bytes()});
   auto input = tare::random_buffer<T>(most / sizeof(T), 1);
   tare::device_buffer<T> output(input.size());
-  const tare::stream stream;
   std::list<plan> plans;
   std::vector<tare::candidate> sizes;
   for (const fft_case& fft : all) {
@@ -120,12 +115,10 @@ void padding(State& state, const fft_case& given) {
     };
     const std::size_t count = fft.output_bytes() / sizeof(T);
     tare::fill_nan(output.data(), count);
-    call(stream.get());
-    const std::uint64_t not_finite = tare::count_not_finite(output.data(), count);
-    require(state, check_fft(fft, seeded<T>(1), stored(output.data())).with_not_finite(not_finite));
+    check_output<T>(call, tare::input(input), {output.data(), count},
+                    fft_reference(fft, seeded<T>(1)));
     sizes.emplace_back(size_text(fft.sizes), call);
   }
-  state.counters.clear();  // the last size's error isn't the others'
   report_padding(state, given, sizes, tare::gbench::rank(state, sizes, options_for(given.work())));
 }
 
@@ -149,9 +142,14 @@ struct staged {
     });
   }
 
-  [[nodiscard]] scalars result() const { return stored(&output.data()->x); }
-  [[nodiscard]] std::uint64_t not_finite() const {
-    return tare::count_not_finite(output.data(), output.size());
+  /// The check comes last, so that the row's first plan is the first of its size. A wrong output
+  /// still takes the row's time away.
+  template <class Job>
+  void measure_and_check(State& state, const tare::work& amount, const Job& job,
+                         const reference& right) const {
+    if (!tare::gbench::measure(state, job, options_for(amount)).valid()) return;
+    record(state, check_output<float>(job, tare::input(input),
+                                      {&output.data()->x, 2 * output.size()}, right));
   }
 
   tare::pinned_buffer<float2> input;
@@ -169,12 +167,10 @@ void phases(State& state, const fft_case& fft) {
     host.upload(it, input.data());
     planned.time(it, input.data(), output.data(), tare::cufft::direction::forward, "transform");
     host.download(it, output.data());
-    if (it.index() > 0) return;
-    require(state,
-            check_fft(fft, seeded<float>(1), host.result()).with_not_finite(host.not_finite()));
   };
   const tare::work amount = fft.work();
-  tare::gbench::measure(state, body, options_for({2 * amount.bytes, amount.flops}));
+  host.measure_and_check(state, {2 * amount.bytes, amount.flops}, body,
+                         fft_reference(fft, seeded<float>(1)));
 }
 
 /// The circular convolution of two cubes: both forward, their product, and one transform back.
@@ -199,17 +195,12 @@ void convolution(State& state, std::int64_t n) {
     });
     planned.time(it, spectra.data(), output.data(), tare::cufft::direction::inverse, "inverse");
     host.download(it, output.data());
-    if (it.index() > 0) return;
-    const auto second = [&](std::uint64_t i) {
-      return tare::random_value<float>(1, 2 * count + i);
-    };
-    require(state, check_convolution(tare::checked_size(n), seeded<float>(1), second, host.result())
-                       .with_not_finite(host.not_finite()));
   };
+  const auto second = [&](std::uint64_t i) { return tare::random_value<float>(1, 2 * count + i); };
   const std::uint64_t copied = host.input.size_bytes() + host.output.size_bytes();
-  tare::gbench::measure(
-      state, body,
-      options_for({3 * one.bytes + product.bytes + copied, 3 * one.flops + product.flops}));
+  host.measure_and_check(
+      state, {3 * one.bytes + product.bytes + copied, 3 * one.flops + product.flops}, body,
+      convolution_reference(tare::checked_size(n), seeded<float>(1), second));
 }
 
 }  // namespace

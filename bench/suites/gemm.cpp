@@ -1,6 +1,7 @@
 // The rows of GEMMs, linear layers and replayed calls, and their tuning.
 
 #include <map>
+#include <stdexcept>
 #include <string>
 
 #include "checked.hpp"
@@ -50,7 +51,7 @@ void with_product(State& state, const gemm_call& call, const Use& use) {
         state, "FP8 needs m, a layer's out, to be a multiple of 8, and k, its in, of 16");
   product made(call);
   if (!made.supported()) return tare::gbench::skip(state, "cuBLASLt has no kernel for this");
-  require(state, made.check());
+  record(state, made.check());
   use(made);
 }
 
@@ -93,12 +94,12 @@ void time_product(State& state, const std::string& name, type element, product& 
 std::vector<tare::candidate> sound_algorithms(product& made, const std::vector<algorithm>& all) {
   std::vector<tare::candidate> sound;
   for (std::size_t i = 0; i < all.size(); ++i) try {
-      if (made.check(&all[i]).passed())
-        sound.emplace_back(std::to_string(i),
-                           [&made, chosen = &all[i]](cudaStream_t s) { made.enqueue(s, chosen); });
+      made.check(&all[i]);
+      sound.emplace_back(std::to_string(i),
+                         [&made, chosen = &all[i]](cudaStream_t s) { made.enqueue(s, chosen); });
     } catch (const tare::context_lost&) {
       throw;
-    } catch (const tare::error&) {  // a suggestion isn't a promise that it launches
+    } catch (const std::runtime_error&) {  // a suggestion may not launch, or be wrong
     }
   return sound;
 }

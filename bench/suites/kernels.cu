@@ -13,6 +13,10 @@ __global__ void multiply_kernel(float2* a, const float2* b, std::size_t count, f
   a[i] = {scale * (p.x * q.x - p.y * q.y), scale * (p.x * q.y + p.y * q.x)};
 }
 
+__global__ void gather_kernel(char* to, const char* from, const std::uint64_t* places) {
+  to[blockIdx.x * blockDim.x + threadIdx.x] = from[places[blockIdx.x] * blockDim.x + threadIdx.x];
+}
+
 }  // namespace
 
 void increment(cudaStream_t stream, unsigned* counter) {
@@ -23,6 +27,12 @@ void multiply(cudaStream_t stream, float2* a, const float2* b, std::size_t count
   constexpr unsigned threads = 256;
   const auto blocks = static_cast<unsigned>((count + threads - 1) / threads);
   multiply_kernel<<<blocks, threads, 0, stream>>>(a, b, count, scale);
+}
+
+void gather(cudaStream_t stream, void* to, const void* from, std::size_t width,
+            const std::uint64_t* places, std::size_t count) {
+  gather_kernel<<<static_cast<unsigned>(count), static_cast<unsigned>(width), 0, stream>>>(
+      static_cast<char*>(to), static_cast<const char*>(from), places);
 }
 
 }  // namespace suites

@@ -5,6 +5,7 @@
 #include <cuda_fp8.h>
 
 #include <array>
+#include <cmath>
 
 #include "checked.hpp"
 
@@ -87,7 +88,7 @@ std::string settings_of(const algorithm& chosen) {
 }
 
 product::operand::operand(const matrix& shape, int batch, std::uint64_t seed)
-    : layout(nullptr, cublasLtMatrixLayoutDestroy) {
+    : element(shape.element), layout(nullptr, cublasLtMatrixLayoutDestroy) {
   const std::size_t count =
       shape.place_of(tare::checked_size(shape.rows, shape.columns, batch) - 1) + 1;
   bytes = tare::device_buffer<std::byte>(tare::checked_size(count, width_of(shape)));
@@ -105,6 +106,13 @@ product::operand::operand(const matrix& shape, int batch, std::uint64_t seed)
       shape.stride);
 }
 
+tare::operand product::operand::as_input() const {
+  return as_type(element, [&](const auto* typed) {
+    return tare::input(reinterpret_cast<decltype(typed)>(bytes.data()),
+                       bytes.size() / sizeof *typed);
+  });
+}
+
 product::product(const gemm_call& call)
     : call_(call),
       blas_(call.type == type::tf32 ? tare::cublas::math::tf32 : tare::cublas::math::standard,
@@ -118,6 +126,7 @@ product::product(const gemm_call& call)
                                                                        : call.c.element,
              call.c.rows, 1, call.c.rows, 0},
             1, 4),
+      right_(gemm_reference(call, a_.values, b_.values, c_.values, bias_.values)),
       scale_(std::vector<float>{1}),
       description_(nullptr, cublasLtMatmulDescDestroy) {
   describe();
@@ -201,18 +210,22 @@ void product::enqueue(cudaStream_t stream, const algorithm* chosen) {
   }
 }
 
-verdict product::check(const algorithm* chosen) {
+std::optional<tare::output_error> product::check(const algorithm* chosen) {
+  tare::operands read{a_.as_input(), b_.as_input()};
+  if (call_.bias) read.add(bias_.as_input());
+  if (call_.scales) read.add(tare::input(scale_));
   return as_type(call_.c.element, [&](auto* typed) {
     auto* const c = reinterpret_cast<decltype(typed)>(c_.bytes.data());
     const std::size_t count = c_.bytes.size() / sizeof *c;
     call_.beta ? tare::fill_random(c, count, 3) : tare::fill_nan(c, count);
-    const tare::stream stream;
-    enqueue(stream.get(), chosen);
+    if (call_.beta) read.add(tare::in_out(c, count));
+    whole_output<std::remove_pointer_t<decltype(typed)>> out{c, count};
     // The gaps between its columns and matrices must keep their poison.
-    const std::uint64_t gaps = call_.beta ? 0 : count - elements_of(call_.c, call_.batch);
-    const std::uint64_t not_finite = tare::count_not_finite(c, count);
-    verdict seen = check_call(call_, a_.values, b_.values, c_.values, bias_.values, stored(c));
-    return seen.with_not_finite(std::max(gaps, not_finite) - std::min(gaps, not_finite));
+    if (!call_.beta) out.gaps = count - elements_of(call_.c, call_.batch);
+    // The card's GELU has an approximate tanh, which tare would count as wrong. The sums are about
+    // sqrt(k) / 3 in size, so this leaves room for their rounding to BF16 too.
+    if (call_.activation == activation::gelu) out.tolerance = std::sqrt(call_.k + 8.0) / 64;
+    return check_output([&](cudaStream_t s) { enqueue(s, chosen); }, read, out, right_);
   });
 }
 

@@ -4,13 +4,14 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tare/cublas.hpp>
 #include <tare/tare.hpp>
 #include <vector>
 
 #include "cases.hpp"
-#include "verdict.hpp"
+#include "reference.hpp"
 
 namespace suites {
 
@@ -32,8 +33,8 @@ class product {
 
   /// By the `chosen` algorithm, or else as the program's own call would go.
   void enqueue(cudaStream_t stream, const algorithm* chosen = nullptr);
-  /// Makes one such call on a fresh output, and judges that.
-  verdict check(const algorithm* chosen = nullptr);
+  /// Checks such a call on a fresh output, and throws if it is wrong.
+  std::optional<tare::output_error> check(const algorithm* chosen = nullptr);
 
  private:
   template <class Pointer>
@@ -42,6 +43,9 @@ class product {
   struct operand {
     operand(const matrix& shape, int batch, std::uint64_t seed);
 
+    [[nodiscard]] tare::operand as_input() const;
+
+    suites::element element;
     tare::device_buffer<std::byte> bytes;
     /// What was written there.
     scalars values;
@@ -60,6 +64,7 @@ class product {
   operand b_;
   operand c_;
   operand bias_;
+  reference right_;
   tare::device_buffer<float> scale_;
   owner<cublasLtMatmulDesc_t> description_;
   std::vector<algorithm> default_;

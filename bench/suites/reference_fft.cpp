@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <complex>
 #include <utility>
 
 #include "reference.hpp"
@@ -10,7 +11,6 @@ namespace {
 
 using complex = std::complex<double>;
 using tare::cufft::kind;
-using tare::cufft::precision;
 
 /// A transform as rows along its last side. Pitches are in scalars.
 struct layout {
@@ -60,11 +60,7 @@ double outer_turns(const layout& shape, std::uint64_t row_a, std::uint64_t row_b
 /// Outputs that share one pass over the input.
 constexpr std::size_t lanes = 8;
 
-struct sums {
-  std::array<std::complex<long double>, lanes> values{};
-  /// The root mean square of all outputs, by Parseval's theorem.
-  double scale = 0;
-};
+using sums = std::array<std::complex<long double>, lanes>;
 
 /// The defining sum for the outputs `wanted` of one transform. It goes in blocks that share a table
 /// of twiddles, since a sine for each term would take seconds.
@@ -82,7 +78,7 @@ sums direct_sums(const layout& shape, bool inverse, const scalars& in, std::uint
     }
   }
 
-  sums total;
+  sums total{};
   for (std::uint64_t row = 0; row < shape.rows; ++row) {
     const std::uint64_t start = (transform * shape.rows + row) * shape.in.pitch;
     for (std::uint64_t first = 0; first < shape.in.columns; first += block) {
@@ -93,7 +89,6 @@ sums direct_sums(const layout& shape, bool inverse, const scalars& in, std::uint
         const double weight = inverse && j != 0 && 2 * j != shape.n ? 2 : 1;
         const double x = weight * in(start + j * shape.in.parts);
         const double y = shape.in.parts == 2 ? weight * in(start + 2 * j + 1) : 0;
-        total.scale += (x * x + y * y) / weight;
         for (std::size_t lane = 0; lane < lanes; ++lane) {
           real[lane] += x * cosines[j - first][lane] - y * sines[j - first][lane];
           imaginary[lane] += x * sines[j - first][lane] + y * cosines[j - first][lane];
@@ -102,37 +97,23 @@ sums direct_sums(const layout& shape, bool inverse, const scalars& in, std::uint
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         const double turned = turns(first, wanted[lane] % shape.out.columns, shape.n) +
                               outer_turns(shape, row, wanted[lane] / shape.out.columns);
-        total.values[lane] +=
-            complex(real[lane], imaginary[lane]) * std::polar(1.0, radians * turned);
+        total[lane] += complex(real[lane], imaginary[lane]) * std::polar(1.0, radians * turned);
       }
     }
   }
-  total.scale = std::sqrt(total.scale);
   return total;
-}
-
-/// As a share of the outputs' root mean square. An FFT's error grows with its number of stages.
-double fft_tolerance(const fft_case& fft) {
-  const double stages = std::log2(static_cast<double>(fft.points())) + 4;
-  if (fft.precision == precision::fp16) return 3 * 0x1p-11 * stages;
-  // Large prime factors go through Bluestein's algorithm: three transforms of a larger size.
-  const std::string size = size_class(fft.sizes);
-  const double passes = size == "pow2" || size == "smooth" ? 1 : 4;
-  // In FP64 the reference's own error is the larger one.
-  return 8 * (fft.precision == precision::fp32 ? 0x1p-24 : 0x1p-50) * stages * passes;
 }
 
 }  // namespace
 
-verdict check_fft(const fft_case& fft, const scalars& in, const scalars& out) {
+reference fft_reference(const fft_case& fft, const scalars& in) {
   const layout shape(fft);
   // A pass reads a whole transform, so large ones get only one for each end of the batch.
   const auto batch = static_cast<std::uint64_t>(fft.batch);
   const auto passes = std::clamp<std::uint64_t>((1U << 21U) / fft.points(), batch > 1 ? 2 : 1, 8);
   const auto transforms = sample_of(batch, passes);
   const auto outputs = sample_of(shape.rows * shape.out.columns, passes * lanes);
-  const double share = fft_tolerance(fft);
-  verdict seen;
+  reference right;
   for (std::uint64_t pass = 0; pass < passes; ++pass) {
     const bool last = pass + 1 == passes;
     const std::uint64_t transform = last ? batch - 1 : transforms[pass % transforms.size()];
@@ -145,44 +126,37 @@ verdict check_fft(const fft_case& fft, const scalars& in, const scalars& out) {
       const std::uint64_t row = transform * shape.rows + wanted[i] / shape.out.columns;
       const std::uint64_t at =
           row * shape.out.pitch + wanted[i] % shape.out.columns * shape.out.parts;
-      const complex value(exact.values[i]);
-      seen.compare(at, out(at), value.real(), share * exact.scale);
-      if (shape.out.parts == 2)
-        seen.compare(at + 1, out(at + 1), value.imag(), share * exact.scale);
+      const complex value(exact[i]);
+      right.add(at, value.real());
+      if (shape.out.parts == 2) right.add(at + 1, value.imag());
     }
   }
-  return seen;
+  return right;
 }
 
-verdict check_convolution(std::uint64_t n, const scalars& a, const scalars& b, const scalars& out) {
+reference convolution_reference(std::uint64_t n, const scalars& a, const scalars& b) {
   const std::uint64_t points = n * n * n;
-  std::vector<complex> left(points);
-  std::vector<complex> right(points);
+  std::vector<complex> first(points);
+  std::vector<complex> second(points);
   for (std::uint64_t i = 0; i < points; ++i) {
-    left[i] = {a(2 * i), a(2 * i + 1)};
-    right[i] = {b(2 * i), b(2 * i + 1)};
+    first[i] = {a(2 * i), a(2 * i + 1)};
+    second[i] = {b(2 * i), b(2 * i + 1)};
   }
-  const auto side = static_cast<std::int64_t>(n);
-  const double share = 3 * fft_tolerance({{side, side, side}});
   const auto back = [n](std::uint64_t from, std::uint64_t by) {
     return (from % n + n - by % n) % n;
   };
-  verdict seen;
+  reference right;
   for (const std::uint64_t at : sample_of(points, 16)) {
     complex sum;
-    double squares = 0;
     for (std::uint64_t row = 0; row < n * n; ++row) {
       const std::uint64_t other = back(at / (n * n), row / n) * n + back(at / n, row);
-      for (std::uint64_t j = 0, k = at % n; j < n; ++j, k = (k == 0 ? n : k) - 1) {
-        const complex product = left[row * n + j] * right[other * n + k];
-        sum += product;
-        squares += std::norm(product);
-      }
+      for (std::uint64_t j = 0, k = at % n; j < n; ++j, k = (k == 0 ? n : k) - 1)
+        sum += first[row * n + j] * second[other * n + k];
     }
-    seen.compare(2 * at, out(2 * at), sum.real(), share * std::sqrt(squares));
-    seen.compare(2 * at + 1, out(2 * at + 1), sum.imag(), share * std::sqrt(squares));
+    right.add(2 * at, sum.real());
+    right.add(2 * at + 1, sum.imag());
   }
-  return seen;
+  return right;
 }
 
 std::vector<std::uint64_t> mirrored_columns(const fft_case& fft) {

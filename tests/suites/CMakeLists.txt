@@ -9,7 +9,7 @@ endforeach()
 add_test(NAME suites.command_line
   COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/command-line" $<TARGET_FILE:suites>)
 
-add_executable(suites_gpu_tests helpers.cpp ../gpu/workloads.cu)
+add_executable(suites_gpu_tests helpers.cpp ../gpu/workloads.cu ../../bench/suites/kernels.cu)
 target_link_libraries(suites_gpu_tests PRIVATE suites_host test_main tare::cublas tare::cufft)
 add_gpu_test(gpu.helpers $<TARGET_FILE:suites_gpu_tests>)
 # A wrong output fails its row, and so the program.

@@ -1,11 +1,12 @@
-// The fills, the cuBLAS handle and the cuFFT plan, on a real card.
+// The fills, the cuBLAS handle, the cuFFT plan and the rows' check, on a real card.
 
+#include <cmath>
 #include <cstdlib>
 #include <tare/cublas.hpp>
 #include <tare/cufft.hpp>
 #include <tare/fill.hpp>
 
-#include "suites/reference.hpp"
+#include "suites/output_check.hpp"
 #include "support/testing.hpp"
 
 using namespace testing;
@@ -35,8 +36,16 @@ suites::scalars seeded(std::uint64_t seed) {
   return [seed](std::uint64_t i) { return tare::random_value<float>(seed, i); };
 }
 
-suites::scalars downloaded(const tare::device_buffer<float>& buffer) {
-  return [values = buffer.to_host()](std::uint64_t i) { return values.at(i); };
+/// The errors' root mean square over the right values'.
+double relative_error(const tare::device_buffer<float>& output, const suites::reference& right) {
+  const std::vector<float> got = output.to_host();
+  double error = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < right.places.size(); ++i) {
+    error = std::hypot(error, got.at(right.places[i]) - right.values[i]);
+    size = std::hypot(size, right.values[i]);
+  }
+  return error / size;
 }
 
 struct product : prepared {
@@ -47,11 +56,9 @@ struct product : prepared {
                            b.data(), n, &zero, c.data(), n));
   }
 
-  [[nodiscard]] bool right_as(suites::type as) const {
-    const suites::verdict seen =
-        suites::check_gemm({as, n, n, n}, seeded(1), seeded(2), downloaded(c));
-    UNSCOPED_INFO(seen.text());
-    return seen.passed();
+  static suites::reference right() {
+    return suites::gemm_reference(suites::gemm_call({suites::type::fp32, n, n, n}), seeded(1),
+                                  seeded(2));
   }
 
   static constexpr int n = 1024;
@@ -87,7 +94,7 @@ TEST_CASE_METHOD(product, "a handle works on the timed stream, and under capture
         tare::measure([&](cudaStream_t s) { run(blas, s); }, with_samples(8, how));
     CHECK(r.valid());
     CHECK_FALSE(r.has(tare::pitfall::stray_work));
-    CHECK(right_as(suites::type::fp32));
+    CHECK(relative_error(c, right()) < 1e-5);
   }
 }
 
@@ -99,13 +106,31 @@ TEST_CASE_METHOD(product, "TF32 never passes as FP32") {
   tare::cublas::handle fast(math::tf32);
   CHECK(fast.math_mode() == math::tf32);
   run(fast, nullptr);
-  CHECK(right_as(suites::type::tf32));
+  CHECK(relative_error(c, right()) < 1e-3);
   const bool has_tf32 = tare::detail::device_attribute(cudaDevAttrComputeCapabilityMajor) >= 8;
-  CHECK(right_as(suites::type::fp32) != has_tf32);
+  CHECK((relative_error(c, right()) > 1e-5) == has_tf32);
 
   setenv("NVIDIA_TF32_OVERRIDE", "1", 1);
   const tare::scope_guard unset([] { unsetenv("NVIDIA_TF32_OVERRIDE"); });
   CHECK(complaint([] { return tare::cublas::handle(); }) == containing{"NVIDIA_TF32_OVERRIDE=1"});
+}
+
+TEST_CASE_METHOD(product, "a row's check finds a wrong sample, and a NaN that isn't sampled") {
+  tare::cublas::handle blas;
+  const auto check = [&](std::size_t spoiled, int byte) {
+    const auto call = [&](cudaStream_t s) {
+      run(blas, s);
+      if (byte >= 0) TARE_CHECK(cudaMemsetAsync(c.data() + spoiled, byte, sizeof(float), s));
+    };
+    return suites::check_output<float>(call, {tare::input(a), tare::input(b)}, {c.data(), c.size()},
+                                       right());
+  };
+  CHECK(check(0, -1).value_or(tare::output_error{1, 1, 1}).relative < 1e-5);
+  const auto failure = [&](std::size_t spoiled, int byte) -> std::string {
+    return thrown_by<std::runtime_error>([&] { check(spoiled, byte); }).what();
+  };
+  CHECK(failure(0, 0) == containing{"among the sampled outputs"});
+  CHECK(failure(1, 0xff) == containing{"1 outputs are unwritten or not finite"});
 }
 
 GPU_TEST("a repeated in-place transform overflows, unless plan::time restores its input") {
@@ -116,7 +141,7 @@ GPU_TEST("a repeated in-place transform overflows, unless plan::time restores it
   const auto body = [&](tare::iteration& it) { planned.time(it, input.data(), output.data()); };
   const tare::result r = tare::measure(body, with_samples(40));
   CHECK(r.flops_per_second().has_value());
-  CHECK(suites::check_fft(fft, seeded(1), downloaded(output)).passed());
+  CHECK(relative_error(output, suites::fft_reference(fft, seeded(1))) < 1e-5);
 
   for (int i = 0; i < 40; ++i) planned.execute(nullptr, input.data(), input.data());
   CHECK(tare::count_not_finite(input.data(), input.size()) > 0);

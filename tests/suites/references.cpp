@@ -1,5 +1,7 @@
-// The checks, against naive implementations that share no code with them.
+// The references, against naive implementations that share no code with them.
 
+#include <algorithm>
+#include <cmath>
 #include <complex>
 #include <tare/fill.hpp>
 #include <vector>
@@ -9,7 +11,6 @@
 
 using namespace suites;
 using namespace tare::cufft;
-using testing::containing;
 
 namespace {
 
@@ -26,23 +27,24 @@ scalars in(const array& values) {
   return [&values](std::uint64_t i) { return values.at(i); };
 }
 
-/// Column-major A B, with every input passed through `narrow` and the sums kept in `Sum`.
-template <class Sum, class Narrow>
-array product(const array& a, const array& b, std::size_t m, std::size_t n, const Narrow& narrow) {
+/// Whether `output` has each of the reference's values, but for rounding in FP64.
+bool agrees(const reference& right, const array& output) {
+  const auto same = [&](std::uint64_t place, double value) {
+    return std::abs(output.at(place) - value) < 1e-10;
+  };
+  return !right.places.empty() && std::equal(right.places.begin(), right.places.end(),
+                                             right.values.begin(), right.values.end(), same);
+}
+
+/// Column-major A B.
+array product(const array& a, const array& b, std::size_t m, std::size_t n) {
   const std::size_t k = a.size() / m;
-  array c;
+  array c(m * n);
   for (std::size_t at = 0; at < m * n; ++at) {
-    Sum sum = 0;
-    for (std::size_t i = 0; i < k; ++i) {
-      sum += static_cast<Sum>(narrow(a[i * m + at % m]) * narrow(b[at / m * k + i]));
-    }
-    c.push_back(sum);
+    for (std::size_t i = 0; i < k; ++i) c[at] += a[i * m + at % m] * b[at / m * k + i];
   }
   return c;
 }
-
-double exact(double value) { return value; }
-double to_half(double value) { return static_cast<float>(__half(value)); }
 
 array transposed(const array& matrix, std::size_t rows) {
   array turned(matrix.size());
@@ -97,77 +99,39 @@ array scaled(array values, double factor) {
 
 }  // namespace
 
-TEST_CASE("a GEMM passes in its own layout, and in no other") {
+TEST_CASE("a GEMM's reference agrees in its own layout, and in no other") {
   const array a = random_array(5 * 9, 1);
   const array b = random_array(9 * 7, 2);
-  const array c = product<double>(a, b, 5, 7, exact);
+  const array c = product(a, b, 5, 7);
   for (unsigned stored = 0; stored < 4; ++stored) {
     const array as_a = stored / 2 == 1 ? transposed(a, 5) : a;
     const array as_b = stored % 2 == 1 ? transposed(b, 9) : b;
     for (unsigned told = 0; told < 4; ++told) {
       const gemm_case gemm{type::fp64, 5, 7, 9, 1, told / 2 == 1, told % 2 == 1};
-      CHECK(check_gemm(gemm, in(as_a), in(as_b), in(c)).passed() == (told == stored));
+      CHECK(agrees(gemm_reference(gemm_call(gemm), in(as_a), in(as_b)), c) == (told == stored));
     }
   }
 }
 
-TEST_CASE("each matrix of a batch is checked against its own inputs") {
-  const array a{1, 2, 3, 4};
-  const array b{5, 6, 7, 8};
-  CHECK(check_gemm({type::fp32, 1, 1, 2, 2}, in(a), in(b), in({17, 53})).passed());
-  CHECK_FALSE(check_gemm({type::fp32, 1, 1, 2, 2}, in(a), in(b), in({17, 17})).passed());
+TEST_CASE("each matrix of a batch has its own inputs") {
+  const gemm_call call({type::fp32, 1, 1, 2, 2});
+  CHECK(gemm_reference(call, in({1, 2, 3, 4}), in({5, 6, 7, 8})).values == array{17, 53});
 }
 
-TEST_CASE("each type's tolerance admits its own rounding, and not the next type's") {
-  const int k = GENERATE(1, 64, 32768);
-  const array a = random_array(8 * static_cast<std::size_t>(k), 1);
-  const array b = random_array(a.size(), 2);
-  const auto share = [&](type as, const array& c) {
-    return check_gemm({as, 8, 8, k}, in(a), in(b), in(c)).share();
-  };
-  const array single = product<float>(a, b, 8, 8, exact);
-  const array tf32 = product<float>(a, b, 8, 8, to_half);
-  array brain = single;
-  for (double& value : brain) value = static_cast<float>(__nv_bfloat16(value));
-  CHECK(share(type::fp32, single) < 0.3);
-  CHECK(share(type::fp64, single) > 1);
-  CHECK(share(type::tf32, tf32) < 0.3);
-  CHECK(share(type::fp32, tf32) > 1);
-  CHECK(share(type::bf16, brain) < 0.3);
-  CHECK(share(type::bf16, scaled(brain, 1.1)) > 1);
+TEST_CASE("a long sum keeps the terms that FP64 would round away") {
+  const scalars terms = [](std::uint64_t i) { return i == 0 ? 1 : 0x1p-30; };
+  CHECK(gemm_reference(gemm_call({type::fp64, 1, 1, 1025}), terms, terms).values ==
+        array{1 + 0x1p-50});
 }
 
-TEST_CASE("no sum is so long that a grossly wrong one passes") {
-  const gemm_case gemm{type::fp16, 1, 1, 1 << 25};
-  const scalars one = [](std::uint64_t) { return 1.0; };
-  const auto passes = [&](double c) { return check_gemm(gemm, one, one, in({c})).passed(); };
-  CHECK(passes(0.9 * gemm.k));
-  CHECK_FALSE(passes(0.8 * gemm.k));
-  CHECK_FALSE(passes(0));
-}
-
-TEST_CASE("a failed check gives the error and the tolerance, and no NaN passes") {
-  const auto seen = [](double c) {
-    return check_gemm({type::fp32, 1, 1, 1}, in({2}), in({3}), in({c}));
-  };
-  CHECK(seen(6.5).text() ==
-        containing{"is 6.5 for 6, an error of 0.5 where the tolerance is 1e-05"});
-  CHECK_FALSE(seen(NAN).passed());
-  CHECK(seen(6).passed());
-  CHECK_FALSE(seen(6).with_not_finite(1).passed());
-  CHECK_FALSE(verdict().passed());
-}
-
-TEST_CASE("an update must happen once, and only in its triangle") {
+TEST_CASE("an update happens once, and only in its triangle") {
   const array x{2, 3};
   const array ones{1, 1, 1, 1};
-  CHECK(check_axpy(type::fp32, 2, 0.5, in(x), in(ones), in({2, 2.5})).passed());
-  CHECK_FALSE(check_axpy(type::fp32, 2, 0.5, in(x), in(ones), in(ones)).passed());
-  CHECK(check_syr(type::fp64, 2, 0.5, in(x), in(ones), in({3, 4, 1, 5.5})).passed());
-  CHECK_FALSE(check_syr(type::fp64, 2, 0.5, in(x), in(ones), in({3, 4, 4, 5.5})).passed());
+  CHECK(axpy_reference(2, 0.5, in(x), in(ones)).values == array{2, 2.5});
+  CHECK(syr_reference(2, 0.5, in(x), in(ones)).values == array{3, 4, 1, 5.5});
 }
 
-TEST_CASE("a transform of any kind passes, and fails when it is slightly off") {
+TEST_CASE("the reference of a transform of any kind is its definition") {
   using sides = std::vector<std::int64_t>;
   const sides sizes = GENERATE(sides{2}, sides{15}, sides{515}, sides{5, 8}, sides{4, 3, 7});
   const kind which = GENERATE(kind::c2c, kind::r2c, kind::c2r);
@@ -188,34 +152,18 @@ TEST_CASE("a transform of any kind passes, and fails when it is slightly off") {
       which == kind::c2r ? scaled(space, static_cast<double>(fft.points())) : spectrum;
   CHECK(input.size() * sizeof(double) == fft.input_bytes());
   CHECK(output.size() * sizeof(double) == fft.output_bytes());
-  CHECK(check_fft(fft, in(input), in(output)).share() < 0.3);
-  CHECK_FALSE(check_fft(fft, in(input), in(scaled(output, 1 + 1e-9))).passed());
+  CHECK(agrees(fft_reference(fft, in(input)), output));
 }
 
-TEST_CASE("a batch of transforms fails if only its first or its last value is wrong") {
+TEST_CASE("the first and the last value of a batch of transforms are sampled") {
   const std::int64_t batch = GENERATE(1, 3, 5, 100);
   const std::int64_t n = GENERATE(3, 12, 4096, (1 << 20) + 2);
   if (n > 4096 && batch > 3) return;  // slow, and no different
   const fft_case fft{{n}, kind::c2c, precision::fp32, placement::out_of_place, batch};
   CAPTURE(n, batch);
-  const auto pitch = static_cast<std::uint64_t>(2 * n);
-  const std::uint64_t end = pitch * static_cast<std::uint64_t>(batch);
-  const auto passes = [&](std::uint64_t wrong) {
-    const scalars impulses = [&](std::uint64_t i) { return i % pitch == 0 ? 1.0 : 0.0; };
-    const scalars flat = [&](std::uint64_t i) { return i == wrong ? 2.0 : i % 2 == 0 ? 1.0 : 0.0; };
-    return check_fft(fft, impulses, flat).passed();
-  };
-  CHECK(passes(end));
-  CHECK_FALSE(passes(0));
-  CHECK_FALSE(passes(end - 1));
-}
-
-TEST_CASE("the wrong direction fails, though its round trip would be right") {
-  std::vector<complex> data = signal(64, 1, false);
-  const array input = packed(data, 64, 64, false, 128);
-  dft(data, {64}, 1);
-  const fft_case fft{{64}, kind::c2c, precision::fp16};
-  CHECK_FALSE(check_fft(fft, in(input), in(packed(data, 64, 64, false, 128))).passed());
+  const auto places = fft_reference(fft, [](std::uint64_t) { return 1.0; }).places;
+  CHECK(*std::min_element(places.begin(), places.end()) == 0);
+  CHECK(*std::max_element(places.begin(), places.end()) == fft.output_bytes() / sizeof(float) - 1);
 }
 
 TEST_CASE("the input made for complex-to-real is the spectrum of a real signal") {
@@ -236,7 +184,7 @@ TEST_CASE("the input made for complex-to-real is the spectrum of a real signal")
   CHECK(values(pitch + 3) == raw[pitch + 3]);
 }
 
-TEST_CASE("a convolution by transforms passes, and one without its scale fails") {
+TEST_CASE("a convolution's reference agrees with one by transforms") {
   std::vector<complex> a = signal(216, 1, false);
   std::vector<complex> b = signal(216, 2, false);
   const array left = packed(a, 6, 6, false, 12);
@@ -246,8 +194,7 @@ TEST_CASE("a convolution by transforms passes, and one without its scale fails")
   for (std::size_t i = 0; i < a.size(); ++i) a[i] *= b[i];
   dft(a, {6, 6, 6}, 1);
   const array out = packed(a, 6, 6, false, 12);
-  CHECK(check_convolution(6, in(left), in(right), in(scaled(out, 1.0 / 216))).passed());
-  CHECK_FALSE(check_convolution(6, in(left), in(right), in(out)).passed());
+  CHECK(agrees(convolution_reference(6, in(left), in(right)), scaled(out, 1.0 / 216)));
 }
 
 TEST_CASE("sizes are classed by their prime factors") {
@@ -258,20 +205,11 @@ TEST_CASE("sizes are classed by their prime factors") {
   CHECK(size_class({127, 22}) == "other");
 }
 
-TEST_CASE("a call's check knows its pitches, its bias, its beta and its activation") {
-  suites::gemm_call call({suites::type::fp32, 2, 1, 2});
+TEST_CASE("a call's reference knows its pitches, its bias, its beta and its activation") {
+  gemm_call call({type::fp32, 2, 1, 2});
   call.a.pitch = 3;
   call.beta = call.bias = true;
-  call.activation = suites::activation::relu;
-  const auto of = [](std::vector<double> values) {
-    return [values](std::uint64_t i) { return values.at(i); };
-  };
-  const auto passes = [&](const std::vector<double>& c) {
-    return check_call(call, of({1, -2, NAN, 3, -4}), of({5, 6}), of({8, 8}), of({100, 1}), of(c))
-        .passed();
-  };
-  CHECK(passes({127, 0}));
-  CHECK_FALSE(passes({127, -29}));
-  CHECK_FALSE(passes({123, 0}));
-  CHECK_FALSE(passes({27, 0}));
+  call.activation = activation::relu;
+  CHECK(agrees(gemm_reference(call, in({1, -2, NAN, 3, -4}), in({5, 6}), in({8, 8}), in({100, 1})),
+               {127, 0}));
 }
