@@ -1,0 +1,3 @@
+add_executable(kernel_checks main.cpp problem.cu
+  cub_sums.cu elementwise.cu matrices.cu rows.cu signals.cu)
+target_link_libraries(kernel_checks PRIVATE tare::compiled tare::cublas tare::cufft)
