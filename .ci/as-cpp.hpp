@@ -27,6 +27,17 @@ long long clock64();
 float atomicAdd(float* address, float value);
 unsigned atomicAdd(unsigned* address, unsigned value);
 unsigned __ballot_sync(unsigned mask, int predicate);
+int min(int a, int b);
+int max(int a, int b);
+float rsqrtf(float x);
+float erfinvf(float x);
+void sincospif(float x, float* sine, float* cosine);
+// NOLINTBEGIN(bugprone-reserved-identifier)
+float __fadd_rn(float a, float b);
+float __fmul_rn(float a, float b);
+float __uint_as_float(unsigned bits);
+unsigned __float_as_uint(float value);
+// NOLINTEND(bugprone-reserved-identifier)
 float norm4df(float a, float b, float c, float d);
 float __shfl_xor_sync(unsigned mask, float value,
                       int step);  // NOLINT(bugprone-reserved-identifier)

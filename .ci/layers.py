@@ -10,7 +10,7 @@ from pathlib import Path
 # From the bottom up: a folder of detail/, and the public headers that stand beside it.
 LAYERS = {
     "base": "activity duration error finding kernel_facts memory_snapshot method operation options"
-    " result scope_guard version",
+    " output_error result scope_guard version",
     "judge": "",
     "output": "comparison explanation print ranking trace",
     "cuda": "buffer check event memory report rotation stopwatch stream",

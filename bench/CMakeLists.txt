@@ -12,6 +12,10 @@ else()
     COMMAND "${CMAKE_COMMAND}" -E false VERBATIM)
 endif()
 
+if(NOT TARGET kernel_checks)
+  add_subdirectory(kernels)
+endif()
+
 add_library(spin STATIC timers/spin.cu)
 target_link_libraries(spin PUBLIC tare::tare)
 

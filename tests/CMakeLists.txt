@@ -130,6 +130,9 @@ if(TARGET tare::cupti)
   add_subdirectory(../bench/causes causes)
   add_gpu_test(gpu.causes $<TARGET_FILE:causes>)
 endif()
+add_subdirectory(../bench/kernels kernels)
+add_gpu_test(gpu.kernel_checks $<TARGET_FILE:kernel_checks>)
+share_the_card(gpu.kernel_checks)
 set_tests_properties(gpu.blocking PROPERTIES ENVIRONMENT CUDA_LAUNCH_BLOCKING=1)
 
 if(TARGET tare::cupti)  # a kernel that launches another needs separable compilation

@@ -14,7 +14,7 @@ target_link_libraries(bindings INTERFACE nanobind-static)
 target_compile_options(bindings INTERFACE -Os -Wall -Wextra -Wshadow -Wconversion)
 target_compile_definitions(bindings INTERFACE TARE_COMPILED)
 
-add_library(job OBJECT source/job.cpp source/operands.cpp)
+add_library(job OBJECT source/job.cpp source/operands.cpp source/returned.cpp)
 add_library(engine OBJECT source/engine.cpp source/results.cpp)
 foreach(part job engine)
   target_link_libraries(${part} PRIVATE bindings tare::tare)

@@ -74,7 +74,8 @@ inline std::string to_string(const comparison& c) {
   const auto add = [&](const char* side, const result& r, const result& earlier) {
     detail::append(text, "\n  %s %s, %zu sample%s", side, detail::headline(r).c_str(),
                    r.samples().size(), r.samples().size() == 1 ? "" : "s");
-    text += detail::loop_text(r, "; ", "") + detail::findings_text(r, earlier);
+    text += detail::loop_text(r, "; ", "") + detail::check_text(r, "\n  ") +
+            detail::findings_text(r, earlier);
   };
   add("baseline: ", c.baseline(), {});
   add("candidate:", c.candidate(), c.baseline());

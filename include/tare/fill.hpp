@@ -1,7 +1,6 @@
 #pragma once
 
-#include <tare/detail/fill/element.hpp>
-#include <tare/detail/fill/kernels.hpp>
+#include <tare/detail/fill/fill_pass.hpp>
 #include <tare/memory.hpp>
 
 // The functions that touch memory take the current device's, or pinned memory. They wait for the
@@ -13,10 +12,16 @@ namespace tare {
 /// less power on plainer data, and so runs faster. Integers get random bits.
 template <class T>
 void fill_random(T* data, std::size_t count, std::uint64_t seed) {
+  detail::fill({data, checked_size(count), detail::encoding_of<T>()}, seed, 0);
+}
+
+/// The same for `rows` rows of `columns` elements, with a scale that differs from row to row and
+/// along each row, by up to 64 times in all. A norm or a sum over part of a row then shows.
+template <class T>
+void fill_varied(T* data, std::size_t rows, std::size_t columns, std::uint64_t seed) {
   constexpr detail::encoding type = detail::encoding_of<T>();
-  detail::run_fill_kernel(
-      "tare_fill", {detail::address_of(data), checked_size(count, type.parts), type.bytes,
-                    detail::mix(seed), type.mantissa_bits, type.bias, detail::most_halvings(type)});
+  static_assert(type.bias != 0, "fill_varied is for floating-point types");
+  detail::fill({data, checked_size(rows, columns), type}, seed, checked_size(columns, type.parts));
 }
 
 template <class T>
@@ -32,7 +37,7 @@ template <class T>
 [[nodiscard]] double random_value(std::uint64_t seed, std::uint64_t index) noexcept {
   constexpr detail::encoding type = detail::encoding_of<T>();
   static_assert(type.bias != 0, "random_value is for floating-point types");
-  return detail::value_of_draw(type, detail::draw(seed, index));
+  return detail::value_of(type, detail::random_bits(type, detail::draw(detail::mix(seed), index)));
 }
 
 /// Poisons an output, so that `count_not_finite` finds whatever a call leaves unwritten.
@@ -50,11 +55,10 @@ template <class T>
 [[nodiscard]] std::uint64_t count_not_finite(const T* data, std::size_t count) {
   constexpr detail::encoding type = detail::encoding_of<T>();
   static_assert(type.bias != 0, "an integer is always finite");
-  const device_buffer<std::uint64_t> total(std::vector<std::uint64_t>(1));
-  detail::run_fill_kernel("tare_count",
-                          {detail::address_of(data), checked_size(count, type.parts), type.bytes,
-                           type.not_finite, detail::address_of(total.data())});
-  return total.to_host().front();
+  detail::encoding scalar = type;
+  scalar.parts = 1;
+  const detail::elements all{data, checked_size(count, type.parts), scalar};
+  return detail::run_alone(detail::pass_over(detail::pass::step::survey_input, all)).faults.count;
 }
 
 }  // namespace tare

@@ -26,6 +26,9 @@ enum class pitfall {
   bad_input,
   light_load,
   slow_rank,
+  less_accurate,
+  different_result,
+  overrun,
 };
 
 /// Any number of pitfalls: `{pitfall::synchronizes, pitfall::host_bound}`.
@@ -69,10 +72,11 @@ struct finding {
 
 inline const char* to_string(pitfall value) noexcept {
   return detail::name_of(
-      value, {"no_work",     "stray_work",   "synchronizes", "host_bound", "leak",
-              "above_peak",  "wrong_result", "throttled",    "contended",  "drift",
-              "imprecise",   "degraded",     "uneven",       "less_work",  "empty_kernel",
-              "debug_build", "untraced",     "bad_input",    "light_load", "slow_rank"});
+      value, {"no_work",       "stray_work",       "synchronizes", "host_bound", "leak",
+              "above_peak",    "wrong_result",     "throttled",    "contended",  "drift",
+              "imprecise",     "degraded",         "uneven",       "less_work",  "empty_kernel",
+              "debug_build",   "untraced",         "bad_input",    "light_load", "slow_rank",
+              "less_accurate", "different_result", "overrun"});
 }
 
 }  // namespace tare

@@ -51,6 +51,11 @@ class result {
   }
   [[nodiscard]] std::vector<operation> operations() const&& { return operations(); }
 
+  /// Empty unless its outputs were held against a reference, or against the baseline's.
+  [[nodiscard]] std::optional<tare::output_error> output_error() const noexcept {
+    return data().output_error;
+  }
+
   /// What the timer read.
   [[nodiscard]] duration gross() const noexcept { return duration(data().gross); }
   /// The overhead that was taken off it.

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <tare/detail/cuda/entry_points.hpp>
+#include <tare/detail/operands/passes.hpp>
 #include <utility>
 
 #include "double/callbacks.hpp"
@@ -157,6 +158,30 @@ task flush(device& on, std::size_t bytes) {
   };
 }
 
+/// The first block does all the work. A touch changes nothing, and would only slow the tests.
+task pass_over_data(void** parameters, unsigned blocks) {
+  using tare::detail::pass;
+  using tare::detail::pass_figures;
+  return [job = *static_cast<pass*>(parameters[0]),
+          results = *static_cast<pass_figures**>(parameters[1]), blocks](double) {
+    pass_figures found;
+    if (job.what != pass::step::touch) job.run(0, 1, found);
+    for (unsigned i = 0; results != nullptr && i < blocks; ++i)
+      results[i] = i == 0 ? found : pass_figures{};
+    return static_cast<double>(job.scalars() * job.data.type.bytes) / memory_rate;
+  };
+}
+
+status pointer_attribute(void* value, int which, std::uint64_t address) {
+  constexpr int range_start = 11;
+  return call([&] {
+    const auto [start, bytes] = range_of(reinterpret_cast<const void*>(address));
+    *static_cast<std::uint64_t*>(value) =
+        which == range_start ? reinterpret_cast<std::uint64_t>(start) : bytes;
+    return start != nullptr ? cudaSuccess : cudaErrorInvalidValue;
+  });
+}
+
 status launch(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
               unsigned block_y, unsigned block_z, unsigned shared_bytes, cudaStream_t stream,
               void** parameters, void**) {
@@ -172,6 +197,7 @@ status launch(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
     if (name == "tare_gate") run = gate(address, word(1), microseconds(2));
     if (name == "tare_read_clock") run = read_clock(on, address, microseconds(1));
     if (name == "tare_flush_l2") run = flush(on, word(1));
+    if (name == "tare_pass") run = pass_over_data(parameters, grid_x);
     return enqueue_kernel(resolve(on, stream), run);
   };
   const launch_shape shape{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
@@ -230,6 +256,7 @@ void* driver_function(const char* name) {
       {"cuKernelGetParamInfo", erased(parameter_info)},
       {"cuFuncGetAttribute", erased(function_attribute)},
       {"cuKernelGetAttribute", erased(kernel_attribute)},
+      {"cuPointerGetAttribute", erased(pointer_attribute)},
       {"cuLaunchKernel", erased(launch)},
       {"cuCtxWaitEvent", erased(context_wait)},
       {"cuCtxRecordEvent", erased(context_record)}};

@@ -110,13 +110,19 @@ void* module_data() {
   return data.data();
 }
 
-space space_of(const void* pointer) {
-  if (pointer == module_data()) return space::device;
+std::pair<const char*, std::size_t> range_of(const void* pointer) {
   const char* address = static_cast<const char*>(pointer);
   auto after = blocks().upper_bound(address);
-  if (after == blocks().begin()) return space::pageable;
-  --after;
-  return address < after->first + after->second.bytes ? after->second.where : space::pageable;
+  if (after == blocks().begin()) return {};
+  const auto& [start, held] = *--after;
+  if (address >= start + held.bytes) return {};
+  return {start, held.bytes};
+}
+
+space space_of(const void* pointer) {
+  if (pointer == module_data()) return space::device;
+  const char* start = range_of(pointer).first;
+  return start != nullptr ? blocks().at(start).where : space::pageable;
 }
 
 }  // namespace sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "double/machine.hpp"
 
@@ -14,6 +15,8 @@ void* allocate(device& on, space where, std::size_t bytes);
 void release(void* pointer);
 /// A page of device memory that belongs to no allocation, as a variable in a module does.
 void* module_data();
+/// The start and the size of its allocation; null if it is in none.
+std::pair<const char*, std::size_t> range_of(const void* pointer);
 space space_of(const void* pointer);
 
 }  // namespace sim

@@ -5,6 +5,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     const sim::space where = sim::space_of(ptr);
     *attributes = {};
     attributes->device = static_cast<int>(&on - sim::state().devices.data());
+    if (where != sim::space::pageable) attributes->devicePointer = const_cast<void*>(ptr);
     attributes->type = where == sim::space::pageable  ? cudaMemoryTypeUnregistered
                        : where == sim::space::pinned  ? cudaMemoryTypeHost
                        : where == sim::space::managed ? cudaMemoryTypeManaged

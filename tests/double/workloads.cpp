@@ -6,6 +6,7 @@
 #include "double/kernels.hpp"
 #include "double/machine.hpp"
 #include "double/threads.hpp"
+#include "support/formula.hpp"
 
 namespace {
 
@@ -146,6 +147,14 @@ void add(cudaStream_t stream, std::int64_t* counter, std::int64_t amount) {
     return 0;
   };
   launch("_Z10add_kernelPll", one_thread, stream, run, counter, amount);
+}
+
+void compute(cudaStream_t stream, const formula& what) {
+  const model run = [=](sim::device&, double) {
+    for (std::size_t i = 0; i < what.count; ++i) what.compute(i);
+    return 5;
+  };
+  launch("_Z14compute_kernel7formula", wide, stream, run, what.y, what.x);
 }
 
 void bad_launch(cudaStream_t stream) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <tare/check.hpp>
 
+#include "support/formula.hpp"
 #include "support/workloads.hpp"
 
 namespace {
@@ -52,6 +53,11 @@ __global__ void write_kernel(uint4* data, std::size_t count) {
 }
 
 __global__ void add_kernel(std::int64_t* counter, std::int64_t amount) { *counter += amount; }
+
+__global__ void compute_kernel(workload::formula what) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < what.count) what.compute(i);
+}
 
 __global__ void assert_kernel(bool holds) { assert(holds); }
 
@@ -113,6 +119,11 @@ void spin_for(cudaStream_t stream, std::int64_t* microseconds, std::int64_t next
 
 void add(cudaStream_t stream, std::int64_t* counter, std::int64_t amount) {
   add_kernel<<<1, 1, 0, stream>>>(counter, amount);
+}
+
+void compute(cudaStream_t stream, const formula& what) {
+  constexpr unsigned threads = 256;
+  compute_kernel<<<static_cast<unsigned>(what.count / threads + 1), threads, 0, stream>>>(what);
 }
 
 void bad_launch(cudaStream_t stream) { spin_kernel<<<1, 4096, 0, stream>>>(0); }

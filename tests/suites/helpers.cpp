@@ -78,7 +78,7 @@ GPU_TEST("the device's fill is the host's, and stops at its end") {
   check_fill<__nv_fp8_e5m2>();
   CHECK(tare::random_buffer<float2>(3, 5).to_host()[2].y == tare::random_value<float>(5, 5));
   CHECK(tare::random_buffer<std::uint16_t>(3, 5).to_host()[2] ==
-        (tare::detail::draw(5, 2) & 0xffffU));
+        (tare::detail::draw(tare::detail::mix(5), 2) & 0xffffU));
 }
 
 GPU_TEST("infinities and NaNs are counted, and the largest numbers are not") {

@@ -20,7 +20,8 @@ tare::result measure(nb::handle described, nb::handle callable) {
 tare::comparison compare(nb::handle described, nb::handle baseline, nb::handle candidate) {
   job given(described);
   const nb::gil_scoped_release unlocked;
-  const detail::probe_set probes(given.operands, given.options, true);
+  const detail::operand_list compared = given.to_compare();
+  const detail::probe_set probes(compared, given.options, true);
   return detail::run(given.body(baseline), {given.body(candidate)}, given.options, 0, false,
                      probes.get())
       .front();
@@ -32,7 +33,8 @@ tare::ranking rank(nb::handle described,
   const nb::gil_scoped_release unlocked;
   std::vector<detail::body> all;
   for (const auto& [name, callable] : named) all.emplace_back(given.body(callable)).name = &name;
-  const detail::probe_set probes(given.operands, given.options, true);
+  const detail::operand_list compared = given.to_compare();
+  const detail::probe_set probes(compared, given.options, true);
   return tare::ranking(detail::run_race(all, given.options, 0, false, probes.get()));
 }
 

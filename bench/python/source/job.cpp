@@ -77,12 +77,6 @@ tare::options options_of(nb::handle dictionary) {
   return made;
 }
 
-/// What it returns is dropped at once: the frameworks free memory in the stream's order.
-void call(nb::handle callable) {
-  const nb::gil_scoped_acquire gil;
-  callable();
-}
-
 }  // namespace
 
 job::job(nb::handle described)
@@ -96,13 +90,22 @@ job::job(nb::handle described)
 
 job::~job() { current_framework = outer_; }
 
+tare::detail::operand_list job::to_compare() {
+  const tare::detail::operand_list& declared = operands;
+  return {declared.all, tare::detail::make_operand_probe<void>, &returned_};
+}
+
 tare::detail::body job::body(nb::handle callable) {
   const auto timed = [this, callable](cudaStream_t) {
     if (rotates_) ++tare::detail::process_wide::rotation_uses;
-    call(callable);
+    const nb::gil_scoped_acquire gil;
+    returned_.offer(callable());
   };
   const auto prepared = [this, timed](tare::iteration& it) {
-    call(setup_);
+    {
+      const nb::gil_scoped_acquire gil;
+      setup_();
+    }
     it.time(timed);
   };
   return setup_.is_none() ? tare::detail::erase(bodies_.add([&] { return timed; }))

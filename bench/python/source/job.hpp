@@ -7,11 +7,33 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <list>
 #include <tare/tare.hpp>
 
 namespace binding {
 
 namespace nb = nanobind;
+
+using array = nb::ndarray<nb::ro>;
+
+/// Hands the engine what a body returns. Only making and destroying it, and `offer`, need the GIL.
+class returned final : public tare::detail::returned_values {
+ public:
+  /// Unless the engine wants it, it is dropped at once: the frameworks free memory in the stream's
+  /// order.
+  void offer(nb::object value);
+
+ private:
+  void keep() override;
+  std::vector<tare::detail::returned_array> take() override;
+  void release() noexcept override;
+  tare::detail::elements number_in(nb::handle value);
+
+  bool is_wanted_ = false;
+  nb::object value_;
+  std::vector<array> arrays_;
+  std::list<std::int64_t> numbers_;
+};
 
 /// A measurement, as a `tare._job.Job` describes it. Only making and destroying it need the GIL.
 class job final : tare::detail::framework {
@@ -23,6 +45,9 @@ class job final : tare::detail::framework {
 
   /// The engine's form of a body, with the set-up. It lives as long as the job.
   [[nodiscard]] tare::detail::body body(nb::handle callable);
+
+  /// The operands, and what the bodies return.
+  [[nodiscard]] tare::detail::operand_list to_compare();
 
   tare::options options;
   tare::operands operands;
@@ -36,12 +61,16 @@ class job final : tare::detail::framework {
   nb::object setup_;
   framework* outer_ = nullptr;
   bool rotates_;
-  std::vector<nb::ndarray<nb::ro>> arrays_;
+  std::vector<array> arrays_;
+  returned returned_;
   tare::detail::kept_values bodies_;
 };
 
 /// From a `tare.Operand`. `kept` gets what must live as long as the operand does.
-tare::operand operand_of(nb::handle described, std::vector<nb::ndarray<nb::ro>>& kept);
+tare::operand operand_of(nb::handle described, std::vector<array>& kept);
+
+/// Empty for a type that tare can't read.
+std::optional<tare::detail::encoding> encoding_for(nb::dlpack::dtype type);
 
 void add_results(nb::module_& to);
 

@@ -9,14 +9,12 @@
 #include "job.hpp"
 
 namespace binding {
-namespace {
 
-using array = nb::ndarray<nb::ro>;
 using tare::detail::encoding;
 using tare::detail::encoding_of;
 using tare::detail::role;
 
-encoding encoding_for(nb::dlpack::dtype type) {
+std::optional<encoding> encoding_for(nb::dlpack::dtype type) {
   // By DLPack's code and bits. 10 and 12 are its E4M3FN and E5M2.
   static const std::map<std::pair<int, int>, encoding> others{
       {{2, 16}, encoding_of<__half>()},
@@ -29,13 +27,13 @@ encoding encoding_for(nb::dlpack::dtype type) {
       {{10, 8}, encoding_of<__nv_fp8_e4m3>()},
       {{12, 8}, encoding_of<__nv_fp8_e5m2>()}};
   if (type.lanes == 1 && type.code <= 1 && type.bits % 8 == 0 && type.bits <= 64)
-    return {type.bits / 8U, 0, 0, 0, 1, type.code == 0};
+    return encoding{type.bits / 8U, 0, 0, 0, 1, type.code == 0};
   const auto known = others.find({type.code, type.bits});
   if (type.lanes == 1 && known != others.end()) return known->second;
-  throw nb::type_error(
-      "An operand's elements must be integers, booleans, FP8 to FP64, or complex FP32 or FP64. "
-      "Give a view of any other type as integers.");
+  return std::nullopt;
 }
+
+namespace {
 
 /// The strides and lengths of its axes that are longer than 1.
 std::vector<std::pair<std::int64_t, std::size_t>> layout_of(const array& given) {
@@ -57,7 +55,10 @@ tare::detail::elements elements_in(const array& given) {
           "An operand can't have gaps or repeats, as a slice or a broadcast has. "
           "Declare the whole tensor that it is a view of.");
   }
-  return {given.data(), given.size(), encoding_for(given.dtype())};
+  if (const auto type = encoding_for(given.dtype())) return {given.data(), given.size(), *type};
+  throw nb::type_error(
+      "An operand's elements must be integers, booleans, FP8 to FP64, or complex FP32 or FP64. "
+      "Give a view of any other type as integers.");
 }
 
 array array_of(nb::handle tensor) {
@@ -88,6 +89,7 @@ tare::operand operand_of(nb::handle described, std::vector<array>& kept) {
   const array data = kept.emplace_back(array_of(described.attr("tensor")));
   tare::detail::declaration made{roles.at(nb::cast<std::string>(described.attr("role"))),
                                  elements_in(data)};
+  made.bytes_after = nb::cast<std::optional<std::uint64_t>>(described.attr("bytes_after"));
   if (const nb::object expected = described.attr("expect"); !expected.is_none()) {
     const array reference = kept.emplace_back(array_of(expected));
     if (layout_of(reference) != layout_of(data))

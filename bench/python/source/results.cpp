@@ -86,6 +86,10 @@ void add_result(nb::module_& to) {
       .has("samples", &finding::samples)
       .has("accepted", &finding::accepted)
       .prints();
+  record<tare::output_error>(to, "OutputError")
+      .has("worst", &tare::output_error::worst)
+      .has("allowed", &tare::output_error::allowed)
+      .has("relative", &tare::output_error::relative);
   record<tare::operation>(to, "Operation")
       .has("name", &tare::operation::name)
       .has("kind", &tare::operation::kind)
@@ -99,6 +103,7 @@ void add_result(nb::module_& to) {
       .has("interval", &result::interval)
       .has("spread", &result::spread)
       .has("samples", samples_of)
+      .has("output_error", &result::output_error)
       .has("write_back", &result::write_back)
       .has("enqueue_time", &result::enqueue_time)
       .has("first_call", &result::first_call)

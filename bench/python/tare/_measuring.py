@@ -19,12 +19,12 @@ def measure(body: Body, **options: Unpack[Options]) -> Result:
 
 
 def compare(baseline: Body, candidate: Body, **options: Unpack[Options]) -> Comparison:
-    """Is `candidate` faster? An output without `expect` is held against the baseline's."""
+    """Is `candidate` faster? Outputs, and what it returns, are held against the baseline's."""
     return Job(options).run([baseline, candidate], _engine.compare)
 
 
 def rank(candidates: Mapping[str, Body], **options: Unpack[Options]) -> Ranking:
-    """Which is fastest? An output without `expect` is held against the first candidate's."""
+    """Which is fastest? Outputs, and what they return, are held against those of the most."""
     if not isinstance(candidates, Mapping):
         raise TypeError(
             f"rank takes a dictionary of names and bodies, not {type(candidates).__name__}."

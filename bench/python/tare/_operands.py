@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
 
+from . import _layout
+
 
 @dataclass(frozen=True, eq=False)
 class Operand:
@@ -20,6 +22,11 @@ class Operand:
             raise TypeError("rtol and atol must be numbers.")
         if (self.rtol is None) != (self.atol is None):
             raise TypeError("Give both rtol and atol, or neither: they replace the default together.")
+
+    @property
+    def bytes_after(self) -> int | None:
+        """For source/operands.cpp."""
+        return _layout.bytes_after(self.tensor)
 
 
 def input(tensor: object) -> Operand:

@@ -4,6 +4,7 @@
 #include <tare/memory_snapshot.hpp>
 #include <tare/method.hpp>
 #include <tare/operation.hpp>
+#include <tare/output_error.hpp>
 
 namespace tare {
 
@@ -66,6 +67,7 @@ struct result_figures {
   double sm_clock = 0;
   double peak_bandwidth = 0;
   work amount;
+  std::optional<tare::output_error> output_error;
   /// The body has said that some calls do more than others.
   bool amounts_differ = false;
   /// Some work could be timed only by an event for all streams.

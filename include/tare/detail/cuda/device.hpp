@@ -31,6 +31,12 @@ inline int device_attribute(cudaDeviceAttr which, int device = current_device())
   return value;
 }
 
+inline cudaPointerAttributes attributes_of(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  TARE_CHECK(cudaPointerGetAttributes(&attributes, pointer));
+  return attributes;
+}
+
 /// In bytes a second; 0 for an integrated GPU, which reports no true memory clock.
 inline double rated_bandwidth(int device = current_device()) {
   if (device_attribute(cudaDevAttrIntegrated, device) != 0) return 0;

@@ -5,7 +5,7 @@
 
 namespace tare::detail {
 
-/// Every parameter of tare's kernels is 64 bits wide.
+/// Every parameter of the timer's kernels is 64 bits wide.
 using kernel_arguments = std::array<std::uint64_t, 7>;
 
 inline std::uint64_t address_of(const volatile void* pointer) noexcept {
@@ -34,8 +34,13 @@ class ptx_kernel {
               unsigned threads) const {
     std::uint64_t* const at = arguments.data();
     std::array<void*, 7> pointers{at, at + 1, at + 2, at + 3, at + 4, at + 5, at + 6};
-    TARE_CHECK(api_->cuLaunchKernel_(function_, blocks, 1, 1, threads, 1, 1, 0, stream,
-                                     pointers.data(), nullptr));
+    launch_with(stream, pointers.data(), blocks, threads);
+  }
+
+  void launch_with(cudaStream_t stream, void** parameters, unsigned blocks,
+                   unsigned threads) const {
+    TARE_CHECK(api_->cuLaunchKernel_(function_, blocks, 1, 1, threads, 1, 1, 0, stream, parameters,
+                                     nullptr));
   }
 
   /// Adds a launch of one thread, without arguments, behind `last`, which may be null.

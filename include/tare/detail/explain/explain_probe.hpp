@@ -54,7 +54,7 @@ class explain_probe final : public trace_probe {
     trace_probe::stop();
   }
 
-  void before_iteration(const iteration_info& next) override {
+  void before_iteration(const iteration_info& next, evidence& /*body*/) override {
     is_routine_ = next.index > 1 && !next.inspected;
     if (next.index == 0) local_.start();  // that call is no sample
     if (listing_ != nullptr) activity_feed::take();

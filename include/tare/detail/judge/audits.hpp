@@ -20,12 +20,44 @@ inline remark failed_check(const audited& a) {
 }
 
 inline remark wrong_output(const audited& a) {
-  if (a.body.operands.wrong_output.empty()) return {};
+  if (a.body.operands.answers.wrong.empty()) return {};
   return found(
-      "The time of a wrong answer means nothing. Fix the kernel or the reference. If the "
-      "difference is rounding, set a tolerance; if the body also reads an output, declare it "
-      "with tare::in_out.",
-      "%s", a.body.operands.wrong_output.c_str());
+      "The time of a wrong answer means nothing. Fix the kernel or the reference, and declare all "
+      "that the body reads. If such a difference is meant, set a tolerance.",
+      "%s", a.body.operands.answers.wrong.c_str());
+}
+
+/// `text` is the evidence, if there is any.
+inline remark disqualifying(const std::string& text, const char* remedy) {
+  return text.empty() ? remark{} : remark{remedy, text, {}, true};
+}
+
+inline remark coarse_output(const audited& a) {
+  remark seen = disqualifying(
+      a.body.operands.answers.less_accurate,
+      "If that is accurate enough, accept less_accurate or set a tolerance. Otherwise it may owe "
+      "its speed to fewer digits. Rounding is measured only if the inputs are declared.");
+  seen.disqualifies = !a.body.operands.answers.may_win;
+  return seen;
+}
+
+inline remark other_return_value(const audited& a) {
+  return disqualifying(a.body.operands.answers.different,
+                       "It can't win. If the two aren't meant to agree, or agree well enough, "
+                       "accept different_result.");
+}
+
+inline remark written_past_the_end(const audited& a) {
+  return disqualifying(a.body.operands.overrun,
+                       "Check the kernel's bounds. If it owns that memory, declare it too, or "
+                       "accept overrun.");
+}
+
+inline remark restoring_disturbs_l2(const audited& a) {
+  if (!a.body.operands.disturbs_l2) return {};
+  return found("Use mode::cold, or measure once more without in_out.",
+               "the operands are about as large as L2, so restoring the in_out data changes what a "
+               "call finds there. The time can be a third too long or too short.");
 }
 
 inline remark suspect_input(const audited& a) {
@@ -250,8 +282,9 @@ inline remark moving_median(const audited& a) {
 inline remark wide_interval(const audited& a) {
   constexpr const char* remedy =
       "Allow more time or more samples, or find what varies between calls.";
-  // In a comparison or a ranking, the goal that was reached is the verdict.
-  if (a.figures.stop == stop_reason::precision || a.figures.stop == stop_reason::lost) return {};
+  // In a comparison or a ranking, the goal that was reached is the verdict. Where a finding has
+  // ended sampling, more time wouldn't help.
+  if (a.figures.stop != stop_reason::time && a.figures.stop != stop_reason::count) return {};
   if (a.gross.size() < fewest_for_interval) {
     return found(remedy,
                  "a 95%% interval needs %zu samples, and there are %zu. It shows their range.",
@@ -294,6 +327,9 @@ struct audit {
 inline constexpr std::array audits{
     audit{pitfall::wrong_result, whole_body, failed_check},
     audit{pitfall::wrong_result, whole_body, wrong_output},
+    audit{pitfall::less_accurate, whole_body, coarse_output},
+    audit{pitfall::different_result, whole_body, other_return_value},
+    audit{pitfall::overrun, whole_body, written_past_the_end},
     audit{pitfall::bad_input, whole_body, suspect_input},
     audit{pitfall::leak, whole_body, growing_memory},
     audit{pitfall::contended, whole_body, another_thread},
@@ -303,6 +339,7 @@ inline constexpr std::array audits{
     audit{pitfall::degraded, whole_body, unwatched},
     audit{pitfall::degraded, whole_body, old_driver},
     audit{pitfall::degraded, whole_body, gate_turned_off},
+    audit{pitfall::degraded, whole_body, restoring_disturbs_l2},
     audit{pitfall::debug_build, whole_body, built_for_debugging},
     audit{pitfall::host_bound, whole_body, light_load},
     audit{pitfall::drift, whole_body, unsettled_load},

@@ -159,11 +159,44 @@ struct leak_evidence {
   bool pinned = false;
 };
 
-/// What was seen of a body's declared inputs and outputs. A text is empty if nothing is amiss, and
+/// What was seen of a body's answers. Here and below, a text is empty if nothing is amiss, and
 /// otherwise whole sentences, the first in lower case.
+struct answer_evidence {
+  std::string wrong;
+  std::string less_accurate;
+  /// It is less accurate than its reference, but not than the baseline.
+  bool may_win = false;
+  /// Of what it returns.
+  std::string different;
+  /// Of the output that came nearest to its limit.
+  std::optional<output_error> error;
+
+  void add_error(const std::optional<output_error>& more) noexcept {
+    const auto share = [](const output_error& of) {
+      return of.worst > 0 ? of.worst / of.allowed : 0;
+    };
+    if (more && (!error || share(*more) > share(*error))) error = more;
+  }
+
+  /// Of each kind, the earlier text stays.
+  void add(const answer_evidence& later) {
+    if (wrong.empty()) wrong = later.wrong;
+    if (different.empty()) different = later.different;
+    if (less_accurate.empty()) {
+      less_accurate = later.less_accurate;
+      may_win = later.may_win;
+    }
+    add_error(later.error);
+  }
+};
+
+/// What was seen of a body's declared inputs and outputs.
 struct operand_evidence {
-  std::string wrong_output;
+  answer_evidence answers;
   std::string bad_input;
+  std::string overrun;
+  /// Restoring the `in_out` data leaves L2 otherwise than a call would.
+  bool disturbs_l2 = false;
   /// This body, and no other, was seen to change an input.
   bool changes_input = false;
   /// An output was held against a reference, or against the baseline's.
@@ -230,7 +263,7 @@ struct evidence {
   std::string failure;
 
   [[nodiscard]] bool is_wrong() const noexcept {
-    return failed_at >= 0 || !operands.wrong_output.empty();
+    return failed_at >= 0 || !operands.answers.wrong.empty();
   }
 };
 

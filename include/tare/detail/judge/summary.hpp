@@ -100,6 +100,7 @@ class summary {
     r->stop = why_;
     r->dropped = body_.dropped;
     r->peak = body_.peak;
+    r->output_error = body_.operands.answers.error;
     r->device = machine_.device;
     r->overhead_error = machine_.overhead.usual_error();
     r->tick = machine_.overhead.tick;

@@ -2,7 +2,8 @@
 
 // What the user has said of one operand.
 
-#include <tare/detail/operands/encoding.hpp>
+#include <tare/detail/base/standard.hpp>
+#include <tare/detail/operands/passes.hpp>
 
 namespace tare::detail {
 
@@ -16,6 +17,7 @@ struct elements {
 
   [[nodiscard]] std::uint64_t scalars() const noexcept { return count * type.parts; }
   [[nodiscard]] std::uint64_t bytes() const noexcept { return scalars() * type.bytes; }
+  [[nodiscard]] scalar_array array() const noexcept { return {const_cast<void*>(data), type}; }
 };
 
 /// A value may be `absolute + relative * |expected|` from the one expected.
@@ -31,6 +33,31 @@ struct declaration {
   /// Owns a reference that was given as a temporary.
   std::shared_ptr<const void> kept_reference{};
   std::optional<detail::tolerance> tolerance{};
+  /// Where a framework's allocator hides it from CUDA: the bytes from the end of the data to the
+  /// end of its allocation.
+  std::optional<std::uint64_t> bytes_after{};
+};
+
+/// An array that a call has returned. Two are compared if their `kind`s are equal.
+struct returned_array {
+  elements data;
+  /// Its place in what was returned, its shape and its type.
+  std::string kind;
+  /// Such as "the returned value [1]".
+  std::string name;
+};
+
+/// What bodies in another language return.
+class returned_values {
+ public:
+  /// What the next call returns is to be kept.
+  virtual void keep() = 0;
+  /// After that call. The arrays live until the next `keep`, or `release`.
+  virtual std::vector<returned_array> take() = 0;
+  virtual void release() noexcept = 0;
+
+ protected:
+  ~returned_values() = default;
 };
 
 }  // namespace tare::detail

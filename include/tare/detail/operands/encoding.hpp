@@ -1,6 +1,8 @@
 #pragma once
 
-#include <tare/detail/base/standard.hpp>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
 
 // Only declared, since their headers would double every user's compile time.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -29,6 +31,8 @@ struct encoding {
   bool is_signed = true;
 
   [[nodiscard]] constexpr bool is_integer() const noexcept { return bias == 0; }
+  /// Kernels compute such types in FP32, so their own rounding is most of their error.
+  [[nodiscard]] constexpr bool is_narrow() const noexcept { return bytes <= 2; }
   [[nodiscard]] constexpr std::uint64_t sign_bit() const noexcept {
     return std::uint64_t{1} << (8 * bytes - 1);
   }

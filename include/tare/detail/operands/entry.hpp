@@ -12,14 +12,17 @@ using owned_probe = std::shared_ptr<probe>;
 
 /// Throws for operands that are wrong in any way that needs no GPU to see. It borrows `all`.
 template <class Unused>
-owned_probe make_operand_probe(span<const declaration> all, mode how, bool comparing);
+owned_probe make_operand_probe(span<const declaration> all, returned_values* returns, mode how,
+                               bool comparing);
 
 /// Each operand brings one, so that a program without operands has none of the probe's code.
-using probe_maker = owned_probe (*)(span<const declaration>, mode, bool);
+using probe_maker = owned_probe (*)(span<const declaration>, returned_values*, mode, bool);
 
 struct operand_list {
   std::vector<declaration> all;
   probe_maker make_probe = nullptr;
+  /// To be compared as well, unless it is null.
+  returned_values* returns = nullptr;
 };
 
 /// The probes of one measurement: that of its operands, if it has any, and then any `other`.
@@ -28,8 +31,8 @@ class probe_set {
   probe_set(const operand_list& operands, const options& given, bool comparing,
             probe* other = nullptr) {
     if (operands.make_probe != nullptr) {
-      owned_ =
-          operands.make_probe({operands.all.data(), operands.all.size()}, given.mode, comparing);
+      owned_ = operands.make_probe({operands.all.data(), operands.all.size()}, operands.returns,
+                                   given.mode, comparing);
       all_[count_++] = owned_.get();
     }
     if (other != nullptr) all_[count_++] = other;
@@ -61,12 +64,14 @@ using element_of =
 namespace tare::detail {
 
 template <class Unused>
-owned_probe make_operand_probe(span<const declaration> all, mode how, bool comparing) {
-  return std::make_shared<operand_probe<Unused>>(all, how, comparing);
+owned_probe make_operand_probe(span<const declaration> all, returned_values* returns, mode how,
+                               bool comparing) {
+  return std::make_shared<operand_probe<Unused>>(all, returns, how, comparing);
 }
 
 #ifdef TARE_DETAIL_BUILD_ENGINE
-template owned_probe make_operand_probe<void>(span<const declaration>, mode, bool);
+template owned_probe make_operand_probe<void>(span<const declaration>, returned_values*, mode,
+                                              bool);
 #endif
 
 }  // namespace tare::detail

@@ -1,116 +1,147 @@
 #pragma once
 
-#include <tare/detail/operands/l2_refill.hpp>
-#include <tare/detail/operands/original_data.hpp>
-#include <tare/detail/operands/tolerance.hpp>
+#include <tare/detail/operands/error_rule.hpp>
+#include <tare/detail/operands/pass_runner.hpp>
 #include <tare/detail/operands/validation.hpp>
+#include <tare/detail/operands/wording.hpp>
 
 namespace tare::detail {
+
+/// Other values for the floating-point inputs, for one call. The default is the user's own.
+struct input_change {
+  static constexpr std::size_t all = SIZE_MAX;
+
+  /// Halving keeps signs, order, symmetry and sparsity, and so suits nearly any kernel.
+  bool halves = false;
+  /// Each value is that of another element, for outputs that don't depend on the inputs' scale.
+  bool resamples = false;
+  /// The place of the one input that is halved, among those that can change.
+  std::size_t only = all;
+  /// Picks the random nudges, unless it is 0. Its negative gives the opposite ones.
+  int nudge = 0;
+
+  [[nodiscard]] bool is_none() const noexcept { return !halves && !resamples && nudge == 0; }
+
+  [[nodiscard]] input_change with_nudge(int which) const noexcept {
+    return {halves, resamples, only, which};
+  }
+};
 
 /// All that the bodies read, `in_out` data included: what it holds, and keeping it so.
 class inputs {
  public:
-  /// Downloads them all.
-  explicit inputs(span<const declaration> all) : all_(all) {
+  /// Copies them all. It writes to none.
+  inputs(span<const declaration> all, pass_runner& passes) : passes_(passes) {
     for (const declaration& each : all) {
+      if (each.role != role::input && !each.data.type.is_integer())
+        nudge_bits_ = std::max(nudge_bits_, nudge_bits_for(each.data.type));
       if (each.role == role::output) continue;
       const std::string name = operand_name(all, each);
-      read_.push_back({&each, name, original_data(each, name)});
+      kept_elements saved(each.data, name);
+      const pass_figures held = passes_.run(pass_over(pass::step::survey_input, saved.get()));
+      read_.push_back({&each, name, std::move(saved), held});
+    }
+    if (nudge_bits_ == 0) nudge_bits_ = nudge_bits_for(encoding_of<float>());
+    // Beside other data, whole numbers are likely to be indices, counts or a mask.
+    const bool any_fractions = std::any_of(read_.begin(), read_.end(),
+                                           [](const entry& each) { return each.held.digest > 0; });
+    for (const entry& each : read_) {
+      if (!each.declared->data.type.is_integer() && (each.held.digest > 0 || !any_fractions) &&
+          each.held.counted > 0)
+        changeable_.push_back(&each);
     }
   }
 
   /// What is odd about their values, as sentences.
   [[nodiscard]] std::string oddities() const {
     constexpr std::uint64_t more_than_coefficients = 16;
-    const bool any_data = std::any_of(read_.begin(), read_.end(), [](const entry& each) {
-      return !each.original.held().all_zero();
-    });
+    const bool any_data = std::any_of(read_.begin(), read_.end(),
+                                      [](const entry& each) { return each.held.counted > 0; });
     std::string text;
     for (const entry& each : read_) {
-      const contents& held = each.original.held();
-      const elements& data = each.declared->data;
+      const elements& data = each.saved.get();
+      const tally& not_finite = each.held.faults;
       const bool is_accumulator = each.declared->role == role::in_out && any_data;
-      if (held.all_zero() && data.count >= more_than_coefficients && !is_accumulator)
+      if (each.held.counted == 0 && data.count >= more_than_coefficients && !is_accumulator)
         add_sentence(text, each.name + " is all zeros.");
-      if (held.not_finite().count > 0)
-        add_sentence(
-            text, each.name + " is not finite in " + held.not_finite().text(data.count, data.type));
+      if (not_finite.count > 0) {
+        add_sentence(text,
+                     each.name + " is not finite in " +
+                         tally_text(not_finite, data, "is " + value_text(data, not_finite.first)));
+      }
     }
     return text;
   }
 
   [[nodiscard]] bool are_finite() const {
-    return std::all_of(read_.begin(), read_.end(), [](const entry& each) {
-      return each.original.held().not_finite().count == 0;
-    });
+    return std::all_of(read_.begin(), read_.end(),
+                       [](const entry& each) { return each.held.faults.count == 0; });
   }
 
-  [[nodiscard]] double reordering_error_of(const elements& output) const noexcept {
+  /// How many an `input_change` applies to.
+  [[nodiscard]] std::size_t changeable() const noexcept { return changeable_.size(); }
+
+  /// The mean nudge of the input that gets the largest, as a share of the value. It is 0 if there
+  /// is nothing to nudge.
+  [[nodiscard]] double nudge_size() const noexcept {
     double most = 0;
-    for (const entry& each : read_)
-      most = std::max(most, reordering_error(each.original.held(), output));
+    for (const entry* each : changeable_) {
+      const encoding& type = each->declared->data.type;
+      most = std::max(most, precision_of(type) * static_cast<double>(steps_for(type) + 1) / 2);
+    }
     return most;
   }
 
-  /// On the device; null unless it is `in_out`.
-  [[nodiscard]] const void* saved_copy_of(const declaration& declared) const noexcept {
-    for (const entry& each : read_) {
-      if (each.declared == &declared) return each.original.saved();
-    }
-    return nullptr;
-  }
-
-  /// Makes the copies on the device, which last until `free_saved`.
-  void save(mode how) {
-    for (entry& each : read_) {
-      if (each.declared->role != role::in_out) continue;
-      each.original.save(each.name);
-      if (how == mode::hot && !refill_) refill_.emplace(all_);
-    }
-    TARE_CHECK(cudaDeviceSynchronize());
-  }
-
-  void free_saved() noexcept {
-    for (entry& each : read_) each.original.free_saved();
-    refill_.reset();
-    must_restore_ = may_have_changed_ = false;
-  }
-
   /// Before each call of a body.
-  void hand_over() {
+  void hand_over(const input_change& change = {}) {
     restore();
     must_restore_ = may_have_changed_ = true;
+    if (change.is_none()) return;
+    are_altered_ = true;
+    for (std::size_t i = 0; i < changeable_.size(); ++i) {
+      const entry& each = *changeable_[i];
+      pass job = pass_over(pass::step::copy, each.declared->data, each.saved.get());
+      job.halves = change.halves && (change.only == input_change::all || change.only == i);
+      job.resamples = change.resamples;
+      job.key = draw(i, static_cast<std::uint64_t>(std::abs(change.nudge)));
+      job.nudge = change.nudge == 0 ? 0 : steps_for(job.data.type);
+      job.inverse = change.nudge < 0;
+      passes_.run_anywhere(job);
+    }
   }
 
-  [[nodiscard]] bool are_handed_over() const noexcept { return must_restore_ || may_have_changed_; }
+  /// After a call with a change: whether an `input` still has it. A body may fill its own inputs.
+  [[nodiscard]] bool kept_a_change() const {
+    return std::any_of(changeable_.begin(), changeable_.end(), [this](const entry* each) {
+      return each->declared->role == role::input && changes_of(*each).count > 0;
+    });
+  }
 
-  /// Puts the `in_out` data back, if a body has had it.
+  /// Puts back the `in_out` data, if a body has had it, and tare's own changes.
   void restore() {
-    if (!must_restore_) return;
-    bool any = false;
-    for (entry& each : read_) {
-      if (each.declared->role != role::in_out) continue;
-      each.original.restore();
-      any = true;
+    for (const entry& each : read_) {
+      if (are_altered_ || (must_restore_ && each.declared->role == role::in_out))
+        each.saved.copy_back(each.declared->data);
     }
-    if (refill_) refill_->enqueue();
-    if (any) TARE_CHECK(cudaDeviceSynchronize());
-    must_restore_ = false;
+    may_have_changed_ = may_have_changed_ && !are_altered_;
+    must_restore_ = are_altered_ = false;
   }
 
   /// Puts back any input that has changed, and says so in sentences that blame `culprit`.
   std::string undo_changes(const char* culprit) {
     std::string text;
-    if (!may_have_changed_) return text;
-    for (entry& each : read_) {
-      if (each.declared->role != role::input) continue;
+    if (are_altered_) restore();
+    for (const entry& each : read_) {
+      if (each.declared->role != role::input || !may_have_changed_) continue;
       const elements& data = each.declared->data;
-      const tally changed = each.original.undo_changes();
+      const tally changed = changes_of(each);
       if (changed.count == 0) continue;
+      const std::string detail = "went from " + value_text(each.saved.get(), changed.first) +
+                                 " to " + value_text(data, changed.first);
       add_sentence(text, format("%s was changed by %s in %s", each.name.c_str(), culprit,
-                                changed.text(data.count, data.type).c_str()));
+                                tally_text(changed, data, detail).c_str()));
+      each.saved.copy_back(data);
     }
-    TARE_CHECK(cudaDeviceSynchronize());
     may_have_changed_ = false;
     return text;
   }
@@ -119,14 +150,29 @@ class inputs {
   struct entry {
     const declaration* declared;
     std::string name;
-    original_data original;
+    kept_elements saved;
+    /// Of `pass::step::survey_input`.
+    pass_figures held;
   };
 
-  span<const declaration> all_;
+  [[nodiscard]] std::uint64_t steps_for(const encoding& type) const noexcept {
+    return std::uint64_t{1} << (type.mantissa_bits - std::min(type.mantissa_bits, nudge_bits_));
+  }
+
+  [[nodiscard]] tally changes_of(const entry& one) const {
+    const elements& data = one.declared->data;
+    if (passes_.are_identical(data, one.saved.get())) return {};
+    return passes_.run_anywhere(pass_over(pass::step::find_changes, data, one.saved.get())).faults;
+  }
+
+  pass_runner& passes_;
   std::list<entry> read_;
-  std::optional<l2_refill> refill_;
+  std::vector<const entry*> changeable_;
+  /// The bits of a mantissa that a nudge leaves alone, for the finest output.
+  std::uint64_t nudge_bits_ = 0;
   bool must_restore_ = false;
   bool may_have_changed_ = false;
+  bool are_altered_ = false;
 };
 
 }  // namespace tare::detail

@@ -1,124 +1,136 @@
 #pragma once
 
-#include <tare/detail/judge/evidence.hpp>
-#include <tare/detail/operands/inputs.hpp>
-#include <tare/detail/operands/output_check.hpp>
+#include <tare/detail/operands/answer.hpp>
+#include <tare/detail/operands/pass_runner.hpp>
+#include <tare/detail/operands/validation.hpp>
 
 namespace tare::detail {
 
-/// All that the bodies write, `in_out` data included: who writes it, and what it is held against.
+/// All that the bodies write or return, as the slots of their answers: who writes each, and where.
 class outputs {
  public:
-  /// Makes room for the baseline's results, if `comparing`.
-  outputs(span<const declaration> all, bool comparing) : all_(all), comparing_(comparing) {
+  /// `returns` may be null.
+  outputs(span<const declaration> all, returned_values* returns, pass_runner& passes)
+      : all_(all), returns_(returns), passes_(passes) {
     for (const declaration& each : all) {
-      if (each.role != role::input) written_.push_back({&each, operand_name(all, each)});
+      if (each.role == role::input) continue;
+      written_.push_back({&each, &each, &each});
+      slots_.push_back({operand_name(all, each), each.tolerance});
     }
     for (entry& each : written_) {
-      if (comparing && !each.declared->reference) each.source = &each;
       for (entry& other : written_) {
         if (!expects(*each.declared, *other.declared)) continue;
-        each.source = &other;
-        each.by_baseline = other.by_candidates = false;
+        each.by_baseline = other.declared;
+        other.by_candidates = nullptr;
       }
     }
-    for (entry& each : written_) {
-      entry* kept = each.source;
-      if (kept != nullptr && kept->of_baseline.get() == nullptr)
-        kept->of_baseline = host_bytes(kept->declared->data.bytes(), kept->name);
+  }
+
+  outputs(const outputs&) = delete;
+  outputs& operator=(const outputs&) = delete;
+  ~outputs() {
+    if (returns_ != nullptr) returns_->release();
+  }
+
+  /// The declared ones come first.
+  [[nodiscard]] const std::vector<slot>& slots() const noexcept { return slots_; }
+
+  /// Whether all bodies write the same memory, so that any may be the baseline.
+  [[nodiscard]] bool are_shared() const noexcept {
+    return std::all_of(written_.begin(), written_.end(),
+                       [](const entry& each) { return each.by_baseline == each.by_candidates; });
+  }
+
+  /// The operand that `body` writes for a slot, if that is the slot's own.
+  [[nodiscard]] const declaration* operand(std::size_t slot, std::size_t body) const noexcept {
+    const bool is_own =
+        slot < written_.size() && written_[slot].by(body) == written_[slot].declared;
+    return is_own ? written_[slot].declared : nullptr;
+  }
+
+  /// The references that the user has given.
+  [[nodiscard]] answer given() const {
+    answer all;
+    for (std::size_t i = 0; i < written_.size(); ++i) {
+      const entry& each = written_[i];
+      const bool is_given = each.declared->reference && each.by_baseline == each.declared;
+      add(all, is_given ? *each.declared->reference : elements{},
+          "the reference of " + slots_[i].name);
     }
+    return all;
   }
 
   /// What one call of `body` moves, if it reads each input and writes each output once.
   [[nodiscard]] std::uint64_t bytes(std::size_t body) const noexcept {
     std::uint64_t sum = 0;
     for (const declaration& each : all_) sum += each.role == role::input ? each.data.bytes() : 0;
-    for (const entry& each : written_) {
-      if (each.is_written_by(body))
-        sum += each.declared->data.bytes() * (each.declared->role == role::in_out ? 2 : 1);
+    for (std::size_t i = 0; i < written_.size(); ++i) {
+      if (const declaration* own = operand(i, body))
+        sum += own->data.bytes() * (own->role == role::in_out ? 2 : 1);
     }
     return sum;
   }
 
-  /// Before a new set of bodies.
-  void forget() noexcept {
-    checks_.clear();
-    baseline_ = 0;
-    has_kept_results_ = false;
+  /// Before a call whose answer is wanted. `is_single` says that it is no batch of calls.
+  void prepare(std::size_t body, bool is_single, bool inverse_poison = false) {
+    for (std::size_t i = 0; i < written_.size(); ++i) {
+      const declaration* own = operand(i, body);
+      if (own == nullptr || own->role != role::output) continue;
+      pass job = pass_over(pass::step::poison, own->data);
+      job.inverse = inverse_poison;
+      passes_.run_anywhere(job);
+    }
+    takes_returned_ = returns_ != nullptr && is_single;
+    if (takes_returned_) returns_->keep();
   }
 
-  /// Before an inspected call of `body`.
-  void poison(std::size_t body, bool late, const inputs& read) {
-    if (body >= checks_.size()) checks_.resize(body + 1);
-    // A baseline that has failed gives way to the next body, if that writes the same outputs.
-    const auto shared = [](const entry& each) { return each.by_baseline && each.by_candidates; };
-    if (!has_kept_results_ && std::all_of(written_.begin(), written_.end(), shared))
-      baseline_ = body;
-    for (entry& each : written_) {
-      if (late || !each.is_written_by(body)) continue;
-      checks_[body].push_back(
-          {&each, output_check(*each.declared, read.saved_copy_of(*each.declared), each.name,
-                               read.reordering_error_of(each.declared->data), !read.are_finite())});
+  /// After it. An array of a kind that no body has returned before gets a new slot.
+  answer collect(std::size_t body) {
+    answer all;
+    for (std::size_t i = 0; i < written_.size(); ++i) {
+      const declaration* own = written_[i].by(body);
+      add(all, own != nullptr ? own->data : elements{}, slots_[i].name);
     }
-    for (check& each : checks_[body]) each.state.prepare(late);
+    if (!takes_returned_) return all;
+    const std::vector<returned_array> arrays = returns_->take();
     TARE_CHECK(cudaDeviceSynchronize());
-  }
-
-  /// After it.
-  void look(std::size_t body, evidence& gathered) {
-    operand_evidence& seen = gathered.operands;
-    const bool is_baseline = comparing_ && body == baseline_;
-    const bool has_baseline = !is_baseline && has_kept_results_;
-    std::string wrong;
-    for (check& each : checks_[body]) {
-      const std::optional<reference> expected = each.operand->expected(has_baseline);
-      unsigned char* copy = is_baseline ? each.operand->of_baseline.get() : nullptr;
-      add_sentence(wrong, each.state.look(expected, copy));
-      seen.outputs_checked = seen.outputs_checked || expected.has_value();
+    std::unordered_map<std::string, elements> by_kind;
+    for (const returned_array& each : arrays) {
+      const auto is_it = [&](const entry& one) { return overlap(one.declared->data, each.data); };
+      if (std::any_of(written_.begin(), written_.end(), is_it)) continue;
+      by_kind.emplace(each.kind, each.data);
+      if (known_kinds_.emplace(each.kind, 0).second) slots_.push_back({each.name, {}, each.kind});
     }
-    if (checks_.size() > 2 && wrong.find("the baseline's") != std::string::npos)
-      wrong += " The baseline is the first candidate whose output seemed sound.";
-    if (seen.wrong_output.empty()) seen.wrong_output = wrong;
-    if (is_baseline) has_kept_results_ = !gathered.is_wrong();  // a wrong one is no reference
+    for (std::size_t i = written_.size(); i < slots_.size(); ++i)
+      add(all, by_kind[slots_[i].kind], slots_[i].name);
+    return all;
   }
 
  private:
   struct entry {
     const declaration* declared;
-    std::string name;
-    bool by_baseline = true;
-    bool by_candidates = true;
-    /// The operand in which the baseline leaves this one's reference, if it does.
-    entry* source = nullptr;
-    host_bytes of_baseline{};
+    /// Where the baseline leaves this slot's values, and where the others do, if they do.
+    const declaration* by_baseline;
+    const declaration* by_candidates;
 
-    [[nodiscard]] bool is_written_by(std::size_t body) const noexcept {
+    [[nodiscard]] const declaration* by(std::size_t body) const noexcept {
       return body == 0 ? by_baseline : by_candidates;
     }
-
-    [[nodiscard]] std::optional<reference> expected(bool has_baseline) const {
-      if (source == nullptr)
-        return declared->reference ? std::optional(reference{*declared->reference}) : std::nullopt;
-      if (!has_baseline) return std::nullopt;
-      elements kept = source->declared->data;
-      kept.data = source->of_baseline.get();
-      return reference{kept, true};
-    }
   };
 
-  struct check {
-    const entry* operand;
-    output_check state;
-  };
+  static void add(answer& to, elements data, const std::string& name) {
+    const void* near = data.data != nullptr ? address_on_device(data) : nullptr;
+    if (near != nullptr) data.data = near;
+    to.add(data, name, near == nullptr);
+  }
 
   span<const declaration> all_;
-  bool comparing_;
-  std::list<entry> written_;
-  /// For each body.
-  std::vector<std::list<check>> checks_;
-  std::size_t baseline_ = 0;
-  /// Those of its latest inspected call, which was sound.
-  bool has_kept_results_ = false;
+  returned_values* returns_;
+  pass_runner& passes_;
+  std::vector<entry> written_;
+  std::vector<slot> slots_;
+  std::unordered_map<std::string, int> known_kinds_;
+  bool takes_returned_ = false;
 };
 
 }  // namespace tare::detail

@@ -8,12 +8,6 @@
 
 namespace tare::detail {
 
-inline cudaPointerAttributes attributes_of(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  TARE_CHECK(cudaPointerGetAttributes(&attributes, pointer));
-  return attributes;
-}
-
 /// From `pointer` to the end of its allocation; nothing if the driver doesn't say.
 inline std::optional<std::uint64_t> bytes_from(const void* pointer) {
   constexpr int range_start = 11;  // CU_POINTER_ATTRIBUTE_RANGE_START_ADDR
@@ -50,6 +44,15 @@ inline void require_allocated(const elements& given, const std::string& name,
 inline bool is_on_current_device(const elements& given) {
   const cudaPointerAttributes where = attributes_of(given.data);
   return where.type == cudaMemoryTypeDevice && where.device == current_device();
+}
+
+/// Null if the current device's kernels can't reach it.
+inline void* address_on_device(const elements& given) {
+  const cudaPointerAttributes where = attributes_of(given.data);
+  const bool is_elsewhere =
+      where.type == cudaMemoryTypeUnregistered ||
+      (where.type == cudaMemoryTypeDevice && where.device != current_device());
+  return is_elsewhere ? nullptr : where.devicePointer;
 }
 
 }  // namespace tare::detail

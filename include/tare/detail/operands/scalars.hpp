@@ -1,124 +1,96 @@
 #pragma once
 
-// Reading scalars of any encoding on the host.
+// The bits of one scalar of any encoding. This is compiled for the device too: see passes.hpp.
 
-#include <tare/detail/base/text.hpp>
 #include <tare/detail/operands/encoding.hpp>
 
 namespace tare::detail {
 
-/// Operands go through the host in chunks of this many scalars.
-inline constexpr std::size_t chunk_scalars = std::size_t{1} << 18U;
+template <class To, class From>
+To same_bits(From from) noexcept {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
 
-/// Consecutive scalars of an operand, on the host.
-struct chunk {
-  const unsigned char* data;
-  std::size_t size;
-  /// The place of the first in the operand.
-  std::uint64_t first;
-  encoding type;
+inline double power_of_two(std::int64_t exponent) noexcept {
+  return same_bits<double>(static_cast<std::uint64_t>(exponent + 1023) << 52U);
+}
 
-  [[nodiscard]] std::size_t bytes() const noexcept { return size * type.bytes; }
-  [[nodiscard]] std::uint64_t bits(std::size_t index) const noexcept {
-    std::uint64_t value = 0;  // CUDA's hosts are all little-endian
-    std::memcpy(&value, data + index * type.bytes, type.bytes);
-    return value;
+/// These three go by the bits, since -ffast-math takes all values for finite.
+inline bool is_finite(const encoding& type, std::uint64_t bits) noexcept {
+  return type.is_integer() || (bits & type.not_finite) != type.not_finite;
+}
+
+inline bool is_nan(const encoding& type, std::uint64_t bits) noexcept {
+  return !is_finite(type, bits) && (bits & type.mantissa_mask()) != 0;
+}
+
+inline bool is_zero(const encoding& type, std::uint64_t bits) noexcept {
+  return (type.is_integer() ? bits : bits & ~type.sign_bit()) == 0;
+}
+
+inline std::uint64_t exponent_field(const encoding& type, std::uint64_t bits) noexcept {
+  return (bits & ~type.sign_bit()) >> type.mantissa_bits;
+}
+
+/// Exact, but for integers of more than 53 bits.
+inline double value_of(const encoding& type, std::uint64_t bits) noexcept {
+  const std::uint64_t sign = type.sign_bit();
+  if (type.is_integer()) {
+    return type.is_signed ? static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign))
+                          : static_cast<double>(bits);
   }
-};
-
-template <class T>
-T load_as(const void* data, std::size_t index = 0) noexcept {
-  T value;
-  std::memcpy(&value, static_cast<const unsigned char*>(data) + index * sizeof value, sizeof value);
-  return value;
-}
-
-/// Calls `act` with a zero of the unsigned type that has `bytes` bytes.
-template <class Act>
-void with_unsigned(std::uint64_t bytes, const Act& act) {
-  if (bytes == 1) return act(std::uint8_t{});
-  if (bytes == 2) return act(std::uint16_t{});
-  if (bytes == 4) return act(std::uint32_t{});
-  act(std::uint64_t{});
-}
-
-// These go by the bits, since -ffast-math makes std::isnan false for everything.
-
-inline constexpr std::uint64_t infinity_bits = 0x7ff0'0000'0000'0000;
-
-inline bool is_finite(double value) noexcept {
-  return load_as<std::uint64_t>(&value) << 1U < infinity_bits << 1U;
-}
-
-inline bool is_nan(double value) noexcept {
-  return load_as<std::uint64_t>(&value) << 1U > infinity_bits << 1U;
-}
-
-/// For the floating-point types of one and two bytes.
-template <class Bits>
-void widen_small(const encoding type, const unsigned char* data, std::size_t count, double* out) {
   // In a double's own fields, the exponent and the mantissa give the value but for the bias.
-  const double rebias = std::ldexp(1.0, 1023 - static_cast<int>(type.bias));
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::uint64_t bits = load_as<Bits>(data, i);
-    std::uint64_t wide = (bits & ~type.sign_bit()) << (52 - type.mantissa_bits);
-    if ((bits & type.not_finite) == type.not_finite) wide |= infinity_bits;
-    wide |= bits >> (8 * sizeof(Bits) - 1) << 63U;
-    out[i] = load_as<double>(&wide) * rebias;
-  }
+  std::uint64_t wide = (bits & ~sign) << (52 - type.mantissa_bits);
+  if (!is_finite(type, bits)) wide |= encoding_of<double>().not_finite;
+  if ((bits & sign) != 0) wide |= encoding_of<double>().sign_bit();
+  return same_bits<double>(wide) * power_of_two(1023 - static_cast<std::int64_t>(type.bias));
 }
 
-/// Writes the exact values of `count` floating-point scalars, from `begin` on.
-inline void widen(const chunk& from, std::size_t begin, std::size_t count, double* out) {
-  const unsigned char* data = from.data + begin * from.type.bytes;
-  if (from.type.bytes == 1) return widen_small<std::uint8_t>(from.type, data, count, out);
-  if (from.type.bytes == 2) return widen_small<std::uint16_t>(from.type, data, count, out);
-  if (from.type.bytes == 4) {
-    for (std::size_t i = 0; i < count; ++i) out[i] = load_as<float>(data, i);
-  } else {
-    std::memcpy(out, data, count * sizeof(double));
-  }
+/// SplitMix64.
+inline std::uint64_t draw(std::uint64_t key, std::uint64_t index) noexcept {
+  return mix(key + (index + 1) * 0x9e37'79b9'7f4a'7c15);
 }
 
-/// Few enough doubles to stay in the CPU's first cache.
-using double_block = std::array<double, 1024>;
-
-/// Calls `visit(index, value)` for each floating-point scalar.
-template <class Visit>
-void for_each_value(const chunk& from, const Visit& visit) {
-  double_block block;
-  double* const values = block.data();
-  for (std::size_t begin = 0; begin < from.size; begin += block.size()) {
-    const std::size_t count = std::min(block.size(), from.size - begin);
-    widen(from, begin, count, values);
-    for (std::size_t i = 0; i < count; ++i) visit(begin + i, values[i]);
-  }
+/// A scalar in (-1, 1) from one draw, halved `more` times. The mantissa comes from the low 52 bits,
+/// the sign from the next, and the exponent from the leading zeros of the top 11. Each binade is
+/// then half as likely as the one above, which is a uniform distribution whose small values have
+/// full mantissas too. It stops above the subnormals, so that no value is zero.
+inline std::uint64_t random_bits(const encoding& type, std::uint64_t drawn,
+                                 std::uint64_t more = 0) noexcept {
+  if (type.is_integer()) return drawn;
+  const auto halvings = more + static_cast<std::uint64_t>(__builtin_clzll(drawn | 1ULL << 52U));
+  const std::uint64_t exponent = halvings + 2 < type.bias ? type.bias - 1 - halvings : 1;
+  return exponent << type.mantissa_bits | (drawn & type.mantissa_mask()) |
+         ((drawn >> 52U & 1U) != 0 ? type.sign_bit() : 0);
 }
 
-/// The same for two chunks of one size: `visit(index, value, other_value)`.
-template <class Visit>
-void for_each_pair(const chunk& one, const chunk& other, const Visit& visit) {
-  double_block block;
-  double* const others = block.data();
-  for_each_value(one, [&](std::size_t i, double value) {
-    const std::size_t place = i % std::tuple_size_v<double_block>;
-    if (place == 0) widen(other, i, std::min(block.size(), other.size - i), others);
-    visit(i, value, others[place]);
-  });
+/// What an output is filled with. For floating-point types it is a NaN that no arithmetic makes.
+/// Integers get random bits, or their `inverse`.
+inline std::uint64_t poison_bits(const encoding& type, std::uint64_t index, bool inverse) noexcept {
+  if (!type.is_integer())
+    return type.sign_bit() | type.not_finite | (0xa5a5'a5a5'a5a5'a5a5 & type.mantissa_mask());
+  return (inverse ? ~mix(index + 1) : mix(index + 1)) & (2 * type.sign_bit() - 1);
 }
 
-/// With enough digits to tell any two values of the type apart.
-inline std::string value_text(const chunk& from, std::size_t index) {
-  if (from.type.is_integer()) {
-    const std::uint64_t bits = from.bits(index);
-    const std::uint64_t sign = from.type.sign_bit();
-    if (!from.type.is_signed) return format("%llu", static_cast<unsigned long long>(bits));
-    return format("%lld", static_cast<long long>((bits ^ sign) - sign));
-  }
-  double value = 0;
-  widen(from, index, 1, &value);
-  if (is_nan(value)) return "NaN";
-  return format("%.*g", from.type.bytes == 8 ? 17 : from.type.bytes == 4 ? 9 : 5, value);
+/// Whether halving or nudging it would leave it a normal number.
+inline bool can_change(const encoding& type, std::uint64_t bits) noexcept {
+  return is_finite(type, bits) && exponent_field(type, bits) > 1;
+}
+
+inline std::uint64_t halved(const encoding& type, std::uint64_t bits) noexcept {
+  return can_change(type, bits) ? bits - (type.mantissa_mask() + 1) : bits;
+}
+
+/// Moves it by up to `steps` in its last place, and by just as much if it is `outward` or not.
+inline std::uint64_t nudged(const encoding& type, std::uint64_t bits, std::uint64_t steps,
+                            bool outward) noexcept {
+  const std::uint64_t mantissa = bits & type.mantissa_mask();
+  if (mantissa + steps > type.mantissa_mask()) steps = type.mantissa_mask() + 1 - mantissa;
+  if (!can_change(type, bits) || !is_finite(type, bits + steps)) return bits;
+  if (outward) return bits + steps;
+  return bits - steps - (steps > mantissa ? steps - mantissa : 0);  // the steps below are half
 }
 
 }  // namespace tare::detail

@@ -55,6 +55,8 @@ TARE_DETAIL_ENTRY std::string ranking_text(const std::vector<placing>& all) {
               ratio_cell(one.judged.ratio), format("%zu", one.result.samples().size())},
              (only_in_loop ? "slower in a loop" : word) + brief_findings(one, explained, below));
   }
+  const std::string checked = placed > 0 ? check_text(all[0].result, "The best has its ") : "";
+  if (!checked.empty()) text += checked + '\n';
   text += below;
   // Neighbours with one reason share it.
   for (std::size_t i = placed, next = i; i < all.size(); i = next) {

@@ -71,6 +71,15 @@ inline std::string write_back_text(const result& r, const char* before) {
   return text;
 }
 
+/// Only for a check that has passed, since a finding has the figures of any other.
+inline std::string check_text(const result& r, const char* before) {
+  const std::optional<output_error> error = r.output_error();
+  if (!error || error->worst > error->allowed || !r.valid()) return {};
+  if (error->worst == 0) return format("%soutputs checked: no difference", before);
+  return format("%soutputs checked: worst error %.2g, where %.2g is allowed", before, error->worst,
+                error->allowed);
+}
+
 /// One line, in which operations of one name stand together.
 inline std::string operations_text(const result& r) {
   constexpr std::size_t most_named = 3;
@@ -140,7 +149,7 @@ TARE_DETAIL_ENTRY std::string result_text(const result& r) {
            sampling(r).c_str(), loop_text(r, "", "; ").c_str(),
            time_text(r.enqueue_time().count()).c_str(), time_text(r.first_call().count()).c_str(),
            rates(r, "\n  ").c_str());
-    text += write_back_text(r, "\n  ");
+    text += write_back_text(r, "\n  ") + check_text(r, "\n  ");
   }
   for (const result& phase : r.phases()) {
     if (r.valid() && !phase.valid()) {

@@ -12,11 +12,10 @@ class l2_flush {
   l2_flush(const kernels& code, cudaStream_t stream)
       : code_(code),
         stream_(stream),
-        bytes_(twice_l2_bytes()),
-        buffer_(
-            allocate_device(bytes_,
-                            "A cold measurement needs that much, twice the size of L2, to empty "
-                            "the cache. Free some device memory, or measure with mode::hot.")),
+        bytes_(affordable_bytes()),
+        buffer_(allocate_device(bytes_,
+                                "A cold measurement needs that much, the size of L2, to empty "
+                                "the cache. Free some device memory, or measure with mode::hot.")),
         blocks_(blocks_per_sm *
                 static_cast<unsigned>(device_attribute(cudaDevAttrMultiProcessorCount))),
         lines_can_persist_(device_attribute(cudaDevAttrMaxPersistingL2CacheSize) > 0) {
@@ -43,6 +42,14 @@ class l2_flush {
  private:
   static constexpr unsigned blocks_per_sm = 8;
   static constexpr unsigned threads = 256;
+
+  /// On a nearly full card, the body may need the memory. An H100 reads the same cold times after
+  /// three quarters of L2 as after twice L2, so the second half is only a margin for other cards.
+  static std::uint64_t affordable_bytes() {
+    constexpr std::uint64_t share_of_free = 8;
+    const std::uint64_t wanted = twice_l2_bytes();
+    return snapshot_device().device_free / share_of_free >= wanted ? wanted : wanted / 2;
+  }
 
   const kernels& code_;
   cudaStream_t stream_;

@@ -8,14 +8,16 @@ namespace tare::detail {
 
 /// Samples any number of bodies in rounds. A round is one sample of each, in random order, so that
 /// the clock, the heat and any neighbour act on all alike.
-class sampling_loop {
+class sampling_loop final : extra_calls {
  public:
   sampling_loop(session& shared, span<const body> bodies, const plan& how)
       : session_(shared), plan_(how), evidence_(bodies.size), order_(bodies.size) {
     session_.overhead.forget_old_readings();
     if (session_.profiling) plan_.probes = {};  // the profiler has what they need
-    for (const body& code : bodies)
-      trials_.emplace_back(shared, plan_, code, trials_.size(), evidence_[trials_.size()]);
+    for (const body& code : bodies) {
+      by_place_.push_back(
+          &trials_.emplace_back(shared, plan_, code, trials_.size(), evidence_[trials_.size()]));
+    }
     const auto can_loop = [](const evidence& each) { return each.loop.is_possible; };
     if (shared.settings.basis == basis::loop && bodies.size > 1 && !shared.profiling &&
         !std::all_of(evidence_.begin(), evidence_.end(), can_loop)) {
@@ -33,7 +35,10 @@ class sampling_loop {
     const scope_guard stop_probes([this] {
       for (probe* each : plan_.probes) each->stop();
     });
-    for (probe* each : plan_.probes) each->start(session_.timer);
+    for (probe* each : plan_.probes) {
+      if (!session_.team.has_others()) each->allow(*this);
+      each->start(session_.timer);
+    }
     for (std::size_t i = 0; i < evidence_.size(); ++i) evidence_[i].won = plan_.rule->has_won(i);
     if (!session_.profiling) warm_up();
     for (;;) {
@@ -98,6 +103,17 @@ class sampling_loop {
     return {evidence_.data(), evidence_.size()};
   }
 
+  [[nodiscard]] bool can_call(std::size_t body) const override {
+    return by_place_[body]->can_be_called();
+  }
+
+  void call(std::size_t body) override { by_place_[body]->call_for_probe(); }
+
+  void attempt(std::size_t body, function_ref<void(evidence&)> act) override {
+    attempt(*by_place_[body], [&] { act(evidence_[body]); });
+    ++evidence_[body].revision;
+  }
+
   /// The first body that is sound always takes part, since others may be held against it.
   void inspect(bool late) {
     evidence* first = nullptr;
@@ -112,6 +128,8 @@ class sampling_loop {
       // One that was held against the first vouches for that too.
       if (own.operands.outputs_checked) first->operands.outputs_checked = true;
     }
+    for (probe* each : plan_.probes) each->after_inspections(late);
+    if (plan_.probes.size > 0) session_.memory.change();
   }
 
   void warm_up() {
@@ -315,6 +333,7 @@ class sampling_loop {
   plan plan_;
   std::vector<evidence> evidence_;
   std::list<trial> trials_;
+  std::vector<trial*> by_place_;
   std::vector<trial*> order_;
   trial* running_ = nullptr;
   double deadline_ = HUGE_VAL;

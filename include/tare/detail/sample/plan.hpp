@@ -20,10 +20,25 @@ struct iteration_info {
   bool inspected = false;
 };
 
+/// Calls of the bodies that a probe may make, beside the engine's own.
+class extra_calls {
+ public:
+  /// False for one that has failed, or leaks.
+  [[nodiscard]] virtual bool can_call(std::size_t body) const = 0;
+  virtual void call(std::size_t body) = 0;
+  /// For calls outside the hooks of an iteration: in a race, an error in `act` ends only that body.
+  virtual void attempt(std::size_t body, function_ref<void(evidence&)> act) = 0;
+
+ protected:
+  ~extra_calls() = default;
+};
+
 /// Observes the calls of a measurement, off the clock. The engine knows only this much of a trace,
 /// or of operands. All hooks run with the measurement's device current and idle, and leave it idle.
 class probe {
  public:
+  /// Ahead of `start`, unless other ranks would have to make the same calls.
+  virtual void allow(extra_calls& /*calls*/) noexcept {}
   /// Before the first call. Under a profiler, no probe starts.
   virtual void start(event_timer& /*timer*/) {}
   /// While the measurement still has the device's turn; also after a `start` that threw.
@@ -38,8 +53,10 @@ class probe {
 
   /// Device memory that these two allocate or free is not charged to the body, if it is
   /// `inspected`.
-  virtual void before_iteration(const iteration_info& /*next*/) {}
+  virtual void before_iteration(const iteration_info& /*next*/, evidence& /*body*/) {}
   virtual void after_iteration(const iteration_info& /*last*/, evidence& /*body*/) {}
+  /// Once the bodies have made their first call, or their `late` one.
+  virtual void after_inspections(bool /*late*/) {}
 
   /// Around each call that is timed on the GPU.
   virtual void before_call() {}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tare/detail/sample/back_to_back.hpp>
+#include <tare/detail/sample/extra_call.hpp>
 #include <tare/detail/sample/leak_watch.hpp>
 #include <tare/detail/sample/phases.hpp>
 #include <tare/detail/sample/recording.hpp>
@@ -45,7 +46,7 @@ class trial final : iteration_services {
     const iteration_info info{place_, index_, aim == purpose::inspected};
     just_inspected_ = info.inspected;
     if (info.inspected) aim = purpose::untimed;
-    run_probes(info, [&](probe& each) { each.before_iteration(info); });
+    run_probes(info, [&](probe& each) { each.before_iteration(info, evidence_); });
     now_ = {aim, index_ < first_sample()};
     memory_.before();
     run_body();
@@ -60,6 +61,16 @@ class trial final : iteration_services {
     keep_or_drop();
     session_.busy += now_.use.busy;
     return now_.use;
+  }
+
+  /// One call that is no iteration.
+  void call_for_probe() {
+    extra_call(session_, scratch_).run(body_);
+    watch().take_allocations(this);
+  }
+
+  [[nodiscard]] bool can_be_called() const noexcept {
+    return evidence_.failure.empty() && evidence_.leak.iterations == 0;
   }
 
   /// Before any chunks are asked for, and after some have been made. Returns true if more samples
@@ -212,7 +223,7 @@ class trial final : iteration_services {
     ++evidence_.revision;
     just_inspected_ = false;
     now_ = {};
-    run_probes(info, [&](probe& each) { each.before_iteration(info); });
+    run_probes(info, [&](probe& each) { each.before_iteration(info, evidence_); });
     now_.use.busy = make();
     look_at_memory(iterations);
     run_probes(info, [&](probe& each) { each.after_iteration(info, evidence_); });

@@ -1,0 +1,215 @@
+#pragma once
+
+#include <tare/detail/operands/answer.hpp>
+#include <tare/detail/operands/error_rule.hpp>
+#include <tare/detail/operands/pass_runner.hpp>
+#include <tare/detail/operands/wording.hpp>
+#include <tare/output_error.hpp>
+#include <tuple>
+
+namespace tare::detail {
+
+/// One body's noise, as `error_rule.hpp` defines it.
+struct noise {
+  /// The root mean square in units, and as a share of the values'.
+  double in_units = 0;
+  double share = 0;
+  /// The largest jump that a nudge has caused, in units.
+  double jump = 0;
+};
+
+/// What is thought of one slot of an answer.
+struct grading {
+  detail::grade grade = detail::grade::right;
+  /// Empty if the slot wasn't compared.
+  std::optional<output_error> error{};
+  /// In last places of the values' root mean square.
+  double size = 0;
+  /// Unless it is right: what follows "differs from ...".
+  std::string text{};
+};
+
+/// One slot of a reference: its values, and as much as has been measured of their units.
+class expected_array {
+ public:
+  /// `nudge_size` is that of `inputs`. With `is_given`, the values are the user's, not a body's.
+  expected_array(pass_runner& passes, const elements& values, slot place, double nudge_size,
+                 bool is_given)
+      : passes_(passes),
+        values_(values),
+        slot_(std::move(place)),
+        nudge_size_(nudge_size),
+        is_given_(is_given) {}
+
+  /// Whether nudges could change its grades.
+  [[nodiscard]] bool takes_nudges() const noexcept { return units_.get() != nullptr && !is_blind_; }
+
+  /// Ahead of `widen`, for answers of that type.
+  void prepare(const encoding& of_answers) {
+    if (slot_.tolerance || units_.get() != nullptr) return;
+    type_ = of_answers.mantissa_bits <= values_.type.mantissa_bits ? of_answers : values_.type;
+    is_blind_ = nudge_size_ == 0;
+    start_units();
+  }
+
+  /// Takes a body's answers to no nudge and to two opposite ones.
+  void widen(const elements& middle, const elements& one, const elements& opposite) {
+    pass job = over_nudges(pass::step::widen_units, middle, one, opposite);
+    job.relative = precision_of(type_);
+    job.move_scale = type_.is_integer() ? 1 : std::min(1.0, precision_of(type_) / nudge_size_);
+    moves_.merge(passes_.run(job));
+  }
+
+  /// After some calls of `widen`.
+  void settle(bool is_last) {
+    is_blind_ = is_scrambled(moves_) || (is_last && moves_.counted == 0);
+    is_blind_ ? start_units() : find_floors();
+  }
+
+  [[nodiscard]] pass_figures noise_of(const elements& middle, const elements& one,
+                                      const elements& opposite) const {
+    pass job = over_nudges(pass::step::find_noise, middle, one, opposite);
+    job.absolute = least_unit(type_);
+    return passes_.run(job);
+  }
+
+  /// From the sum of `noise_of` over so many `pairs`.
+  [[nodiscard]] noise noise_from(const pass_figures& seen, int pairs) const {
+    if (is_scrambled(seen) || seen.counted == 0) return {};
+    return {std::sqrt(seen.in_units / pairs / static_cast<double>(values_.scalars())),
+            std::sqrt(seen.errors / seen.values), seen.worst};
+  }
+
+  /// Of the body that gave the values.
+  noise source_noise;
+
+  /// Without the `own` noise of the body that gave it, only a grade of `right` is final.
+  grading grade_of(const elements& got, const std::optional<noise>& own) {
+    if (slot_.tolerance) return by_tolerance(got, *slot_.tolerance);
+    if (units_.get() == nullptr && passes_.are_identical(got, values_))
+      return {grade::right, output_error{}};
+    prepare(got.type);
+    const error_limits limits = limits_for(type_);
+    const pass_figures seen = compare(got, {0, least_unit(type_)}, 0);
+    const noise mine = own.value_or(noise{});
+    const double size =
+        limits.size_of(seen, got.scalars(), is_given_ ? mine.jump : source_noise.jump);
+    auto [accurate, most] =
+        limits.unmeasured(seen, got.scalars(), slot_.is_returned() && type_.is_narrow());
+    if (!is_blind_) {
+      const bool is_rounded = is_given_ && values_.type.is_narrow();
+      std::tie(accurate, most) = limits.measured(
+          is_rounded ? limits.reference_noise : source_noise.in_units, mine.in_units);
+    }
+    grading made = figures_of(got, seen, size > 0 ? accurate / size : 1);
+    if (size <= accurate) return made;
+    made.grade = size <= most ? grade::less_accurate : grade::wrong;
+    if (own) made.text = text_of(got, made, seen, most * limits.worst_margin, mine);
+    return made;
+  }
+
+ private:
+  static bool is_scrambled(const pass_figures& moves) noexcept {
+    return moves.errors > scrambled_share * scrambled_share * moves.values;
+  }
+
+  [[nodiscard]] pass with_units(pass job) const noexcept {
+    job.units = static_cast<std::uint16_t*>(units_.get());
+    if (job.units != nullptr && !type_.is_integer()) job.floors = job.units + values_.scalars();
+    return job;
+  }
+
+  [[nodiscard]] pass over_nudges(pass::step what, const elements& middle, const elements& one,
+                                 const elements& opposite) const noexcept {
+    pass job = with_units(pass_over(what, one, middle));
+    job.opposite = opposite.array();
+    return job;
+  }
+
+  void start_units() {
+    const std::uint64_t count = values_.scalars() + values_.scalars() / unit_group + 1;
+    if (units_.get() == nullptr)
+      units_ = spare_memory(count * sizeof(std::uint16_t), "the errors to allow in " + slot_.name);
+    pass job = with_units(pass_over(pass::step::start_units, values_));
+    job.relative = precision_of(type_);
+    passes_.run(job);
+    find_floors();
+  }
+
+  void find_floors() {
+    if (!type_.is_integer()) passes_.run(with_units(pass_over(pass::step::find_floors, values_)));
+  }
+
+  [[nodiscard]] pass_figures compare(const elements& got, const tolerance& more,
+                                     double bound) const {
+    pass job = with_units(pass_over(pass::step::compare, got, values_));
+    job.relative = more.relative;
+    job.absolute = more.absolute;
+    job.bound = bound;
+    return passes_.run(job);
+  }
+
+  /// The errors could be `room` times as large.
+  [[nodiscard]] grading figures_of(const elements& got, const pass_figures& seen,
+                                   double room) const {
+    if (seen.counted == 0) return {grade::right, output_error{}};
+    const double share = std::sqrt(seen.errors / std::max(seen.values, 1e-300));
+    return {grade::right, output_error{seen.worst_error, seen.worst_error * room, share},
+            got.type.is_integer() ? 0 : share / precision_of(got.type)};
+  }
+
+  [[nodiscard]] grading by_tolerance(const elements& got, const tolerance& allowed) const {
+    const pass_figures seen = compare(got, allowed, 1);
+    grading made = figures_of(got, seen, seen.worst > 0 ? 1 / seen.worst : 1);
+    if (seen.faults.count == 0) return made;
+    const double expected = value_of(values_.type, download_bits(values_, seen.faults.first));
+    made.grade = grade::wrong;
+    made.text =
+        "in " + tally_text(seen.faults, got,
+                           mismatch(got, seen.faults.first) +
+                               format(", with a tolerance of %.3g",
+                                      allowed.absolute + allowed.relative * std::abs(expected)));
+    return made;
+  }
+
+  [[nodiscard]] std::string mismatch(const elements& got, std::uint64_t at) const {
+    const bool unwritten = download_bits(got, at) == poison_bits(got.type, at, false);
+    return format("is %s%s where %s was expected", value_text(got, at).c_str(),
+                  unwritten ? " (tare's poison, so it was not written)" : "",
+                  value_text(values_, at).c_str());
+  }
+
+  /// `bound` is the most that one element may be off by.
+  [[nodiscard]] std::string text_of(const elements& got, const grading& made,
+                                    const pass_figures& seen, double bound,
+                                    const noise& own) const {
+    if (seen.worst > bound) {
+      const tally beyond = compare(got, {0, least_unit(type_)}, bound).faults;
+      return "in " + tally_text(beyond, got, mismatch(got, beyond.first));
+    }
+    std::string text = format("by %.2g of the values' size.", made.error->relative);
+    if (is_blind_) {
+      text += " How much of that is rounding couldn't be measured.";
+    } else {
+      append(text, " Its own rounding errors are about %.2g", own.share);
+      text += is_given_ ? "." : format(", and the baseline's %.2g.", source_noise.share);
+    }
+    return text + format(" The worst element, %s, %s.", place_text(got, seen.worst_at).c_str(),
+                         mismatch(got, seen.worst_at).c_str());
+  }
+
+  pass_runner& passes_;
+  elements values_;
+  slot slot_;
+  double nudge_size_;
+  bool is_given_;
+  /// The less precise of the answers' and the values'.
+  encoding type_{};
+  /// And after them, their floors. There are none until an answer has differed.
+  spare_memory units_;
+  pass_figures moves_;
+  /// Nudges tell nothing, so a unit is only the last place.
+  bool is_blind_ = false;
+};
+
+}  // namespace tare::detail
