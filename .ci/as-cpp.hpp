@@ -35,6 +35,7 @@ void sincospif(float x, float* sine, float* cosine);
 // NOLINTBEGIN(bugprone-reserved-identifier)
 float __fadd_rn(float a, float b);
 float __fmul_rn(float a, float b);
+float __fdividef(float a, float b);
 float __uint_as_float(unsigned bits);
 unsigned __float_as_uint(float value);
 // NOLINTEND(bugprone-reserved-identifier)
