@@ -12,7 +12,7 @@ using tare::detail::pass_figures;
 using tare::detail::pass_threads;
 
 /// Each block leaves its figures in its own place of `results`, unless that is null.
-extern "C" __attribute__((global, launch_bounds(pass_threads, 4))) void tare_pass(
+extern "C" __attribute__((global, launch_bounds(pass_threads, 3))) void tare_pass(
     const tare::detail::pass given, pass_figures* results) {
   alignas(pass_figures) __attribute__((shared)) char room[pass_threads * sizeof(pass_figures)];
   auto* const all = reinterpret_cast<pass_figures*>(room);

@@ -3,7 +3,7 @@ include(double/double.cmake)
 
 # Each file of contracts runs on a real card, and against the runtime double, watched and unwatched.
 set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
-  operands own_evidence witnesses host_program rank report watching loops)
+  operands answers own_evidence witnesses host_program rank report watching loops)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp")
 set(engine_sources contract/per_thread.cpp support/engine.cpp)
 

@@ -68,13 +68,6 @@ void check_scalar_types() {
   (check_element_type<Types>([](float value) { return static_cast<Types>(value); }), ...);
 }
 
-std::vector<float> uniform(std::size_t count, unsigned seed) {
-  std::mt19937 random(seed);
-  std::vector<float> values(count);
-  for (float& value : values) value = std::uniform_real_distribution<float>(-1, 1)(random);
-  return values;
-}
-
 }  // namespace
 
 GPU_TEST("a right output passes in every mode, and the operands give the bytes") {
@@ -96,7 +89,7 @@ GPU_TEST("a right output passes in every mode, and the operands give the bytes")
 
 GPU_TEST("a wrong output is named with its first index, both values and the count") {
   const mode how = GENERATE(mode::cold, mode::hot, mode::batch, mode::graph);
-  constexpr std::size_t count = 600'000;  // several chunks
+  constexpr std::size_t count = 600'000;  // several elements for a thread
   std::vector<int> values = ramp<int>(count);
   values[300'000] = -5;
   values.back() = 0;
@@ -186,55 +179,12 @@ GPU_TEST("a tolerance replaces the default") {
     return wrong(tare::measure(body, few(), declared));
   };
   const auto output = tare::output(y).expect(ramp<float>(n));
-  CHECK(off_by(0.01F, output).empty());
-  CHECK(off_by(1, output) == containing{"is 101 where 100 was expected, with a tolerance of 0.2"});
-  CHECK(off_by(0.01F, output.tolerance(0)) == containing{"at index 99"});
+  CHECK(off_by(1e-4F, output).empty());
+  CHECK(off_by(1, output) == containing{"is 101 where 100 was expected"});
+  CHECK(off_by(1e-4F, output.tolerance(0)) == containing{"at index 99"});
   CHECK(off_by(1, output.tolerance(0.011)).empty());
-  CHECK(off_by(1, output.tolerance(0.009)) == containing{"at index 99"});
+  CHECK(off_by(1, output.tolerance(0.009)) == containing{"with a tolerance of 0.9."});
   CHECK(off_by(1, output.tolerance(0, 1)).empty());
-}
-
-GPU_TEST("a reordered FP32 sum that cancels is right, and one that drops a term is wrong") {
-  std::vector<float> terms = uniform(500'000, 1);
-  terms.reserve(2 * terms.size());
-  for (std::size_t i = 0, given = terms.size(); i < given; ++i) terms.push_back(-terms[i]);
-  std::shuffle(terms.begin(), terms.end(), std::mt19937(2));
-  float sum = 0;
-  for (std::size_t block = 0; block < terms.size(); block += 250) {
-    float partial = 0;
-    for (std::size_t i = block; i < block + 250; ++i) partial += terms[i];
-    sum += partial;
-  }
-  REQUIRE(sum != 0);
-  const device_buffer<float> x(terms);
-  device_buffer<float> y(1);
-  const tare::operands data{tare::input(x), tare::output(y).expect(std::vector{0.0})};
-  CHECK(wrong(tare::measure(writing(y.data(), std::vector{sum}), few(), data)).empty());
-  CHECK(wrong(tare::measure(writing(y.data(), std::vector{sum + 0.5F}), few(), data)) ==
-        containing{"where 0 was expected"});
-}
-
-GPU_TEST("a GEMM that sums in half precision is right, and one that drops a tile is wrong") {
-  constexpr std::size_t side = 16;
-  constexpr std::size_t depth = 1024;
-  constexpr std::size_t tile = 16;
-  const std::vector<float> a = uniform(side * depth, 1);
-  const std::vector<float> b = uniform(side * depth, 2);
-  std::vector<double> exact(side * side);
-  std::vector<__half> rounded(side * side, __half(0.0F));
-  std::vector<__half> short_of_a_tile = rounded;
-  for (std::size_t i = 0; i < exact.size(); ++i) {
-    for (std::size_t begin = 0; begin < depth; begin += tile) {
-      float partial = 0;
-      for (std::size_t k = begin; k < begin + tile; ++k)
-        partial += a[i / side * depth + k] * b[i % side * depth + k];
-      exact[i] += partial;
-      short_of_a_tile[i] = rounded[i];
-      rounded[i] = __half(static_cast<float>(rounded[i]) + partial);
-    }
-  }
-  CHECK(verdict_on(rounded, exact).empty());
-  CHECK(verdict_on(short_of_a_tile, exact) == containing{"differs from its reference"});
 }
 
 GPU_TEST("pinned memory and parts of buffers are operands too") {
@@ -272,24 +222,6 @@ GPU_TEST("in_out data is restored before each call, and when the measurement end
   CHECK(found.size() > 6);
   CHECK(found == std::vector<std::int64_t>(found.size(), 40));
   CHECK(counter.to_host().front() == 40);
-}
-
-GPU_TEST("an update that is smaller than the tolerance must still be made") {
-  const std::vector<float> stepped(1000, 0.9999F);
-  device_buffer<float> weights(std::vector<float>(1000, 1));
-  const std::size_t made = GENERATE(0U, 900U, 1000U);
-  const auto step = writing(weights.data(), stepped);
-  const device_buffer<float> from(stepped);
-  const auto partial = [&](cudaStream_t s) {
-    workload::spin(s, 1);
-    if (made > 0) copy(s, weights.data(), from.data(), made);
-  };
-  const tare::result r = tare::measure(partial, few(), tare::in_out(weights).expect(stepped));
-  const tare::comparison c = tare::compare(step, partial, few(), tare::in_out(weights));
-  for (const std::string& text : {wrong(r), wrong(c.candidate())}) {
-    CHECK(text.empty() == (made == 1000));
-    if (made == 900) CHECK(text == containing{"was not updated in 100 of 1000"});
-  }
 }
 
 GPU_TEST("a body that throws leaves its inputs and its in_out data as they were") {

@@ -1,29 +1,26 @@
 // Operands on a card that is full, or whose calls fail.
 
-#include <tare/detail/operands/transfer.hpp>
+#include <tare/detail/operands/spare_memory.hpp>
 
 #include "double/machine.hpp"
 #include "support/operands.hpp"
 
 using namespace testing;
 
-GPU_TEST("no room for the copy of in_out data is an error that names it") {
-  tare::device_buffer<int> y(ramp<int>(100));
-  tare::device_buffer<int> keys(64 * MiB);
+GPU_TEST("a copy that the device can't spare is kept on the host") {
+  tare::device_buffer<std::int64_t> keys(ramp<std::int64_t>(MiB));
   sim::device& card = sim::state().devices[0];
-  card.total -= card.free_bytes() - 128 * MiB;
-  const auto error = thrown_by<tare::out_of_memory>([&] {
-    tare::measure(spinning(1), {tare::mode::hot}, {tare::output(y), tare::in_out(keys)});
-  });
-  CHECK(error.what() == containing{"a copy of operands[1] (tare::in_out)"});
-  CHECK(error.requested_bytes() == 256 * MiB);
-  CHECK(y.to_host() == ramp<int>(100));
+  card.total -= card.free_bytes() - 6 * MiB;
+  const auto body = [&](cudaStream_t s) { workload::add(s, keys.data(), 1); };
+  CHECK(tare::measure(body, with_samples(2, tare::mode::hot), tare::in_out(keys)).valid());
+  CHECK(keys.to_host().front() == 1);
 }
 
-TEST_CASE("no room on the host for a copy is an error that names it") {
-  const auto error = thrown_by<tare::out_of_memory>(
-      [] { static_cast<void>(tare::detail::host_bytes(std::uint64_t{1} << 60U, "operands[0]")); });
-  CHECK(error.what() == containing{"no room for a copy of operands[0], which takes 1 EiB"});
+GPU_TEST("no room for a copy anywhere is an error that names it") {
+  const auto error = thrown_by<tare::out_of_memory>([] {
+    static_cast<void>(tare::detail::spare_memory(std::uint64_t{1} << 60U, "operands[0]"));
+  });
+  CHECK(error.what() == containing{"the checks need 1 EiB for operands[0]"});
 }
 
 TEST_CASE("any failure with operands leaks nothing, and leaves in_out data as it was") {

@@ -11,12 +11,12 @@ using namespace tare::detail;
 
 namespace {
 
-using draw = std::function<double()>;
+using time_source = std::function<double()>;
 
 /// Gives `rule` rounds of made-up samples, one from each source, until it stops them. Time is up
 /// after `most` rounds. The results are those that a measurement would have.
 std::vector<tare::result> sample_under(stopping_rule& rule, const conditions& machine,
-                                       const std::vector<draw>& sources, std::size_t most) {
+                                       const std::vector<time_source>& sources, std::size_t most) {
   std::vector<evidence> bodies(sources.size());
   for (evidence& body : bodies) body.phases.emplace_back().gated = true;
   std::optional<tare::stop_reason> why;
@@ -69,7 +69,7 @@ TEST_CASE("the smoothed median stays inside its interval and within reach of the
 
 TEST_CASE("a 95% interval covers the true time at least 93% of the time, early stopping included") {
   struct source {
-    draw next;
+    time_source next;
     double median;
     double tick;
   };
@@ -118,7 +118,7 @@ TEST_CASE("looking again and again, at many candidates, doesn't inflate false ve
   // The hardest case: no effect is too small to count, so only chance decides.
   std::mt19937_64 random(5);
   const std::size_t candidates = GENERATE(std::size_t{1}, std::size_t{20});
-  const draw noisy = [&] { return 1e-3 * std::lognormal_distribution(0.0, 0.035)(random); };
+  const time_source noisy = [&] { return 1e-3 * std::lognormal_distribution(0.0, 0.035)(random); };
   conditions machine;
   machine.settings.min_effect = 0;
   const std::size_t families = 600 / candidates;
@@ -137,7 +137,7 @@ TEST_CASE("looking again and again, at many candidates, doesn't inflate false ve
 
 TEST_CASE("each rule stops at its own goal, or else when time is up") {
   std::mt19937_64 random(9);
-  const auto around = [&](double time, double scatter) -> draw {
+  const auto around = [&](double time, double scatter) -> time_source {
     return [&, time, scatter] { return time * std::lognormal_distribution(0.0, scatter)(random); };
   };
   const conditions machine;

@@ -270,3 +270,53 @@ def test_inside_pytorchs_profiler_a_time_is_right_and_the_profiler_unharmed():
     assert 1e-6 * neg.self_device_time_total / neg.count == pytest.approx(r.median, rel=0.1)
     assert alarms(r) == [str(each) for each in r.findings if "a profiler has CUPTI" in each.evidence]
     assert (len(alarms(r)), r.operations) == (1, [])
+
+
+def test_returned_tensors_are_compared_and_fusing_is_no_difference():
+    g, u = torch.randn(2, 512, 4096, device="cuda", dtype=torch.bfloat16)
+    a = torch.randn(1024, 1024, device="cuda")
+    eager = lambda: torch.nn.functional.silu(g) * u  # noqa: E731
+    pairs = {
+        (eager, lambda: (torch.nn.functional.silu(g.float()) * u).bfloat16()): False,
+        (eager, lambda: torch.nn.functional.gelu(g) * u): True,
+        (lambda: a @ a, lambda: (a.T.double() @ a.T.double()).float().T): False,
+        (lambda: a @ a, lambda: (a.half() @ a.half()).float()): True,
+        (lambda: torch.rand_like(a), lambda: torch.rand_like(a)): False,
+        (lambda: cupy.arange(9.0), lambda: cupy.arange(9.0)[::-1]): True,
+    }
+    for bodies, differ in pairs.items():
+        c = tare.compare(*bodies, samples=3)
+        assert ("different_result" in str(c), c.valid) == (differ, True), c
+
+
+def test_a_write_past_a_tensor_is_found_and_its_neighbour_is_no_alarm():
+    x = torch.randn(1024, device="cuda")
+    y = torch.empty(1000, device="cuda")
+
+    def writing(count):
+        start = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(y.data_ptr(), 4 * count, y), 0)
+        to = torch.as_tensor(cupy.ndarray(count, "float32", start), device="cuda")
+        body = lambda: to.copy_(x[:count] * 2)  # noqa: E731
+        return str(tare.measure(body, operands=[tare.input(x), tare.output(y)], samples=3))
+
+    assert ("overrun" in writing(1000), "overrun" in writing(1003)) == (False, True)
+
+
+@pytest.mark.parametrize("library", [torch, cupy])
+def test_rotating_copies_keep_strides_and_alignment(library):
+    whole = torch.randn(2048, 3 * 1024, device="cuda")
+    whole = whole if library is torch else cupy.asarray(whole)
+    seen = {}
+
+    def layout(t):
+        return (t.stride(), t.data_ptr() % 256) if library is torch else (t.strides, t.data.ptr % 256)
+
+    def body(t):
+        seen[id(t)] = t
+        return t + 1
+
+    for view in (whole[:, 1:1025], whole.T, library.broadcast_to(whole[:, :1], (2048, 8))):
+        seen.clear()
+        tare.measure(body, inputs=(view,), mode="batch", samples=3)
+        assert len(seen) > 2
+        assert all(layout(t) == layout(view) and bool((t == view).all()) for t in seen.values())

@@ -61,3 +61,50 @@ def test_a_wrong_candidate_cannot_win():
 def test_a_wrong_operand_is_named(make, error, cause):
     with pytest.raises(error, match=cause):
         tare.measure(spin(1), operands=[make(on_device([[1, 2], [3, 4]]))])
+
+
+def returning(value, microseconds):
+    def body():
+        simulated.spin(0, microseconds)
+        return value() if callable(value) else value
+
+    return body
+
+
+def pitfalls(result):
+    return [each.pitfall for each in result.findings]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "agree"),
+    [
+        ([1.5, 2.5], [1.5, 2.5000002], True),
+        ([1.5, 2.5], [1.5, 2.6], False),
+        ([1.5, 2.5], [[1.5, 2.6]], True),  # other shapes aren't compared
+    ],
+)
+def test_a_candidate_that_returns_something_else_keeps_its_time_but_cannot_win(old, new, agree):
+    c = tare.compare(returning(on_device(old), 50), returning(on_device(new), 5))
+    assert (c.verdict, c.ratio < 0.2) == ("faster" if agree else "unsure", True)
+    assert pitfalls(c.candidate) == ([] if agree else ["different_result"])
+
+
+def test_what_is_returned_is_compared_piece_by_piece_and_a_difference_can_be_accepted():
+    table = on_device([[1, 2], [3, 4]])
+    old = returning({"rows": (table, 0.25), "count": 4, "other": object()}, 50)
+    same = returning({"count": 4, "rows": (numpy.asfortranarray(table), 0.2501)}, 5)
+    assert tare.compare(old, same).verdict == "faster"
+    for value, place in [({"rows": (table, 0.5)}, "['rows'][1]"), ({"count": 5}, "['count']")]:
+        c = tare.compare(old, returning(value, 5), accept="different_result")
+        assert (c.verdict, place in c.candidate.findings[0].evidence) == ("faster", True)
+
+
+def test_a_baseline_that_does_not_repeat_itself_is_not_held_against_anyone():
+    draw = numpy.random.default_rng(1).random
+    assert tare.compare(returning(lambda: draw(8), 50), returning(lambda: draw(8), 5)).verdict == "faster"
+
+
+def test_returned_values_that_agree_outvote_the_first():
+    values = {"first": (1.0, 5), "a": (2.0, 20), "b": (2.0, 50)}
+    ranked = tare.rank({name: returning(on_device([v]), t) for name, (v, t) in values.items()})
+    assert (ranked.best.name, ranked["first"].reason[:16]) == ("a", "different_result")

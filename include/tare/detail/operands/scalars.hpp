@@ -83,7 +83,8 @@ inline std::uint64_t halved(const encoding& type, std::uint64_t bits) noexcept {
   return can_change(type, bits) ? bits - (type.mantissa_mask() + 1) : bits;
 }
 
-/// Moves it by up to `steps` in its last place, and by just as much if it is `outward` or not.
+/// Moves it by up to `steps` in its last place, and by just as much if it is `outward` or not. They
+/// may be at most a quarter of a binade.
 inline std::uint64_t nudged(const encoding& type, std::uint64_t bits, std::uint64_t steps,
                             bool outward) noexcept {
   const std::uint64_t mantissa = bits & type.mantissa_mask();
