@@ -11,7 +11,6 @@
 namespace suites {
 namespace {
 
-constexpr std::size_t most_calls = 5000;
 constexpr std::string_view trace_mark = "[Trace][cublasLt";
 
 /// From after `start` up to `end`; empty if either is missing.
@@ -164,7 +163,13 @@ gemm_call from_tunable_op(const std::string& signature) {
   static const std::regex form(
       R"(Gemm(AndBias|StridedBatched)?TunableOp_(\S+)_[NT]{2} ([nt])([nt])_(\d+)_(\d+)_(\d+)(?:_B_(\d+))?(?:_ld_(\d+)_(\d+)_(\d+))?)");
   std::smatch part;
-  if (!std::regex_match(signature, part, form)) refuse("it is no plain, batched or biased GEMM");
+  const std::string operation = signature.substr(0, signature.find("TunableOp_"));
+  if (operation == "ScaledGemm")
+    refuse("it is a ScaledGemm, and tare replays scaled FP8 only from cuBLASLt's log");
+  if (!among(operation, "Gemm GemmAndBias GemmStridedBatched"))
+    refuse("it has the operation " + excerpt(operation));
+  if (!std::regex_match(signature, part, form))
+    refuse("its sizes aren't in the form tn_M_N_K_ld_A_B_C");
   const auto size = [&](std::size_t i) {
     return part[i].matched ? static_cast<int>(number_of(part[i], 1)) : 1;
   };
@@ -214,8 +219,8 @@ logged_call& call_log::entry_for(const std::string& signature,
   const std::size_t place = named->second;
   if (is_new) calls_.push_back(made);
   // A call may have several signatures, which differ in settings that don't matter.
-  if (calls_.size() > most_calls || places_.size() > 20 * most_calls)
-    refuse("there are more than 5000 different calls");
+  if (calls_.size() > most_shapes || places_.size() > 4 * most_shapes)
+    refuse("there are more than " + counted(most_shapes, "different call"));
   places_.emplace(signature, place);
   return calls_[place];
 }

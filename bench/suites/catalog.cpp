@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <set>
+#include <ostream>
+#include <unordered_set>
 
 #include "rows.hpp"
 
@@ -155,11 +156,12 @@ void add_call(rows& to, const request& asked, const std::string& name, const gem
 
 void add_products(rows& to, const request& asked, bool linear, const shape& given) {
   const auto size = [&](std::size_t i) { return static_cast<int>(given.sizes[i]); };
+  const bool every_layout = asked.full || !asked.layouts.empty() || given.keys.count("op") > 0;
   for (const type t : all_types) {
     gemm_case gemm{t, size(0), size(1), size(2), static_cast<int>(given.batch), linear};
     // Row-major x W' is column-major W' x, with the tokens along n.
     if (linear) std::swap(gemm.m, gemm.n);
-    for (const gemm_case& each : layouts_of(gemm, asked.full || !asked.layouts.empty()))
+    for (const gemm_case& each : layouts_of(gemm, every_layout))
       add_call(to, asked, linear ? "linear/" + linear_keys_of(each) : "gemm/" + keys_of(each),
                gemm_call(each));
   }
@@ -167,7 +169,7 @@ void add_products(rows& to, const request& asked, bool linear, const shape& give
 
 void add_transforms(rows& to, const request& asked, const shape& given) {
   for (const precision p : all_precisions) {
-    add_every_kind(to, given.sizes, p, given.batch, asked.full);
+    add_every_kind(to, given.sizes, p, given.batch, asked.full || given.keys.count("place") > 0);
     if (!asked.tune || p == precision::fp16 || size_class(given.sizes) == "pow2") continue;
     for (const kind k : {kind::c2c, kind::r2c})
       to.push_back(fft_padding_row({given.sizes, k, p, placement::out_of_place, given.batch}));
@@ -188,7 +190,8 @@ void add_lengths(rows& to, const request& asked) {
 bool is_among(const row& each, const std::string& key, const fields& values) {
   const std::size_t at = each.name.find(key);
   if (values.empty() || at == npos) return true;
-  const std::string value = split(each.name.substr(at + key.size()), "/").front();
+  const std::size_t start = at + key.size();
+  const std::string value = each.name.substr(start, each.name.find('/', start) - start);
   return std::count(values.begin(), values.end(), value) > 0;
 }
 
@@ -196,17 +199,58 @@ bool is_chosen(const row& each, const request& asked) {
   return is_among(each, "/type:", asked.types) && is_among(each, "/op:", asked.layouts);
 }
 
-}  // namespace
+/// False if nothing is left of the shape, by its own keys or by the flags.
+bool add_shape(rows& to, const request& asked, family of, const shape& given) {
+  rows all;
+  of == family::fft ? add_transforms(all, asked, given)
+                    : add_products(all, asked, of == family::linear, given);
+  const std::size_t before = to.size();
+  for (row& each : all) {
+    const auto fits = [&](auto& key) {
+      return is_among(each, '/' + key.first + ':', {key.second});
+    };
+    if (!is_chosen(each, asked) || !std::all_of(given.keys.begin(), given.keys.end(), fits))
+      continue;
+    each.label = given.name;
+    to.push_back(std::move(each));
+  }
+  return to.size() > before;
+}
+
+void add_shapes(rows& to, const request& asked, std::ostream& notes) {
+  std::size_t lost = 0;
+  std::string first;
+  for (const auto& [of, shapes] : asked.shapes) {
+    for (const shape& given : shapes) {
+      if (add_shape(to, asked, of, given) || ++lost > 1) continue;
+      first = size_text(given.sizes);
+      for (const auto& [key, value] : given.keys) first += ' ' + value;
+    }
+  }
+  if (lost > 0)
+    notes << "No row is left of " << counted(lost, "shape") << ", such as " << first
+          << ". --types and --layouts choose among a file's own, and don't convert them.\n";
+}
 
 std::string left_out(const request& asked) {
   const auto has = [](const fields& all, const char* value) {
     return std::count(all.begin(), all.end(), value) > 0;
   };
-  std::string text;
-  if (has(asked.types, "fp8") && !asked.layouts.empty() && !has(asked.layouts, "tn"))
-    text += "FP8 has only the layout tn.\n";
-  if ((asked.shapes.count(family::fft) > 0 || !asked.fft_lengths.empty()) &&
-      !std::all_of(asked.types.begin(), asked.types.end(),
+  bool lacks_layout =
+      has(asked.types, "fp8") && !asked.layouts.empty() && !has(asked.layouts, "tn");
+  fields fft_types = asked.fft_lengths.empty() ? fields{} : asked.types;
+  if (asked.shapes.count(family::fft) > 0) fft_types = asked.types;
+  for (const auto& [of, shapes] : asked.shapes) {
+    for (const shape& given : shapes) {
+      const auto own = given.keys.find("type");
+      if (own == given.keys.end()) continue;
+      const auto op = given.keys.find("op");
+      if (of == family::fft) fft_types.push_back(own->second);
+      lacks_layout |= own->second == "fp8" && op != given.keys.end() && op->second != "tn";
+    }
+  }
+  std::string text = lacks_layout ? "FP8 has only the layout tn.\n" : "";
+  if (!std::all_of(fft_types.begin(), fft_types.end(),
                    [](auto& each) { return among(each, "fp32 fp64"); }))
     text += "FFTs have only the types fp32 and fp64, and fp16 for powers of two.\n";
   const auto unchosen = std::count_if(asked.log.calls().begin(), asked.log.calls().end(),
@@ -219,16 +263,12 @@ std::string left_out(const request& asked) {
   return text;
 }
 
-std::vector<row> rows_for(const request& asked) {
+}  // namespace
+
+std::vector<row> rows_for(const request& asked, std::ostream& notes) {
+  notes << left_out(asked);
   rows all;
-  for (const auto& [of, shapes] : asked.shapes) {
-    for (const shape& given : shapes) {
-      const std::size_t first = all.size();
-      of == family::fft ? add_transforms(all, asked, given)
-                        : add_products(all, asked, of == family::linear, given);
-      for (std::size_t i = first; i < all.size(); ++i) all[i].label = given.name;
-    }
-  }
+  add_shapes(all, asked, notes);
   for (const logged_call& each : asked.log.calls()) {
     if (each.call) add_call(all, asked, each.name, *each.call, each.count);
     if (!each.call) all.push_back(unreplayed_row(each));
@@ -238,7 +278,7 @@ std::vector<row> rows_for(const request& asked) {
     for (const auto add : {add_ceilings, add_gemms, add_vector_routines, add_ffts})
       add(all, asked.full);
   }
-  std::set<std::string> names;
+  std::unordered_set<std::string> names;
   const auto is_unwanted = [&](const row& each) {
     return !is_chosen(each, asked) || !names.insert(each.name).second;
   };

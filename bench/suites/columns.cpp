@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <regex>
-#include <set>
 
 namespace suites {
 namespace {
@@ -12,20 +11,9 @@ namespace {
 const fields& side_names(family of) {
   static const std::array<fields, 3> names{
       {{"m dimm", "n dimn", "k dimk"},
-       {"nx x n length len nfft fftlen fftlength", "ny y", "nz z"},
+       {"nx x n length len nfft fftlen fftlength points npoints numpoints", "ny y", "nz z"},
        {"tokens m", "out n outfeatures", "in k infeatures"}}};
   return names.at(static_cast<std::size_t>(of));
-}
-
-role role_of(family of, const std::string& word) {
-  for (std::size_t i = 0; i < 3; ++i) {
-    if (among(word, side_names(of)[i])) return static_cast<role>(i);
-  }
-  if (among(word, "size shape fftsize")) return role::whole;
-  if (among(word, "batch batches batchsize batchcount numbatches howmany b")) return role::batch;
-  if (among(word, "name label layer layername")) return role::name;
-  const char* notes = "id idx index model note notes comment comments remarks description";
-  return word.empty() || among(word, notes) ? role::note : role::unknown;
 }
 
 /// The next # or // that may begin a comment. A spreadsheet's error must not make its row vanish.
@@ -54,7 +42,7 @@ bool is_header(family of, const std::string& text, bool commented, const std::st
   const std::vector<role>& roles = columns.roles;
   const std::size_t sides = columns.count(role::first, role::whole);
   if (sides == 0 || roles.size() < 2) return false;
-  if (columns.count(role::name, role::unknown) == 0 && commented) {
+  if (columns.count(role::choice, role::unknown) == 0 && commented) {
     // One that only repeats the flag's order must not forbid the flag's other forms.
     return of == family::fft ? sides < roles.size()
                              : sides < 3 || !std::is_sorted(roles.begin(), roles.end());
@@ -72,22 +60,52 @@ bool is_header(family of, const std::string& text, bool commented, const std::st
 
 }  // namespace
 
+role role_of(family of, const std::string& word) {
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (among(word, side_names(of)[i])) return static_cast<role>(i);
+  }
+  if (among(word, "size shape fftsize")) return role::whole;
+  if (among(word, "batch batches batchsize batchcount numbatches howmany b")) return role::batch;
+  if (among(word, "type dtype datatype precision prec intype indtype inputtype inputdtype"))
+    return role::choice;
+  if (of == family::fft) {
+    if (among(word, "kind transform place placement")) return role::choice;
+  } else {
+    if (among(word,
+              "layout op trans transpose atype adtype typea dtypea btype bdtype typeb dtypeb"))
+      return role::choice;
+    if (among(word, "transa transposea atrans atranspose opa ta at layouta alayout"))
+      return role::transpose_a;
+    if (among(word, "transb transposeb btrans btranspose opb tb bt layoutb blayout"))
+      return role::transpose_b;
+  }
+  if (among(word, "name label layer layername")) return role::name;
+  const char* notes = "id idx index model note notes comment comments remarks description";
+  return word.empty() || among(word, notes) ? role::note : role::unknown;
+}
+
 std::size_t header::count(role from, role to) const {
   const auto within = [=](role each) { return each >= from && each <= to; };
   return static_cast<std::size_t>(std::count_if(roles.begin(), roles.end(), within));
 }
 
 header columns_of(family of, const std::string& text) {
-  static const std::regex two_words("(batch|fft) (?=size)", std::regex::icase);
-  header made{fields_of(std::regex_replace(text, two_words, "$1_")), {}, separator_of(text)};
+  static const std::regex two_words("(batch|fft|layer|data) (?=size|name|type)", std::regex::icase);
+  header made{fields_of(text), {}, separator_of(text)};
+  if (made.separator == " ")
+    made.names = fields_of(std::regex_replace(text.substr(0, 1000), two_words, "$1_"));
   const fields crossed = split(text, "xX");  // m x n x k
   if (of != family::fft && crossed.size() > 2 && crossed[0].size() == 1) made.names = crossed;
   std::string words;
   for (const std::string& name : made.names) words += word_of(name) + ' ';
   if (of == family::fft && among("m", words)) of = family::gemm;
-  const bool has_operands = among("a", words);
-  for (const std::string& name : made.names)
-    made.roles.push_back(role_of(of, has_operands && word_of(name) == "b" ? "" : word_of(name)));
+  // As in CUTLASS's profiler, whose columns A and B hold a type and a layout: f16:row.
+  const bool has_operands = made.separator == " " ? (' ' + words).find(" a b ") != npos
+                                                  : among("a", words) && among("b", words);
+  for (const std::string& name : made.names) {
+    const std::string word = word_of(name);
+    made.roles.push_back(role_of(of, has_operands && among(word, "a b") ? "trans" + word : word));
+  }
   return made;
 }
 
@@ -102,41 +120,12 @@ header header_in(family of, const std::string& line, const std::string& row) {
       return numbered;
   }
   const bool commented = mark != npos && line.find_first_not_of(" \t\"") == mark;
-  const std::string text =
-      commented ? line.substr(std::min(line.find_first_not_of("#/ \t,;|\""), line.size()))
-                : line.substr(0, mark);
+  const std::string text = commented ? without_mark(line) : line.substr(0, mark);
   if (is_header(of, text, commented, row)) return columns_of(of, text);
   for (const std::string& part : split(text, ":()")) {  // as in "Shapes (batch m n k)"
     if (is_header(of, part, true, row)) return columns_of(of, part);
   }
   return {};
-}
-
-header spelled_in(family of, const std::string& line, const std::string& row) {
-  std::string spaced = line.substr(0, 200);
-  std::replace_if(
-      spaced.begin(), spaced.end(),
-      [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
-  static const std::regex times(" [xX] ");
-  if (of != family::fft) spaced = std::regex_replace(spaced, times, " ");
-  header words = columns_of(of, spaced);
-  words.separator = separator_of(row);
-  const auto is_size = [](role each) { return each <= role::batch && each != role::whole; };
-  const auto first = std::find_if(words.roles.begin(), words.roles.end(), is_size);
-  const auto last = std::find_if_not(first, words.roles.end(), is_size);
-  const std::set<role> sizes(first, last);
-  const std::size_t width = fields_of(row).size();
-  const bool is_all = words.roles.size() == width;
-  if (sizes.size() != static_cast<std::size_t>(last - first) ||
-      std::any_of(last, words.roles.end(), is_size) ||
-      among("by", spaced))  // as in "sorted by k, m, n"
-    return {};
-  if (of == family::fft)
-    return is_all && sizes.size() == width && sizes.count(role::batch) > 0 ? words : header{};
-  if (words.count(role::first, role::third) != 3) return {};
-  if (is_all && sizes.size() < width) return words;
-  const auto from = words.names.begin() + (first - words.roles.begin());
-  return {{from, from + (last - first)}, {first, last}, words.separator};
 }
 
 std::string without_comment(const header& columns, const std::string& line) {
@@ -145,19 +134,28 @@ std::string without_comment(const header& columns, const std::string& line) {
   std::string before = line.substr(0, mark);
   if (mark == npos || columns.roles.empty() || line.find_first_not_of(" \t\"|-") == mark)
     return before;
-  // The mark is text in a name that has a size after it. A batch may be left out, so before that
-  // the name has to show it.
+  // The mark is text in a name that has a size after it. A batch or a type may be left out, so
+  // before those the name has to show it.
   const fields cells = split(line, columns.separator);
   const std::size_t at = split(before + '#', columns.separator).size() - 1;
   const std::size_t width = std::min(columns.roles.size(), cells.size());
   std::size_t next = at;
-  while (next < width && columns.roles[next] > role::batch) ++next;
+  while (next < width && columns.roles[next] >= role::name) ++next;
   if (next == at || next >= width) return before;
   const bool shows_it = std::count(before.begin(), before.end(), '"') % 2 == 1 ||
                         ((columns.separator != " " || before.back() != ' ') &&
                          std::regex_match(cells[at].substr(0, 200), tagged));
-  if (columns.roles[next] == role::batch && next + 1 == width && !shows_it) return before;
+  if (columns.roles[next] >= role::batch && next + 1 == width && !shows_it) return before;
   return line.substr(0, comment_mark(line, line.find(columns.separator + cells[next], mark)));
+}
+
+std::string without_mark(const std::string& line) {
+  return line.substr(std::min(line.find_first_not_of("#/ \t,;|\""), line.size()));
+}
+
+std::string wanted_columns(family of) {
+  constexpr std::array wanted{"m, n and k", "n, or nx, ny and nz", "tokens, out and in"};
+  return wanted.at(static_cast<std::size_t>(of));
 }
 
 std::string describe(family of, const header& columns) {
@@ -168,7 +166,10 @@ std::string describe(family of, const header& columns) {
                                meanings[2] + (of == family::fft ? "," : ", batch,")
                          : "";
   std::string ignored;
-  meanings.insert(meanings.end(), {"the whole size", "the batch", "the name"});
+  meanings.insert(meanings.end(),
+                  {"the whole size", "the batch", "a type or layout",
+                   of == family::linear ? "x's transposition" : "A's transposition",
+                   of == family::linear ? "W's transposition" : "B's transposition", "the name"});
   for (std::size_t i = 0; i < columns.names.size(); ++i) {
     const auto is = static_cast<std::size_t>(columns.roles[i]);
     if (is < meanings.size())

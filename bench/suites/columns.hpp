@@ -7,8 +7,21 @@
 
 namespace suites {
 
-/// What a column holds. The first three are places in `shape::sizes`.
-enum class role { first, second, third, whole, batch, name, note, unknown };
+/// What a column holds. The first three are places in `shape::sizes`, and a choice is a type, a
+/// layout, or an FFT's kind or placement.
+enum class role {
+  first,
+  second,
+  third,
+  whole,
+  batch,
+  choice,
+  transpose_a,
+  transpose_b,
+  name,
+  note,
+  unknown
+};
 
 struct header {
   fields names;
@@ -19,17 +32,22 @@ struct header {
   [[nodiscard]] std::size_t count(role from, role to) const;
 };
 
+/// `word` comes from `word_of`.
+role role_of(family of, const std::string& word);
+
 /// `text` as a header, whether it is one or not.
 header columns_of(family of, const std::string& text);
 
 /// The header that `line` gives to the first `row`; an empty one if it is a title or a comment.
 header header_in(family of, const std::string& line, const std::string& row);
 
-/// The sizes' names where they stand together in `line`, whatever is around them, as in "Each line
-/// is [M, K, N]".
-header spelled_in(family of, const std::string& line, const std::string& row);
-
 std::string without_comment(const header& columns, const std::string& line);
+
+/// A line without the # or // that begins it.
+std::string without_mark(const std::string& line);
+
+/// Such as "m, n and k", for a message.
+std::string wanted_columns(family of);
 
 /// Which columns are used, and which are not.
 std::string describe(family of, const header& columns);

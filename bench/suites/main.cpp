@@ -102,8 +102,7 @@ int main(int argc, char** argv) try {
 
   const suites::request asked = suites::take_request(arguments);
   for (const std::string& reading : asked.readings) std::cerr << reading << '\n';
-  std::cerr << suites::left_out(asked);
-  const std::vector<suites::row> rows = suites::rows_for(asked);
+  const std::vector<suites::row> rows = suites::rows_for(asked, std::cerr);
   for (std::size_t i = 0; i < rows.size(); ++i) add_with_progress(rows[i], i + 1, rows.size());
   std::uint64_t calls = 0;
   for (const suites::logged_call& each : asked.log.calls()) {

@@ -7,6 +7,8 @@
 #include <regex>
 #include <stdexcept>
 
+#include "shape_file.hpp"
+
 namespace suites {
 
 const char* const flag_help = R"(Times cuBLAS, cuFFT, copies and launches, and checks each output.
@@ -17,7 +19,7 @@ const char* const flag_help = R"(Times cuBLAS, cuFFT, copies and launches, and c
                           number is a batch, each with a W of its own
   --fft=SHAPE,...         each like 4096, 512x512 or 64x64x64:BATCH. The last side is contiguous
   --gemm_file=PATH, --linear_file=PATH, --fft_file=PATH
-                          one shape a line, as text or CSV (at most 1000 shapes and 1 MiB).
+                          one shape a line, as text or CSV (at most 50000 shapes and 16 MiB).
                           --gemm_file also replays cuBLASLt's log, and PyTorch's TunableOp results
   --fft_range=FROM:TO     every length of a complex FFT in that range (at most 5000)
   --types=LIST            only these, of fp64, fp32, tf32, fp16, bf16 and fp8
@@ -29,9 +31,10 @@ The suites' rows have no axes, so --tare_axis and --tare_baseline don't apply.
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
+constexpr std::size_t most_bytes = 16 * mebibyte;
 
 std::string next_block(std::ifstream& file, const std::string& path) {
-  std::string bytes(mebibyte + 1, '\0');
+  std::string bytes(mebibyte, '\0');
   file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   if (!file.is_open() || file.bad())
     refuse(path + ": can't be read (" + std::strerror(errno) + ").");
@@ -44,12 +47,19 @@ bool read_log(request& asked, std::string text, std::ifstream& file, const std::
   const std::size_t known = asked.log.calls().size();
   const std::uint64_t before = asked.log.lines();
   bool is_log = false;
+  std::size_t others = 0;
+  std::string first_other;
   for (std::size_t number = 1; !text.empty(); text += next_block(file, path)) {
     if (file.eof()) text += '\n';
     std::size_t start = 0;
     for (std::size_t end = 0; (end = text.find('\n', start)) != npos; start = end + 1, ++number)
       try {
-        is_log |= asked.log.take({&text[start], end - start}, asked.files, number);
+        const std::string_view line(&text[start], end - start);
+        if (asked.log.take(line, asked.files, number))
+          is_log = true;
+        else if (line.find_first_of("0123456789") != npos && line.find("Validator") == npos &&
+                 ++others == 1)
+          first_other = "line " + std::to_string(number) + ' ' + excerpt(line);
       } catch (const std::invalid_argument& cause) {
         refuse(path + ", line " + std::to_string(number) + ": " + cause.what() + ".");
       }
@@ -62,32 +72,43 @@ bool read_log(request& asked, std::string text, std::ifstream& file, const std::
   if (asked.log.calls().empty())
     refuse(path + ": this log has no GEMM. Make it with CUBLASLT_LOG_LEVEL=2.");
   const auto added = asked.log.calls().begin() + static_cast<std::ptrdiff_t>(known);
-  const auto lost =
-      std::count_if(added, asked.log.calls().end(), [](auto& each) { return !each.call; });
-  asked.readings.push_back(
+  const auto is_lost = [](const logged_call& each) { return !each.call; };
+  const auto end = asked.log.calls().end();
+  std::string reading =
       path + ": " + counted(asked.log.lines() - before, "call") + " of a program, in " +
-      counted(asked.log.calls().size() - known, known > 0 ? "more row" : "row") + '.' +
-      (lost > 0 ? " Rows that can't be replayed, and are listed as skipped: " +
-                      std::to_string(lost) + '.'
-                : ""));
+      counted(asked.log.calls().size() - known, known > 0 ? "more row" : "row") + '.';
+  if (const auto lost = std::find_if(added, end, is_lost); lost != end)
+    reading += "\n  Rows that can't be replayed, and are listed as skipped: " +
+               std::to_string(std::count_if(lost, end, is_lost)) + ". The first is " + lost->name +
+               ": " + lost->reason + '.';
+  if (others > 0)
+    reading += "\n  Lines that aren't the log's: " + std::to_string(others) + ". The first is " +
+               first_other + '.';
+  asked.readings.push_back(reading);
   return true;
+}
+
+std::string_view last_line(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of('\n') + 1);
+  return text.substr(text.rfind('\n') + 1);
 }
 
 std::vector<shape> read_file(request& asked, family of, const std::string& path) {
   ++asked.files;
   std::ifstream file(path, std::ios::binary);
-  std::string text = next_block(file, path);
-  const bool is_whole = text.size() <= mebibyte;
+  std::string text;
+  while (!file.eof() && text.size() <= most_bytes) text += next_block(file, path);
+  const bool is_whole = text.size() <= most_bytes;
   if (is_whole) text = plain_text(text);
   if (of == family::gemm && read_log(asked, text, file, path)) return {};
   if (text.find("[cublasLt][") != npos ||
-      (of != family::gemm && text.find("\nGemmTunableOp_") != npos))
+      (of != family::gemm && call_log().take(last_line(text), 1, 1)))
     refuse(path + ": give a program's log to --gemm_file.");
   if (text.find("I! cuBLAS") != npos)
     refuse(path + ": this is cuBLAS's own log. Make cuBLASLt's, with CUBLASLT_LOG_LEVEL=2.");
   if (!is_whole)
     refuse(path +
-           ": is past the limit of 1 MiB. A log may be longer, if it is UTF-8 and begins within "
+           ": is past the limit of 16 MiB. A log may be longer, if it is UTF-8 and begins within "
            "that.");
   const shape_file read = shapes_of_file(of, text, path);
   asked.readings.push_back(read.reading);

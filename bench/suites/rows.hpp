@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <string>
 #include <vector>
 
@@ -46,10 +47,8 @@ row convolution_row(std::int64_t n);
 row transfer_row(route way, bool pinned, std::uint64_t bytes);
 row launch_row(bool graph, int kernels);
 
-/// Lines on what the chosen types and layouts can't have.
-std::string left_out(const request& asked);
-
-/// Each name once: the user's shapes, or else the default set or the full sweep.
-std::vector<row> rows_for(const request& asked);
+/// Each name once: the user's shapes, or else the default set or the full sweep. `notes` is told
+/// what the chosen types and layouts leave out.
+std::vector<row> rows_for(const request& asked, std::ostream& notes);
 
 }  // namespace suites

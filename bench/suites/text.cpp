@@ -3,8 +3,8 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
-#include <regex>
 #include <stdexcept>
 
 namespace suites {
@@ -23,23 +23,58 @@ std::string plain_text(std::string bytes) {
     iconv_close(convert);
     bytes = text.substr(0, text.size() - room + (left > 1 ? 1 : 0));  // a NUL marks broken text
   }
-  // Latin-1 has the last two as single bytes, in places where UTF-8 can't have those.
-  for (const auto& [from, to] : {std::pair{"\r{0,2}\n|\r", "\n"},
-                                 {"\xef\xbb\xbf|\x1a", ""},
-                                 {"\xc2\xa0|(^|[\t-~])\xa0", "$1 "},
-                                 {"\xc3\x97|\xd7(?=[ -~])", "x"}}) {
-    bytes = std::regex_replace(bytes, std::regex(from), to);
+  // Each is replaced by its first match here, so a longer form comes before its part.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> forms{
+      {{"\r\r\n", "\n"},
+       {"\r\n", "\n"},
+       {"\r", "\n"},
+       {"\xef\xbb\xbf", ""},
+       {"\x1a", ""},
+       {"\xc2\xa0", " "},
+       {"\xc3\x97", "x"}}};
+  const auto is_plain = [](char c) { return c >= '\t' && c <= '~' && c != '\r' && c != '\x1a'; };
+  std::string text;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const char c = bytes[i];
+    if (is_plain(c)) {
+      text += c;
+      continue;
+    }
+    const auto* form = std::find_if(forms.begin(), forms.end(), [&](const auto& each) {
+      return bytes.compare(i, each.first.size(), each.first) == 0;
+    });
+    if (form != forms.end()) {
+      text += form->second;
+      i += form->first.size() - 1;
+    } else if (c == '\xa0' && (text.empty() || is_plain(text.back()))) {
+      text += ' ';  // Latin-1 has these two as single bytes, where UTF-8 can't have them
+    } else {
+      text += c == '\xd7' && is_plain(bytes[i + 1]) ? 'x' : c;
+    }
   }
-  return bytes;
+  return text;
+}
+
+std::size_t end_of_quote(std::string_view text, std::size_t start) {
+  if (text[start] != '"') return start;
+  std::size_t end = text.find('"', start + 1);
+  while (end != npos && text.substr(end, 2) == "\"\"") end = text.find('"', end + 2);
+  const bool ends_cell =
+      end != npos && text.substr(end + 1, 1).find_first_not_of("\t;,| \n#)") == npos;
+  return ends_cell ? end : start;
 }
 
 fields split(std::string_view line, std::string_view separators) {
   constexpr std::string_view padding = " \t\"'";
   fields found;
-  bool in_quotes = false;
+  bool begins_cell = true;
   for (std::size_t i = 0, start = 0; i <= line.size(); ++i) {
-    if (i < line.size() && line[i] == '"') in_quotes = !in_quotes;
-    if (i < line.size() && (in_quotes || separators.find(line[i]) == npos)) continue;
+    if (i < line.size() && separators.find(line[i]) == npos) {
+      if (begins_cell) i = end_of_quote(line, i);
+      begins_cell = std::string_view(" \t;,|").find(line[i]) != npos;
+      continue;
+    }
+    begins_cell = true;
     std::string field(line.substr(start, i - start));
     field.erase(field.find_last_not_of(padding) + 1).erase(0, field.find_first_not_of(padding));
     if (!field.empty() || separators != " ") found.push_back(field);
@@ -76,8 +111,14 @@ std::string word_of(std::string_view field) {
   return word;
 }
 
-bool among(const std::string& word, const std::string& words) {
-  return (' ' + words + ' ').find(' ' + word + ' ') != npos && word.find(' ') == npos;
+bool among(std::string_view word, std::string_view words) {
+  if (word.empty() || word.find(' ') != npos) return false;
+  for (std::size_t at = words.find(word); at != npos; at = words.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
+      return true;
+  }
+  return false;
 }
 
 std::string excerpt(std::string_view text, std::size_t longest) {

@@ -16,7 +16,10 @@ inline constexpr std::size_t npos = std::string::npos;
 /// UTF-8, with "\n" after lines, x for × and a space for a no-break one.
 std::string plain_text(std::string bytes);
 
-/// Cuts at each of `separators` outside double quotes, trims spaces and quotes from the fields, and
+/// The quote that closes the cell which `text[start]` opens, as in CSV; `start` if there is none.
+std::size_t end_of_quote(std::string_view text, std::size_t start);
+
+/// Cuts at each of `separators` outside quoted cells, trims spaces and quotes from the fields, and
 /// drops empty fields from the end. A run of spaces is one separator.
 fields split(std::string_view line, std::string_view separators);
 
@@ -32,7 +35,7 @@ bool looks_numeric(const std::string& field);
 std::string word_of(std::string_view field);
 
 /// Whether `word` is one of `words`, which has a space between each two.
-bool among(const std::string& word, const std::string& words);
+bool among(std::string_view word, std::string_view words);
 
 /// "1 row", "2 rows".
 template <class Count>

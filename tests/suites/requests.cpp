@@ -56,9 +56,11 @@ TEST_CASE("a log's calls are counted, whatever their addresses") {
   says(listed(step, 2), "8 replay/type:bf16/op:tn/m:3072/n:4096/k:768/batch:1/with:bias \n");
 
   std::string steps;
-  for (int i = 0; i < 100; ++i) steps += "loss: 0.5\r\n" + step;  // three blocks of reading
+  for (int i = 0; i < 600; ++i) steps += "loss: 0.5\r\n" + step;  // too long to be held at once
   steps.pop_back();
-  says(read(steps).readings.at(0), "5100 calls of a program, in 15 rows.");
+  says(read(steps).readings.at(0),
+       "30600 calls of a program, in 15 rows.\n  Lines that aren't the log's: 600. The first is "
+       "line 1");
 }
 
 TEST_CASE("a call keeps its types, its layout and its epilogue") {
@@ -96,15 +98,20 @@ TEST_CASE("TunableOp's results are calls without a count") {
   says(all, "replay/line:26 it has the type \"c10::complex<float>\"");
   CHECK(listed("GemmTunableOp_float_NT;nt_4_5_6") ==
         "0 replay/type:fp32/op:nt/m:4/n:5/k:6/batch:1/with:none \n");
+  says(read("ScaledGemmTunableOp_Float8_e4m3fn_Float8_e4m3fn_Half_TN,tn_16_16_16_ld_16_16_16_rw_0")
+           .readings.at(0),
+       "replay/line:1: it is a ScaledGemm");
+  says(listed("ConvTunableOp_float_NN,nn_4_5_6"), "it has the operation \"Conv\"");
+  says(listed("GemmTunableOp_float_NN,nn_4_5"), "its sizes aren't in the form");
   CHECK(read("name,m,n,k\nGemmTunableOp_1,4,5,6").shapes.size() == 1);
 }
 
 TEST_CASE("a log that is of no use is refused with its cause") {
   says(listed("[cublasLt][1][Api][cublasLtGetVersion]\n"), "CUBLASLT_LOG_LEVEL=2");
   std::string many;
-  for (int m = 1; m <= 5001; ++m)
+  for (int m = 1; m <= 50001; ++m)
     many += "GemmTunableOp_float_NN,nn_" + std::to_string(m) + "_1_1\n";
-  says(listed(many), "line 5001: there are more than 5000 different calls");
+  says(listed(many), "line 50001: there are more than 50000 different calls");
 }
 
 TEST_CASE("the larger sizes to try for an FFT have small factors, and grow") {

@@ -1,9 +1,7 @@
-#include "suites/shapes.hpp"
-
 #include <stdexcept>
 #include <string>
 
-#include "suites/text.hpp"
+#include "suites/shape_file.hpp"
 #include "support/says.hpp"
 
 using suites::family;
@@ -31,6 +29,20 @@ std::vector<suites::shape> of_file(family of, const std::string& bytes, const st
 
 std::string gemms(const std::string& text) { return parsed(of_file, family::gemm, text); }
 std::string ffts(const std::string& text) { return parsed(of_file, family::fft, text); }
+
+std::string reading(const std::string& text, family of = family::gemm) {
+  return suites::shapes_of_file(of, text, "f").reading;
+}
+
+/// The keys of each shape, as "tn bf16; ".
+std::string choices(const std::string& text, family of = family::gemm) {
+  std::string all;
+  for (const suites::shape& shape : of_file(of, text, "f")) {
+    for (const auto& [key, value] : shape.keys) all += value + ' ';
+    all += "; ";
+  }
+  return all;
+}
 
 std::string utf16(const std::string& text) {
   std::string bytes = "\xff\xfe";
@@ -106,12 +118,15 @@ TEST_CASE("Python's tuples are rows") {
 }
 
 TEST_CASE("lists in a list are rows, and a header may be in Markdown") {
-  for (const char* text : {"[[16, 32, 48], [8, 8, 8]]", "s = [\n [16, 32, 48],\n [8, 8, 8],\n]",
+  for (const char* text : {"[[16, 32, 48], [8, 8, 8]]", "[\n [16, 32, 48],\n [8, 8, 8]\n]",
+                           "s = [\n [16, 32, 48],\n [8, 8, 8],\n]",
                            "| **K** | **N** | `M` |\n|--|--|--|\n|48|32|16|\n|8|8|8|"}) {
     CAPTURE(text);
     CHECK(gemms(text) == "16x32x48:1 8x8x8:1 ");
   }
 
+  says(gemms("[\n [\n  16,\n  32,\n  48\n ]\n]"), "line 3: this is one size of a shape");
+  says(ffts("[16, 32, 48]"), "is not a whole number");
   says(gemms("sizes = [16, 32, 48]"), "is not a whole number");
 }
 
@@ -140,13 +155,97 @@ TEST_CASE("a line that names an order is the header, however it is written") {
 
 TEST_CASE("no row or batch is passed over without a word") {
   says(gemms("llama 7b qkv 4096 32 64\n1 2 3"), "line 1");
-  const std::string reading =
-      suites::shapes_of_file(family::gemm, "name,m,n,k\n#1 qkv,16,32,64\nup,4,5,6\n#2 o,1,2,3", "f")
-          .reading;
-  says(reading, "#1 qkv");
-  says(reading, "Taken as comments: 1 row.");
-  says(suites::shapes_of_file(family::fft, "# width height batch\n1920 1080 4", "f").reading,
-       "Warning");
+  says(reading("name,m,n,k\n#1 qkv,16,32,64\nup,4,5,6\n#2 o,1,2,3"),
+       R"(Taken as comments: line 2 "#1 qkv,16,32,64", line 4 "#2 o,1,2,3".)");
+  says(reading("4,5,6\n# 1,2,3\n# large ones"), R"(Taken as comments: line 2 "# 1,2,3".)");
+  says(reading("Llama\nm n k\nvocab tokens hidden\n4 5 6"),
+       R"(Taken as titles: line 1 "Llama", line 3 "vocab tokens hidden".)");
+  says(reading("a\nb\nc\nd\ne\nf\ng\n4,5,6"), R"(line 5 "e", and 2 more.)");
+  says(reading("# width height batch\n1920 1080 4", family::fft), "Warning");
+  says(reading("# samples,ms\n1024,3", family::fft), "Warning");
+  says(gemms("name,m,n,k\nhead,vocab,tokens,hidden\ndown,8,4,2"),
+       "line 2: \"vocab\" is not a whole number");
+  says(gemms("head,vocab,tokens,hidden"), R"(Taken as titles: line 1 "head,vocab)");
+  CHECK(gemms("m,n,k,hash\n1,2,3,YQ==\n4,5,6,tile=(8)\n7,8,9,=") == "1x2x3:1 4x5x6:1 7x8x9:1 ");
+}
+
+TEST_CASE("a quoted cell may hold a line break, and a lone quote is text") {
+  const std::string text = "name,m,n,k\n\"up\nproj\",64,32,16\ndown,8,4,2";
+  CHECK(gemms(text) == "64x32x16:1 8x4x2:1 ");
+  CHECK(of_file(family::gemm, text, "f").at(0).name == "up proj");
+  says(reading(text), "Lines that a quoted cell joins: line 2");
+  says(gemms(text + "\nbad,0,1,1"), "line 5");
+  for (const char* other :
+       {"m,n,k,\"time\n(us)\"\n1,2,3,9\n4,5,6,9",
+        "m,n,k,notes\n1,2,3,\"say \"\"a\"\",\n\n7,8,9\"\n4,5,6,",
+        "name,m,n,k\n5\" tile,1,2,3\n7\" tile,4,5,6", "# a, \"b\n1,2,3\n# c\"\n4,5,6"}) {
+    CAPTURE(other);
+    CHECK(gemms(other) == "1x2x3:1 4x5x6:1 ");
+  }
+}
+
+TEST_CASE("a Python name gives the order of its tuples") {
+  for (const char* text :
+       {"BMNK = [(8,64,32,16)]", "BMNK = [\n  (8, 64, 32, 16),\n]", "gemm_bmkn = [(8,64,16,32)]",
+        "B_M_N_K_SHAPES = [[8, 64, 32, 16]]", "B, M, N, K = (8, 64, 32, 16)",
+        "shapes = [(8, 64, 32, 16)]  # B, M, N, K", "LxMxNxK = [(8, 64, 32, 16)]",
+        "shapes_mnk = [(64, 32, 16, 8)]", "# a list of B M N K\n8 64 32 16"}) {
+    CAPTURE(text);
+    CHECK(gemms(text) == "64x32x16:8 ");
+  }
+  CHECK(parsed(of_file, family::linear, "MKN = [(1, 16, 32)]") == "1x32x16:1 ");
+  CHECK(ffts("batch_n = [(16, 1024)]") == "1024:16 ");
+  says(gemms("MNK = [(1,2,3)]\nMKN = [(4,5,6)]"), "line 2: this gives the sizes another order");
+  says(gemms("MNK = [(1,2,3)]\nBMNK = [\n(4,5,6,7)]"), "line 2: this gives the sizes another");
+}
+
+TEST_CASE("a column of unknown meaning is never taken for a side or a batch") {
+  CHECK(ffts("points,time_ms\n1024,3") == "1024:1 ");
+  for (const char* text :
+       {"samples,time_ms\n1024,3", "samples, ms\n1024,3", "bins bandwidth\n1024 3"})
+    says(ffts(text), "call their columns n, or nx, ny and nz");
+  for (const char* text : {"rows,cols,inner,us\n8,8,8,3", "Layer name,rows,cols,inner\nup,8,8,8",
+                           "Layer name, Height, Width, Channels,\nConv1, 224, 224, 3,"})
+    says(gemms(text), "doesn't name the sizes of this row; call their columns m, n and k");
+  CHECK(gemms("Layer name M N K\nup 16 32 48") == "16x32x48:1 ");
+  says(gemms("{\n \"benchmarks\": []\n}"), "this is JSON");
+  says(gemms(R"([{"m": 1, "n": 2, "k": 3}])"), "this is JSON");
+}
+
+TEST_CASE("a file's types and layouts are used, and tell its rows apart") {
+  CHECK(choices("m,n,k,transa,transb,dtype\n8,8,8,T,N,bf16\n8,8,8,N,T,bf16\n"
+                "8,8,8,False,True,torch.float16\n8,8,8,CUBLAS_OP_T,1,CUDA_R_32F\n8,8,8,,,\n"
+                "8,8,8,t,n,bfloat16") == "tn bf16 ; nt bf16 ; nt fp16 ; tt fp32 ; ; ");
+  CHECK(choices("m n k layout precision\n8 8 8 TN double") == "tn fp64 ; ");
+  CHECK(choices("m,n,k,A,B\n8,8,8,f16:row,f16:column") == "tn fp16 ; ");
+  CHECK(choices("m,n,k,name,dtype\n8,8,8,attn #1,bf16") == "bf16 ; ");
+  CHECK(choices("m,n,k,trans_a,trans_b\n8,8,8,N,T", family::linear) == "tn ; ");
+  CHECK(choices("n,type,placement\n8,D2Z,in-place\n8,complex64,", family::fft) ==
+        "r2c in fp64 ; fp32 ; ");
+  says(reading("m,n,k,dtype\n8,8,8,int8"), "or the row has one already: line 2 \"int8\"");
+  says(reading("m,n,k,a_type,b_type\n8,8,8,fp16,fp8"), "line 2 \"fp8\"");
+}
+
+TEST_CASE("a size may be as a spreadsheet saves it") {
+  CHECK(gemms("1.1008E+04,4.096e3,1.280000E+02") == "11008x4096x128:1 ");
+  CHECK(gemms("1,1008E+04;512,00;1e3") == "11008x512x1000:1 ");
+  says(reading("1.10E+04,8,8"), "may have rounded: line 1 \"1.10E+04\"");
+  for (const char* size : {"1.25E+01", "1E-03", "1E", "1e+", "1.0e2.0", "1E+99999999999"})
+    says(gemms(size + ",8,8"s), "is not a whole number");
+  says(gemms("1E+30,8,8"), "past the limit");
+}
+
+TEST_CASE("a file may have 50000 shapes, which keep their order") {
+  std::string many;
+  for (int n = 50001; n > 1; --n) many += std::to_string(n) + '\n';
+  const std::vector<suites::shape> shapes = of_file(family::fft, many, "f");
+  REQUIRE(shapes.size() == 50000);
+  CHECK(shapes.front().sizes[0] == 50001);
+  CHECK(shapes.back().sizes[0] == 2);
+  says(ffts(many + "60000"), "line 50001: the limit is 50000 shapes");
+  std::string prose;
+  for (int i = 0; i < 2000; ++i) prose += "some words\n";
+  says(gemms(prose), "line 1001: there is no shape up to here");
 }
 
 TEST_CASE("the reading says what was used, ignored and repeated, and the names are kept") {
@@ -157,11 +256,10 @@ TEST_CASE("the reading says what was used, ignored and repeated, and the names a
   CHECK(file.shapes[1].name.empty());
   CHECK(file.reading ==
         R"(f: 2 shapes, and 2 repeats. Read "Layer" as the name, "K" as k, "M" as m, "N" as n. )"
-        R"(Ignored: "us".)");
+        R"(Ignored: "us". Rows that differ only there count as repeats.)");
   CHECK(suites::shapes_of_file(family::gemm, "8,8,8", "f").reading ==
         "f: 1 shape. Read in the flag's order: m, n, k, batch.");
-  says(suites::shapes_of_file(family::gemm, "a,b1,c,d\n1,2,3,4", "f").reading,
-       "Warning: \"a,b1,c,d\" doesn't name the sizes");
+  says(reading("p,q,r\n1,2,3"), "Warning: check that order");
 }
 
 TEST_CASE("UTF-16 keeps names, and is refused where it is broken") {
@@ -198,15 +296,14 @@ TEST_CASE("anything else is refused with its line and cause") {
   says(gemms("16,384;8;8"), "not a whole number");
   says(ffts("4,096"), "thousands separators");
   says(gemms("m,n,type\n8,8,fp16"), "line 2: the header must name m, n and k");
+  says(gemms("m,n,k\n1,2,3\nk,n,m\n4,5,6"), "line 3: this is another header");
+  says(gemms("tokens,out,in\n1,2,3"), "use --linear_file");
   says(gemms("m,n,m\n8,8,8"), "twice");
   says(gemms("m,n,k\n8,8,8,8"), "more fields");
   says(gemms("m,n,k"), "there is no shape");
   says(ffts("1x1"), "a side of 2 or more");
   says(ffts("2x2x2x2"), "1 to 3");
   says(ffts("PK\3\4\0\0"s), "not text");
-  std::string many;
-  for (int i = 0; i < 1001; ++i) many += std::to_string(i + 2) + '\n';
-  says(ffts(many), "line 1001: the limit is 1000 shapes");
 }
 
 TEST_CASE("a # or // in a label or a header cuts off no size") {
@@ -314,7 +411,7 @@ TEST_CASE("a header or a shape is not passed over as a title") {
   says(ffts("n\nNaN\n1024"), "line 2: \"NaN\" is not a whole number");
   CHECK(gemms("k n m dtype\n1 2 3") == "3x2x1:1 ");
   says(gemms("idx,r,c,inner\n1,8,8,8"), "looks like a header");
-  says(ffts("points,batch\n4096,16"), "looks like a header");
+  says(ffts("bins,batch\n4096,16"), "looks like a header");
   says(gemms("m=64,n=64,k=32\n128,128,128"), "looks like a shape");
   says(ffts("nx=8 ny=8\n128"), "looks like a shape");
 }
