@@ -11,13 +11,18 @@ from .text import binary
 FORMAT = 1
 MOST_BYTES = 128 * 2**20
 _HOW = "Write one with --benchmark_out=FILE."
+_OTHER_TOOLS = {
+    "NVBench": {"devices", "benchmarks"},
+    "pytest-benchmark": {"machine_info", "benchmarks"},
+    "a profiler": {"traceEvents"},
+}
 
 
 def load_document(path: Path) -> dict[str, Any]:
     document = _parse(_decode(path))
     context = document.get("context") if isinstance(document, dict) else None
     if not isinstance(context, dict) or not ("tare_format" in context or "benchmarks" in document):
-        raise ReportError(f"it is JSON, but not a tare result file. {_HOW}")
+        raise ReportError(f"it is {_kind_of(document)}, but not a tare result file. {_HOW}")
     version = context.get("tare_format", FORMAT)  # Google Benchmark's own files have none
     if type(version) not in (int, float) or not version >= FORMAT:
         raise ReportError(f"its tare_format is {version!r:.40}, which is not a format version.")
@@ -27,6 +32,11 @@ def load_document(path: Path) -> dict[str, Any]:
             "Install the tare-report that came with the program that wrote it."
         )
     return dict(document)
+
+
+def _kind_of(document: object) -> str:
+    keys = document.keys() if isinstance(document, dict) else set()
+    return next((f"{tool}'s JSON" for tool, own in _OTHER_TOOLS.items() if own <= keys), "JSON")
 
 
 def _decode(path: Path) -> str:

@@ -25,6 +25,7 @@ from .origins import Origins
 from .repetitions import fold, margin_of_median
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+_STATISTICS = ("mean", "median", "stddev", "cv", "min", "max")
 _COUNTERS = (
     *("calls", "ceiling_share", "relative_error", "sustained_flops_per_second"),
     *("bus_bytes_per_second", "skew"),
@@ -53,6 +54,7 @@ def run_of_document(values: dict[str, Any], source: str) -> Run:
     summary = Fields(values.get("tare_summary", {}), "tare_summary")
     entries = document.objects("benchmarks")
     if "tare_format" not in values["context"]:
+        _mark_old_aggregates(entries)
         for entry in entries:
             _add_name_and_status(entry)
     origins = Origins(Fields(values["context"], "the context"))
@@ -66,6 +68,20 @@ def run_of_document(values: dict[str, Any], source: str) -> Run:
         nodes=origins.nodes,
         shards=origins.shards,
     )
+
+
+def _mark_old_aggregates(entries: list[Fields]) -> None:
+    """Older versions of Google Benchmark mark an aggregate only by the end of its name."""
+    names = {entry.text("name") for entry in entries}
+    for entry in entries:
+        if entry.has("aggregate_name") or entry.text("run_type") == "iteration":
+            continue
+        run, _, statistic = entry.text("name").rpartition("_")
+        # Repetitions always give both of these, and a benchmark may well be called reduce_mean.
+        is_repeated = {f"{run}_mean", f"{run}_stddev"} <= names
+        is_marked = entry.has("rms") or entry.text("run_type") == "aggregate"
+        if is_marked or (is_repeated and statistic in _STATISTICS):
+            entry.values |= {"run_name": run, "run_type": "aggregate", "aggregate_name": statistic}
 
 
 def _add_name_and_status(entry: Fields) -> None:

@@ -36,6 +36,8 @@ def test_a_file_cut_at_any_byte_is_called_truncated(tmp_path, ascii_only):
         (b"", "empty"),
         (b"\xef\xbb\xbf\r\n", "empty"),
         (b"[1, 2]", "not a tare result"),
+        (b'{"meta": {}, "devices": [], "benchmarks": []}', "NVBench's JSON"),
+        (b'{"traceEvents": []}', "a profiler's JSON"),
         (b'{"context": {}, "benchmarks": []}', "no rows"),
         (b'{"context": {}, "benchmarks": [{}]}', "name should be text"),
         (b"name,iterations\n", "CSV"),
@@ -122,6 +124,21 @@ def test_google_benchmarks_own_file_gets_the_adapters_names_and_statuses(tmp_pat
     a, b, c = run.rows.values()
     assert (a.name, a.benchmark, a.axes, a.timing.time.value) == ("a/n:8", name, {"n": 8}, 5e-3)
     assert (b.status, b.reason, c.status, c.reason) == (Status.FAILED, "why", Status.SKIPPED, "no")
+
+
+@pytest.mark.parametrize("repetitions", [0, 3])
+@pytest.mark.parametrize("marks", [{}, {"run_type": "aggregate"}])
+def test_older_google_benchmarks_aggregates_are_known_by_their_names(tmp_path, repetitions, marks):
+    def timed(name, time):
+        return {"name": name, "real_time": time, "time_unit": "us"}
+
+    rows = [timed("a/8", 100)] * repetitions
+    rows += [timed(f"a/8_{s}", t) | marks for s, t in [("mean", 101), ("median", 100), ("stddev", 2)]]
+    rows += [timed("reduce", 5), timed("reduce_mean", 7), timed("reduce_max", 9)]
+    rows += [{"name": "a_BigO", "big_o": "N"}, {"name": "a_RMS", "rms": 0.1}]
+    run = read_bytes(tmp_path, json.dumps({"context": {}, "benchmarks": rows}).encode())
+    times = {name: round(each.timing.time.value * 1e6) for name, each in run.rows.items()}
+    assert times == {"a/8": 100, "reduce": 5, "reduce_mean": 7, "reduce_max": 9}
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
