@@ -34,7 +34,7 @@ OUTSIDE = {
     "output": "",
     "fill": r"cuda_\w+\.h|vector_types\.h",
     "explain": r"cupti\w*\.h|cuda_occupancy\.h",
-    "gbench": r"benchmark/benchmark\.h|unistd\.h",
+    "gbench": r"benchmark/benchmark\.h|unistd\.h|sys/(mman|prctl|stat|wait)\.h",
     "mpi": r"mpi\.h",
     "libraries": r"cublas_v2\.h|cufft(Xt)?\.h",
 }

@@ -52,14 +52,26 @@ function(tare_add_compiled)
     return()
   elseif(CMAKE_CUDA_COMPILER_LOADED AND NOT tare_user_has_cxx)
     # C++ in a library would make its programs link as C++, which their directory may not know.
-    set(source "${CMAKE_CURRENT_BINARY_DIR}/tare_compiled.cu")
+    set(ending cu)
   elseif(CMAKE_CXX_COMPILER_LOADED)
-    set(source "${CMAKE_CURRENT_BINARY_DIR}/tare_compiled.cpp")
+    set(ending cpp)
   else()
     return()
   endif()
-  file(CONFIGURE OUTPUT "${source}" CONTENT "#define TARE_DETAIL_BUILD_ENGINE\n#include <tare/tare.hpp>\n")
-  add_library(tare_compiled STATIC EXCLUDE_FROM_ALL "${source}")
+  set(engine "${CMAKE_CURRENT_BINARY_DIR}/tare_compiled.${ending}")
+  set(adapter "${CMAKE_CURRENT_BINARY_DIR}/tare_compiled_gbench.${ending}")
+  file(CONFIGURE OUTPUT "${engine}" CONTENT
+    "#define TARE_DETAIL_BUILD_ENGINE\n#include <tare/tare.hpp>\n#include <tare/report.hpp>\n")
+  file(CONFIGURE OUTPUT "${adapter}" CONTENT
+    "#ifdef TARE_DETAIL_BUILD_ADAPTER\n#include <tare/gbench.hpp>\n#endif\n")
+  add_library(tare_compiled STATIC EXCLUDE_FROM_ALL "${engine}" "${adapter}")
+  # The adapter takes only Google Benchmark's headers. A program that uses it links tare::gbench.
+  set(copy "$<IF:$<TARGET_EXISTS:benchmark::benchmark>,benchmark::benchmark,tare::detail::benchmark>")
+  set(has_copy "$<TARGET_EXISTS:${copy}>")
+  target_include_directories(tare_compiled SYSTEM PRIVATE
+    "$<${has_copy}:$<TARGET_PROPERTY:${copy},INTERFACE_INCLUDE_DIRECTORIES>>")
+  target_compile_definitions(tare_compiled PRIVATE
+    "$<${has_copy}:TARE_DETAIL_BUILD_ADAPTER;$<TARGET_PROPERTY:${copy},INTERFACE_COMPILE_DEFINITIONS>>")
   add_library(tare::compiled ALIAS tare_compiled)
   target_link_libraries(tare_compiled PUBLIC tare::tare)
   target_compile_definitions(tare_compiled PUBLIC TARE_COMPILED)

@@ -20,17 +20,17 @@ add_library(spin STATIC timers/spin.cu)
 target_link_libraries(spin PUBLIC tare::tare)
 
 add_executable(verdicts timers/verdicts.cu)
-target_link_libraries(verdicts PRIVATE spin tare::cublas)
+target_link_libraries(verdicts PRIVATE spin tare::compiled tare::cublas)
 
 add_executable(ranking timers/ranking.cu)
 target_link_libraries(ranking PRIVATE tare::tare)
 
 add_executable(soak timers/soak.cpp)
-target_link_libraries(soak PRIVATE spin)
+target_link_libraries(soak PRIVATE spin tare::compiled)
 
 foreach(build old new)
   add_executable(rows_${build} timers/rows.cu)
-  target_link_libraries(rows_${build} PRIVATE tare::gbench tare::cublas)
+  target_link_libraries(rows_${build} PRIVATE tare::compiled tare::gbench tare::cublas)
 endforeach()
 target_compile_definitions(rows_new PRIVATE WORK_PERCENT=103)
 set_target_properties(rows_new PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -40,13 +40,13 @@ add_library(workloads STATIC timers/workloads.cu timers/varied.cu timers/assorte
 target_link_libraries(workloads PUBLIC spin tare::cublas tare::cufft CUDA::cusparse)
 
 add_executable(sound timers/sound.cpp timers/sound_cases.cu)
-target_link_libraries(sound PRIVATE workloads)
+target_link_libraries(sound PRIVATE workloads tare::compiled)
 
 set(generator describe generate judge measure schedule survey truth)
 list(TRANSFORM generator REPLACE ".+" "../tests/generated/\\0.cpp")
 add_library(generator STATIC ${generator} ../tests/gpu/other_thread.cpp ../tests/gpu/workloads.cu)
 target_include_directories(generator PUBLIC ../tests)
-target_link_libraries(generator PUBLIC tare::tare)
+target_link_libraries(generator PUBLIC tare::compiled)
 set_target_properties(generator PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough
 add_executable(generated timers/generated.cpp)
 target_link_libraries(generated PRIVATE generator)
@@ -63,12 +63,3 @@ else()
     COMMAND "${CMAKE_COMMAND}" -E echo "bench/accuracy needs CUPTI, which this CUDA toolkit lacks."
     COMMAND "${CMAKE_COMMAND}" -E false VERBATIM)
 endif()
-
-list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE cuda_includes)
-set(compile_minimal "${CMAKE_CXX_COMPILER}" -std=c++17 -O2 "-I${PROJECT_SOURCE_DIR}/include" ${cuda_includes}
-  -c "${CMAKE_CURRENT_SOURCE_DIR}/timers/minimal.cpp" -o minimal.o)
-set(three_times bash -c [[TIMEFORMAT="Compiling a minimal benchmark with -O2, $0, took %R s." && time "$@" && time "$@" && time "$@"]])
-add_custom_target(compile_time
-  COMMAND ${three_times} header-only ${compile_minimal}
-  COMMAND ${three_times} "with tare::compiled" ${compile_minimal} -DTARE_COMPILED
-  VERBATIM)

@@ -137,7 +137,7 @@ set_tests_properties(gpu.blocking PROPERTIES ENVIRONMENT CUDA_LAUNCH_BLOCKING=1)
 
 if(TARGET tare::cupti)  # a kernel that launches another needs separable compilation
   add_executable(untraced_tests gpu/untraced.cu gpu/workloads.cu)
-  target_link_libraries(untraced_tests PRIVATE test_main tare::cupti)
+  target_link_libraries(untraced_tests PRIVATE test_main tare::compiled tare::cupti)
   set_target_properties(untraced_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
   add_gpu_test(gpu.untraced $<TARGET_FILE:untraced_tests>)
 endif()

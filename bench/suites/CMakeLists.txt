@@ -8,7 +8,7 @@ target_link_libraries(suites_host PUBLIC CUDA::toolkit)
 set_source_files_properties(reference_blas.cpp reference_fft.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 add_executable(suites blas.cpp catalog.cpp ceilings.cpp fft.cpp gemm.cpp kernels.cu main.cpp product.cpp)
-target_link_libraries(suites PRIVATE suites_host tare::gbench tare::cublas tare::cufft CUDA::cublasLt)
+target_link_libraries(suites PRIVATE suites_host tare::compiled tare::gbench tare::cublas tare::cufft CUDA::cublasLt)
 if(TARGET tare::cupti)
   target_link_libraries(suites PRIVATE tare::cupti)  # for --tare_explain
 endif()

@@ -3,6 +3,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <tare/detail/gbench/program_state.hpp>
 
 #include "checked.hpp"
 #include "product.hpp"

@@ -6,6 +6,7 @@
 #include <map>
 #include <sstream>
 #include <string>
+#include <tare/detail/gbench/program_state.hpp>
 #include <tare/gbench.hpp>
 #include <vector>
 

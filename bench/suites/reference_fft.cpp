@@ -142,6 +142,7 @@ reference convolution_reference(std::uint64_t n, const scalars& a, const scalars
     first[i] = {a(2 * i), a(2 * i + 1)};
     second[i] = {b(2 * i), b(2 * i + 1)};
   }
+  if (n == 0) return {};
   const auto back = [n](std::uint64_t from, std::uint64_t by) {
     return (from % n + n - by % n) % n;
   };

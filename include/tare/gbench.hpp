@@ -2,17 +2,13 @@
 
 // tare as the timer of Google Benchmark 1.7.1 or later. docs/google-benchmark.md is the manual.
 
+#include <tare/detail/gbench/entry.hpp>
 #include <tare/detail/gbench/macros.hpp>
-#include <tare/detail/gbench/program.hpp>
-#include <tare/detail/gbench/ranked_row.hpp>
-#include <tare/tare.hpp>
 
 namespace tare::gbench {
 
 /// Keeps a counter off the console's table, in every row. JSON and CSV still have it.
-inline void quiet_counter(const std::string& name) {
-  detail::process_wide::program().quiet_counters.insert(name);
-}
+inline void quiet_counter(const std::string& name) { detail::gbench::quiet_counter(name); }
 
 /// Times `body` as `tare::measure` does, and makes that the row's result. It takes the place of the
 /// `for (auto _ : state)` loop. The `--tare_*` flags that were given replace parts of `given`.
@@ -30,9 +26,8 @@ result measure(benchmark::State& state, Body&& body, const options& given = {},
 /// takes the options with the flags applied, and returns the row's result.
 template <class Run>
 result measure_with(benchmark::State& state, const Run& run, const options& given = {}) {
-  return detail::gbench::fill_row(state, given, [&](const options& settings) {
-    return detail::gbench::followed_up(run(settings), nullptr, settings, {}, 0);
-  });
+  return detail::gbench::measure_row_with(
+      state, given, [&](const options& settings) -> result { return run(settings); });
 }
 
 /// In place of `measure`: samples the candidates in pairs, and gives each a row of its own, with
@@ -40,7 +35,7 @@ result measure_with(benchmark::State& state, const Run& run, const options& give
 template <unsigned File = detail::this_file>
 ranking rank(benchmark::State& state, const std::vector<candidate>& all, const options& given = {},
              const operands& data = {}) {
-  return detail::gbench::rank_row(state, {all.begin(), all.end()}, given, data, File);
+  return detail::gbench::rank_row(state, all, given, data, File);
 }
 
 /// For a `for (auto _ : state)` loop of the user's own: runs `body` exactly once, as one sample.
@@ -54,15 +49,14 @@ void time_iteration(benchmark::State& state, Body&& body, const options& given =
 
 /// Marks the row as skipped, which is no failure. Return from the function afterwards.
 inline void skip(benchmark::State& state, std::string_view reason) {
-  detail::gbench::skip_row(state, std::string(reason));
+  detail::gbench::skip_row(state, reason);
 }
 
 /// Registers `function(state)` at run time. Returns Google Benchmark's registration, for `->Args`
 /// and the like. Needs no GPU.
 template <class Function>
 auto* add(const std::string& name, Function&& function) {
-  return detail::gbench::register_family(name,
-                                         detail::gbench::hold(std::forward<Function>(function)));
+  return detail::gbench::add_family(name, detail::gbench::hold(std::forward<Function>(function)));
 }
 
 /// Registers a row for each combination of some axes (axes.hpp). After them comes a function that

@@ -4,11 +4,7 @@
 // need.
 
 #include <tare/comparison.hpp>
-#include <tare/detail/cuda/machine_fields.hpp>
-#include <tare/detail/output/csv.hpp>
-#include <tare/detail/output/file.hpp>
-#include <tare/detail/output/json.hpp>
-#include <tare/detail/output/markdown.hpp>
+#include <tare/detail/cuda/report_rows.hpp>
 #include <tare/detail/output/variants.hpp>
 #include <tare/ranking.hpp>
 
@@ -22,7 +18,7 @@ class report {
   void add(const std::string& name, const result& r) {
     detail::record row = named(name);
     row.take(r);
-    add_rows({row});
+    detail::add_rows(rows_, {row});
   }
 
   /// A `tare::energy`, which this header doesn't need to know.
@@ -50,7 +46,7 @@ class report {
       sides[0].cannot_win = detail::why_barred(c.baseline(), c.candidate().median().count());
       sides[1].cannot_win = detail::why_barred(c.candidate(), c.baseline().median().count());
     }
-    add_rows(sides);
+    detail::add_rows(rows_, sides);
   }
 
   /// A row `name/variant:NAME` for each candidate.
@@ -63,28 +59,15 @@ class report {
       detail::name_variant(row, placed[i].name);
       detail::take_placing(row, placed[i], i);
     }
-    add_rows(variants);
+    detail::add_rows(rows_, variants);
   }
 
   /// As JSON, CSV or Markdown, for a path that ends in .json, .csv or .md. If that fails, it
   /// throws, and an existing file is as it was.
-  void save(const std::filesystem::path& path) const {
-    std::ostringstream text;
-    const std::string kind = path.extension().string();
-    if (kind == ".json") {
-      write(detail::json_sink(text, false));
-    } else if (kind == ".csv") {
-      write(detail::csv_sink(text));
-    } else if (kind == ".md") {
-      text << markdown();
-    } else {
-      detail::misuse("report::save: \"%s\" must end in .json, .csv or .md.", path.string().c_str());
-    }
-    detail::replace_file(path, text.str());
-  }
+  void save(const std::filesystem::path& path) const { detail::save_rows(rows_, path); }
 
   /// A table for each family.
-  [[nodiscard]] std::string markdown() const { return detail::markdown_of(rows_); }
+  [[nodiscard]] std::string markdown() const { return detail::rows_as_markdown(rows_); }
 
  private:
   static detail::record named(const std::string& name) {
@@ -95,42 +78,7 @@ class report {
     return row;
   }
 
-  void add_rows(const std::vector<detail::record>& rows) {
-    for (const detail::record& row : rows) {
-      if (names_.count(row.name) != 0)
-        detail::misuse("report::add: there is a row \"%s\" already.", row.name.c_str());
-    }
-    for (const detail::record& row : rows) {
-      names_.insert(row.name);
-      detail::record& added = rows_.emplace_back(row);
-      added.family_index = static_cast<std::int64_t>(rows_.size()) - 1;
-      if (row.status != detail::row_status::ok) continue;
-      const int device = detail::result_access::data(*row.measured).device;
-      // Now, since a later fault could leave the card unable to answer.
-      if (!device_) detail::add_machine(machine_, device_.emplace(device));
-      if (device != device_) added.device = device;
-    }
-  }
-
-  void write(detail::sink&& out) const {
-    detail::run_header header{machine_};
-    if (!device_) detail::add_versions(header.context);
-    detail::add_date(header.context);
-    out.begin(header);
-    detail::run_summary whole;
-    whole.outcome = "complete";
-    for (const detail::record& row : rows_) {
-      out.row(row);
-      ++whole.of(row.status);
-    }
-    out.end(whole);
-  }
-
-  std::vector<detail::record> rows_;
-  std::set<std::string> names_;
-  /// Of the first row that has a time.
-  std::optional<int> device_;
-  detail::fields machine_;
+  detail::report_rows rows_;
 };
 
 /// As Markdown.

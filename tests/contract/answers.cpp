@@ -192,8 +192,70 @@ GPU_TEST("an answer that is right only for these inputs is wrong") {
   const tare::comparison c = tare::compare(
       computing(square), computing(with(square, &formula::weights, remembered.data())), few(),
       {tare::input(p.x), tare::output(p.y)});
-  CHECK(wrong(c.candidate()) == containing{"with the inputs halved"});
+  CHECK(wrong(c.candidate()) == containing{"on other inputs"});
   CHECK_FALSE(c.baseline().has(pitfall::wrong_result));
+}
+
+GPU_TEST("a first candidate that keeps a part of its answer loses to one that doesn't") {
+  sums p(64, 16);
+  device_buffer<float> kept(64);
+  const formula whole = with(p.serial, &formula::y, kept.data());
+  workload::compute(nullptr, whole);
+  const any_body lazy = [&](cudaStream_t s) {
+    workload::compute(s, with(whole, &formula::count, 32));
+    copy(s, p.y.data(), kept.data(), 64);
+  };
+  const tare::comparison c = tare::compare(lazy, computing(p.serial), few(), p.data());
+  CHECK(wrong(c.baseline()) == containing{"on other inputs"});
+  CHECK(faults(c.candidate()).empty());
+}
+
+GPU_TEST("changed inputs stay within the range of the user's") {
+  const float low = GENERATE(-1.0F, 0.75F);
+  sums p(64, 256, low);
+  const std::vector<float> given = p.x.to_host();
+  const auto [least, most] = std::minmax_element(given.begin(), given.end());
+  const std::pair range(*least, *most);
+  int changed = 0;
+  const auto body = [&](tare::iteration& it) {
+    const std::vector<float> now = p.x.to_host();
+    changed += now != given ? 1 : 0;
+    CHECK(*std::min_element(now.begin(), now.end()) >= range.first);
+    CHECK(*std::max_element(now.begin(), now.end()) <= range.second);
+    it.time(computing(with(p.serial, &formula::bits, 10)));
+  };
+  tare::measure(body, few(),
+                {tare::input(p.x), tare::input(p.w), tare::output(p.y).expect(p.exact())});
+  CHECK(changed > 16);
+}
+
+GPU_TEST("an answer that is rightly 0 for all inputs is not taken for a cached one") {
+  sums p(64, 16);
+  CHECK(faults(tare::measure(computing(with(p.serial, &formula::dropped, 16)), few(), p.data()))
+            .empty());
+}
+
+GPU_TEST("a reference that is an input too isn't nudged with it") {
+  sums p(4096, 1);
+  const formula rounded = with(with(p.serial, &formula::weights, nullptr), &formula::bits, 13);
+  CHECK(faults(tare::measure(computing(rounded), few(),
+                             {tare::input(p.x), tare::output(p.y).expect(p.x)})) ==
+        "less_accurate");
+}
+
+GPU_TEST("small values that a sum has rounded away are right") {
+  std::vector<float> values = uniform(4096, 1);
+  for (std::size_t i = 0; i < 2048; ++i) values[i] *= 1e-12F;
+  const device_buffer<float> x(values);
+  const device_buffer<float> ones(std::vector<float>(4096, 1));
+  device_buffer<float> y(4096);
+  const auto there_and_back = [&](cudaStream_t s) {
+    workload::compute(s, {y.data(), 4096, ones.data(), 1, nullptr, x.data(), 1});
+    workload::compute(s, {y.data(), 4096, ones.data(), 1, nullptr, y.data(), -1});
+  };
+  const auto right = tare::output(y).expect(values);
+  CHECK(faults(tare::measure(there_and_back, few(), {tare::input(x), right})).empty());
+  CHECK(faults(tare::measure(there_and_back, few(), right)).empty());
 }
 
 GPU_TEST("a body with its own copy of the weights is right") {
@@ -219,6 +281,8 @@ GPU_TEST("an intermediate that is read before it is written is found") {
         "wrong_result");
   CHECK(wrong(tare::measure(in_order(second, first), few(), p.data())) ==
         containing{"which followed one with other inputs"});
+  for (const tare::mode how : {tare::mode::batch, tare::mode::graph})
+    CHECK_FALSE(tare::measure(in_order(second, first), with_samples(3, how), p.data()).valid());
   CHECK(faults(tare::measure(in_order(first, second), few(), p.data())).empty());
 }
 
@@ -292,6 +356,38 @@ GPU_TEST("candidates that agree outvote the first, and a tie doesn't") {
     CHECK(ranked[name].reason().empty());
     CHECK(ranked[name].result().samples().size() == 3);
   }
+}
+
+GPU_TEST("a first candidate that makes a NaN of a mask loses to one that doesn't") {
+  sums p(64, 1);
+  const device_buffer<float> mask(with_value(uniform(64, 3), 5, -HUGE_VALF));
+  const formula masked = with(p.serial, &formula::added, mask.data());
+  const any_body twice = [&](cudaStream_t s) {  // -inf less -inf
+    workload::compute(s, masked);
+    workload::compute(s, {p.y.data() + 5, 1, mask.data() + 5, 1, nullptr, mask.data() + 5, -1});
+  };
+  tare::operands data = p.data();
+  data.add(tare::input(mask));
+  const tare::comparison c = tare::compare(twice, computing(masked), few(), data);
+  CHECK(wrong(c.baseline()) == containing{"is NaN where -inf was expected"});
+  CHECK(faults(c.candidate()).empty());
+}
+
+GPU_TEST("a first candidate that reads what the others leave in scratch memory is wrong") {
+  sums p(64, 16);
+  device_buffer<float> scratch(64);
+  const auto filling = [&](std::size_t count) -> any_body {
+    return [&, count](cudaStream_t s) {
+      workload::compute(s,
+                        with(with(p.serial, &formula::y, scratch.data()), &formula::count, count));
+      copy(s, p.y.data(), scratch.data(), 64);
+    };
+  };
+  filling(64)(nullptr);
+  const tare::ranking ranked = tare::rank(
+      {{"half", filling(32)}, {"one", filling(64)}, {"two", filling(64)}}, few(), p.data());
+  CHECK(ranked["half"].reason() == containing{"on other inputs"});
+  CHECK(ranked["one"].reason() + ranked["two"].reason() == "");
 }
 
 GPU_TEST("a wrong candidate gives the baseline no finding") {

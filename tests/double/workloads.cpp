@@ -1,5 +1,7 @@
 #include "support/workloads.hpp"
 
+#include <poll.h>
+
 #include <string_view>
 #include <tare/detail/sample/event_timer.hpp>
 
@@ -155,6 +157,12 @@ void compute(cudaStream_t stream, const formula& what) {
     return 5;
   };
   launch("_Z14compute_kernel7formula", wide, stream, run, what.y, what.x);
+}
+
+/// The double's own time would pass at once.
+void hang(cudaStream_t /*stream*/) {
+  constexpr int half_a_minute = 30;
+  for (int i = 0; i < half_a_minute; ++i) poll(nullptr, 0, 1000);
 }
 
 void bad_launch(cudaStream_t stream) {

@@ -6,16 +6,16 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-add_library(gbench_rows OBJECT rows.cpp sweeps.cpp)
+add_library(gbench_rows OBJECT crashes.cpp rows.cpp sweeps.cpp)
 target_link_libraries(gbench_rows PUBLIC test_base sanitized benchmark::benchmark ${CMAKE_DL_LIBS})
 
 add_executable(gbench_simulated simulated_card.cpp)
 target_link_libraries(gbench_simulated PRIVATE gbench_rows runtime_double)
 
-add_executable(gbench_gpu rows.cpp sweeps.cpp ../gpu/workloads.cu)
+add_executable(gbench_gpu crashes.cpp rows.cpp sweeps.cpp ../gpu/workloads.cu)
 target_include_directories(gbench_gpu PRIVATE ..)
 target_compile_definitions(gbench_gpu PRIVATE WITH_LIBRARIES)
-target_link_libraries(gbench_gpu PRIVATE tare::gbench tare::cublas tare::cufft)
+target_link_libraries(gbench_gpu PRIVATE tare::compiled tare::gbench tare::cublas tare::cufft)
 if(TARGET tare::cupti)
   target_link_libraries(gbench_gpu PRIVATE tare::cupti)
 endif()
@@ -35,6 +35,10 @@ add_gpu_test(gbench.gpu.sweeps ${check_sweeps} $<TARGET_FILE:gbench_gpu> Rows)
 set(check_clusters "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_clusters.py" ${PROJECT_VERSION})
 add_test(NAME gbench.simulated.Clusters COMMAND ${check_clusters} $<TARGET_FILE:gbench_simulated>)
 add_gpu_test(gbench.gpu.clusters ${check_clusters} $<TARGET_FILE:gbench_gpu> AnyCard)
+
+set(check_crashes "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_crashes.py" ${PROJECT_VERSION})
+add_test(NAME gbench.simulated.Crashes COMMAND ${check_crashes} $<TARGET_FILE:gbench_simulated>)
+add_gpu_test(gbench.gpu.crashes ${check_crashes} $<TARGET_FILE:gbench_gpu> AnyCard)
 
 add_test(NAME gbench.example_lists_its_rows COMMAND google_benchmark --benchmark_list_tests)
 set_tests_properties(gbench.example_lists_its_rows PROPERTIES

@@ -132,8 +132,8 @@ class AnyCard(Case):
         keys -= {"note", "user_date", "majors", "returned", "calls"}
         self.assertEqual(undocumented(keys), [])
 
-    def test_a_lost_context_names_the_culprit_and_leaves_the_rest_not_run(self):
-        run = Run("spin/20|fatal/fault|last")
+    def test_in_one_process_a_lost_context_names_the_culprit_and_leaves_the_rest_not_run(self):
+        run = Run("spin/20|fatal/fault|last", "--tare_isolate=false")
         self.assert_ended(run["fatal/fault/n:1"], "failed", "The context is lost")
         self.assert_cut_short(run, "context_lost", "fatal/fault/n:1")
         self.assertEqual(run.status, 1)
@@ -141,8 +141,7 @@ class AnyCard(Case):
     def test_a_device_side_assertion_loses_no_finished_row(self):
         run = Run("spin/20|fatal/assertion|last")
         self.assert_ended(run["fatal/assertion/n:1"], "failed", "cudaErrorAssert")
-        self.assert_cut_short(run, "context_lost", "fatal/assertion/n:1")
-        self.assertEqual(run.status, 1)
+        self.assertEqual(([row["tare_status"] for row in run.rows], run.status), (["ok", "failed", "ok"], 1))
 
     def test_ctrl_c_ends_the_row_and_leaves_the_rest_not_run(self):
         run = Run("spin/20|fatal/sigint|last")
@@ -230,7 +229,7 @@ class Flags(Case):
     def test_accepted_pitfalls_add_to_the_codes_and_leave_the_label(self):
         row = Run("accepting", "--tare_accept=drift,bad_input", "--tare_accept=uneven")["accepting"]
         self.assertEqual(row["label"].split("; ")[-2:], ["0 samples, stopped on finding", "throttled"])
-        self.assertRegex(launch("--tare_accept=drift,drif").stderr, 'stray_work, .*slow_rank, not "')
+        self.assertRegex(launch("--tare_accept=drift,drif").stderr, 'stray_work, .*overrun, not "')
 
     def test_the_stock_warm_up_adds_no_calls(self):
         for run in (
@@ -354,7 +353,7 @@ class Failures(Case):
 
     def test_a_fault_after_the_measurement_is_charged_to_its_own_row(self):
         run = Run("spin/20|fatal/late_fault|last")
-        self.assert_cut_short(run, "context_lost", "fatal/late_fault")
+        self.assertEqual([row["tare_status"] for row in run.rows], ["ok", "failed", "ok"])
 
     def test_sigterm_winds_up_even_if_it_comes_twice(self):
         run = Run("spin/20|fatal/sigterm|last")
@@ -363,7 +362,7 @@ class Failures(Case):
 
     def test_the_file_is_whole_when_the_process_dies(self):
         for name, status in ("dies", 9), ("hangs", -signal.SIGINT):
-            run = Run(f"spin/20|fatal/{name}|last")
+            run = Run(f"spin/20|fatal/{name}|last", "--tare_isolate=false")
             ending = run.status, run.summary["outcome"], run.summary["culprit"]
             self.assertEqual(ending, (status, "unfinished", f"fatal/{name}/1"))
             self.assertEqual([row["tare_name"] for row in run.rows], ["spin/20"])

@@ -73,10 +73,9 @@ class Devices(Case):
         self.assertEqual([row["tare_status"] for row in run.rows], ["failed", "ok", "ok"])
         self.assertEqual((run.status, run.summary["ok"], run.summary["failed"]), (1, 2, 1))
 
-    def test_a_lost_context_leaves_the_later_cards_not_run(self):
-        run = on_three_cards("fatal/fault", ALL)
-        self.assertEqual([row["tare_status"] for row in run.rows], ["failed", "not_run", "not_run"])
-        self.assertEqual(run.summary["culprit"], "fatal/fault/n:1/device:0")
+    def test_a_lost_context_costs_one_row_of_each_card(self):
+        run = on_three_cards("fatal/fault|last", ALL)
+        self.assertEqual([row["tare_status"] for row in run.rows], ["failed", "ok"] * 3)
 
     def test_csv_names_the_card_of_each_row(self):
         done = launch(ALL, "--benchmark_filter=^last", "--benchmark_format=csv", SIMULATED_GPUS="2")

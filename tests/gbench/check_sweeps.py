@@ -42,16 +42,20 @@ class Axes(unittest.TestCase):
             [f"m:{m}/scale:0.{m}/word:a/b" for m in (1, 2, 3)],
         )
 
+    def test_a_sweep_of_a_hundred_thousand_rows_is_listed(self):
+        done = launch("--benchmark_list_tests", "--tare_axis=j=1:100000")
+        self.assertEqual(done.stdout.count("late/j:"), 100_000)
+
     def test_what_is_unknown_or_too_large_is_refused_before_any_row(self):
         for flags, message in (
-            ("axis=size=1", "The axes are: first, j, k, m, n, scale, second, type, word."),
+            ("axis=size=1", "The axes are: first, j, k, kind, m, n, scale, second, type, word."),
             ("axis=type=fp8", 'no value "fp8". It has: fp32, int64'),
             ("axis=n=1.5", '"1.5" is no whole number'),
             ("axis=n=1,", '"" is no whole number'),
             ("axis=n=9:1", "a range that rises"),
             ("axis=n=2^3:100", "two powers of two"),
-            ("axis=n=1:9000000000000000000", "The limit for a sweep is 10000 "),
-            ("axis=n=1:5000", "would have 15000 rows"),
+            ("axis=n=1:9000000000000000000", "The limit for a sweep is 100000 "),
+            ("axis=n=1:50000", "would have 150000 rows"),
             ("axis=m=15", "choose from 10, 20, 30"),
             ("axis=m=1,2 axis=scale=1", "have 2 and 1 values"),
             ("axis=n", "NAME=VALUES"),
@@ -176,7 +180,7 @@ class Console(unittest.TestCase):
         reader, terminal = pty.openpty()
         command = [PROGRAM, "--benchmark_filter=^ranked"]
         subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, timeout=60, check=True)
-        self.assertRegex(os.read(reader, 9999).decode(), r"(?s)\[2, \d+ s\] ranked/n:40 +\r +\r$")
+        self.assertRegex(os.read(reader, 9999).decode(), r"(?s)\[2/2, \d+ s left\] ranked/n:40 +\r +\r$")
 
 
 if __name__ == "__main__":

@@ -132,6 +132,8 @@ void fault(cudaStream_t stream) {
   add(stream, reinterpret_cast<std::int64_t*>(std::uintptr_t{8}), 1);
 }
 
+void hang(cudaStream_t stream) { spin(stream, 30e6); }
+
 void failed_assertion(cudaStream_t stream) { assert_kernel<<<1, 1, 0, stream>>>(false); }
 
 void unloaded_kernel(cudaStream_t stream) {

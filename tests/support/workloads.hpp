@@ -55,6 +55,9 @@ void bad_launch(cudaStream_t stream);
 /// A kernel that faults, and takes the context with it.
 void fault(cudaStream_t stream);
 
+/// A kernel that takes half a minute, which stands for one that never ends.
+void hang(cudaStream_t stream);
+
 /// A kernel whose `assert` fails, which also takes the context with it.
 void failed_assertion(cudaStream_t stream);
 

@@ -1,5 +1,6 @@
 """How PyTorch's and CuPy's arrays lie in memory, where DLPack doesn't say."""
 
+import dataclasses
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -65,6 +66,9 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, object]]:
     if isinstance(value, Mapping | list | tuple):
         for key, each in value.items() if isinstance(value, Mapping) else enumerate(value):
             yield from leaves(each, f"{path}[{key!r}]")
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        for field in dataclasses.fields(value):
+            yield from leaves(getattr(value, field.name), f"{path}.{field.name}")
     elif _is_torch(value):
         yield path, value.detach().resolve_conj().resolve_neg().contiguous()
     elif isinstance(value, int | float):

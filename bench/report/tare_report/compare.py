@@ -31,7 +31,17 @@ class Verdict(Enum):
 
 FAILING = (Verdict.FAILED, Verdict.MISSING, Verdict.REGRESSION)
 # The findings that say what a body does. Those that rest on how its times fall can come and go.
-FAULTS = {"leak", "stray_work", "synchronizes", "less_work", "bad_input", "less_accurate", "overrun", "debug_build", "untraced"}
+FAULTS = {
+    "leak",
+    "stray_work",
+    "synchronizes",
+    "less_work",
+    "bad_input",
+    "less_accurate",
+    "overrun",
+    "debug_build",
+    "untraced",
+}
 # A change beyond this share and the fine allowance is never `same`, however noisy the row.
 _SMALL = 0.05
 

@@ -9,19 +9,9 @@
 #include <tare/detail/cuda/handle.hpp>
 #include <tare/scope_guard.hpp>
 
-// Nothing below runs between two timestamps, and optimizing it would make every user's compile half
-// as long again. nvcc passes the pragmas on to GCC, but warns of them.
-#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(TARE_COMPILED)
-#define TARE_DETAIL_UNOPTIMIZED
-#ifdef __NVCC__
-#pragma nv_diag_suppress 1675
-#endif
-#pragma GCC push_options
-#pragma GCC optimize("O0")
-#ifdef __NVCC__
-#pragma nv_diag_default 1675
-#endif
-#endif
+// clang-format off
+#include <tare/detail/base/unoptimized_begin.hpp>
+// clang-format on
 
 #include <tare/comparison.hpp>
 #include <tare/detail/sample/body.hpp>
@@ -179,6 +169,4 @@ TARE_DETAIL_ENTRY std::unique_ptr<stepwise> run_stepwise(const body& code, const
 }  // namespace tare::detail
 #endif
 
-#ifdef TARE_DETAIL_UNOPTIMIZED
-#pragma GCC pop_options
-#endif
+#include <tare/detail/base/unoptimized_end.hpp>

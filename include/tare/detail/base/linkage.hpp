@@ -2,14 +2,20 @@
 
 // A function marked TARE_DETAIL_ENTRY is all that a user's file needs to see of what lies behind
 // it. Header-only, its definition follows. Under the target tare::compiled, which defines
-// TARE_COMPILED, only the one source file of that target has the definition.
-#ifdef TARE_COMPILED
+// TARE_COMPILED, only that target's source files have the definitions: one the engine's, and one
+// the Google Benchmark adapter's. The pass that compiles for the device needs neither.
+#if defined(TARE_COMPILED) || defined(__CUDA_ARCH__)
 #define TARE_DETAIL_ENTRY
 #else
 #define TARE_DETAIL_ENTRY inline
-#endif
-#if !defined(TARE_COMPILED) || defined(TARE_DETAIL_BUILD_ENGINE)
 #define TARE_DETAIL_DEFINES_ENTRIES
+#define TARE_DETAIL_DEFINES_ADAPTER
+#endif
+#if defined(TARE_DETAIL_BUILD_ENGINE) && !defined(__CUDA_ARCH__)
+#define TARE_DETAIL_DEFINES_ENTRIES
+#endif
+#if defined(TARE_DETAIL_BUILD_ADAPTER) && !defined(__CUDA_ARCH__)
+#define TARE_DETAIL_DEFINES_ADAPTER
 #endif
 
 // For state that a process has one of, also across shared libraries built with hidden visibility.

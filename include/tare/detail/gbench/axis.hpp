@@ -9,8 +9,8 @@
 
 namespace tare::detail::gbench {
 
-/// Of one sweep, and so of one axis. Google Benchmark's start takes the square of its rows.
-inline constexpr std::size_t most_rows = 10'000;
+/// Of one sweep, and so of one axis. Each takes some kilobytes.
+inline constexpr std::size_t most_rows = 100'000;
 
 struct axis_value {
   std::string text;

@@ -23,6 +23,8 @@ inline constexpr const char* flag_help =
   --tare_device=N                   the CUDA device to run on
   --tare_devices=all|N[,N]          run the rows on each of these devices in turn
   --tare_shard=I/N                  run only share I of the rows, from 0 to N-1
+  --tare_timeout=SECONDS            fail a row in which no call ends for this long; 150, or 0 for never
+  --tare_isolate=false              run the rows in this process, so that a crash ends the run
   --tare_samples_out=FILE           write every sample to a CSV file
 )";
 
@@ -53,6 +55,9 @@ struct flags {
   bool explain = false;
   std::vector<std::string> metrics;
   bool energy = false;
+  /// Longer than the longest batch.
+  double timeout = 150;
+  bool isolates = true;
   bool help = false;
   /// Google Benchmark has no way to ask for these.
   std::string format = "console";
@@ -193,8 +198,13 @@ inline void read_own_flag(const flag& given, flags& all) {
   } else if (name == "--tare_baseline") {
     if (all.baseline) misuse("--tare_baseline can be given only once.");
     all.baseline = given.pair(':', "NAME:VALUE, such as variant:naive");
-  } else if (name == "--tare_explain" || name == "--tare_energy") {
-    (name == "--tare_explain" ? all.explain : all.energy) =
+  } else if (name == "--tare_timeout") {
+    all.timeout = given.number();
+    if (!(all.timeout >= 0)) given.refuse("a number of seconds, or 0 for no limit");
+  } else if (name == "--tare_explain" || name == "--tare_energy" || name == "--tare_isolate") {
+    (name == "--tare_explain"  ? all.explain
+     : name == "--tare_energy" ? all.energy
+                               : all.isolates) =
         given.value().empty() || given.choice({"false", "true"}) == 1;
   } else if (name == "--tare_metrics") {
     for (const std::string& metric : split(given.value(), ',')) {

@@ -5,22 +5,12 @@
 #include <tare/detail/energy/energy_run.hpp>
 #include <tare/detail/gbench/program_state.hpp>
 
-#ifdef TARE_HAS_CUPTI  // the target tare::cupti defines it
-#include <tare/detail/explain/explain_probe.hpp>
-#endif
-
 namespace tare::detail::gbench {
 
-#ifdef TARE_HAS_CUPTI
-inline result explain_row(const body& code, const options& given, const operand_list& operands,
-                          unsigned file) {
-  explain_probe probe(process_wide::program().given.metrics, given);
-  const probe_set probes(operands, given, false, &probe);
-  return probe.explained(run(code, given, file, probes.get()));
+TARE_DETAIL_ENTRY bool set_explainer(explainer explain) noexcept {
+  process_wide::program().explain = explain;
+  return true;
 }
-
-inline const bool can_explain = (process_wide::program().explain = explain_row) != nullptr;
-#endif
 
 /// Throws if the flags ask for what this program can't do.
 inline void require_follow_ups(const program_state& program) {
@@ -37,7 +27,7 @@ inline void try_follow_ups(const program_state& program) {
   const body nothing{nullptr, [](void*, cudaStream_t, kept_values&) {}};
   options brief{mode::hot};
   brief.samples = 1;
-  program.explain(nothing, brief, {}, 0);
+  program.explain(nothing, brief, {}, 0, program.given.metrics);
 }
 
 /// Runs `further`, and gives the row its findings of one `kind`. If it fails, or there is a
@@ -71,8 +61,9 @@ inline result followed_up(const result& timed, const body* code, const options& 
   const char* reason = timed.has(pitfall::leak) ? "more calls could fill the card" : nullptr;
   if (code == nullptr) reason = "time_iteration and measure_with can't call the body again";
   if (asked.explain) {
-    const result further = follow_up(*row, "explanation", reason, pitfall::degraded,
-                                     [&] { return program.explain(*code, given, operands, file); });
+    const result further = follow_up(*row, "explanation", reason, pitfall::degraded, [&] {
+      return program.explain(*code, given, operands, file, asked.metrics);
+    });
     row->explanation = result_access::data(further).explanation;
   }
   if (asked.energy) {

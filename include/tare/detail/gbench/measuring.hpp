@@ -5,20 +5,24 @@
 
 namespace tare::detail::gbench {
 
-/// A body that looks for Ctrl-C and then calls `*target`, which may change between calls.
-inline body relay(body* target) noexcept {
+/// A body that looks for Ctrl-C and then calls the `target`, which may change between calls.
+inline body relay(relayed_body* target) noexcept {
+  static constexpr auto enter = [](void* object) -> const body& {
+    if (interruption::signal() != 0) throw interrupted{};
+    const relayed_body& inner = *static_cast<relayed_body*>(object);
+    if (journal* past = process_wide::program().journal) past->live.variant = inner.variant;
+    return inner.code;
+  };
   body outer{target};
-  outer.name = target->name;
-  if (target->enqueue != nullptr) {
+  outer.name = target->code.name;
+  if (target->code.enqueue != nullptr) {
     outer.enqueue = [](void* object, cudaStream_t stream, kept_values& kept) {
-      if (interruption::signal() != 0) throw interrupted{};
-      const body& inner = *static_cast<body*>(object);
+      const body& inner = enter(object);
       inner.enqueue(inner.object, stream, kept);
     };
   } else {
     outer.iterate = [](void* object, iteration_services& trial) {
-      if (interruption::signal() != 0) throw interrupted{};
-      const body& inner = *static_cast<body*>(object);
+      const body& inner = enter(object);
       inner.iterate(inner.object, trial);
     };
   }
@@ -46,12 +50,6 @@ inline void require_untimed(const open_row& row, const benchmark::State& state, 
       call);
 }
 
-/// Returns the time to report for each iteration.
-inline double enter_result(record& entry, const result& r) {
-  entry.take(r);
-  return r.valid() ? r.median().count() : 0;
-}
-
 using measurement = function_ref<result(const options&)>;
 
 /// `measure` gets the options with the flags applied.
@@ -62,23 +60,30 @@ inline result fill_row(benchmark::State& state, const options& given, measuremen
   const options settings = overridden(given, process_wide::program().given);
   row->entry.device = settings.device;
   result r = measure(settings);
-  const double seconds = enter_result(row->entry, r);
-  // Now and not later, since users go on to multiply by state.iterations().
-  while (state.KeepRunning()) state.SetIterationTime(seconds);
+  row->entry.take(r);
+  report_time(state, r);  // now and not later, since users go on to multiply by state.iterations()
   return r;
 }
 
-inline result measure_row(benchmark::State& state, body code, const options& given,
-                          const operand_list& operands, unsigned file) {
-  const body relayed = relay(&code);
+TARE_DETAIL_ENTRY result measure_row(benchmark::State& state, body code, const options& given,
+                                     const operand_list& operands, unsigned file) {
+  relayed_body target{code};
+  const body relayed = relay(&target);
   return fill_row(state, given, [&](const options& settings) {
     const result r = run(relayed, settings, file, probe_set(operands, settings, false).get());
     return followed_up(r, &relayed, settings, operands, file);
   });
 }
 
-inline void measure_step(benchmark::State& state, const body& code, const options& given,
-                         unsigned file) {
+TARE_DETAIL_ENTRY result measure_row_with(benchmark::State& state, const options& given,
+                                          measurement measure) {
+  return fill_row(state, given, [&](const options& settings) {
+    return followed_up(measure(settings), nullptr, settings, {}, 0);
+  });
+}
+
+TARE_DETAIL_ENTRY void measure_step(benchmark::State& state, const body& code, const options& given,
+                                    unsigned file) {
   open_row* row = live_row(state);
   if (row == nullptr) return;
   if (row->entry.measured) {
@@ -98,13 +103,13 @@ inline void measure_step(benchmark::State& state, const body& code, const option
           tare::to_string(settings.mode));
     }
     row->entry.device = settings.device;
-    row->code = code;
-    row->loop = run_stepwise(relay(&row->code), settings, file);
+    row->step.code = code;
+    row->loop = run_stepwise(relay(&row->step), settings, file);
   }
-  if ((code.enqueue == nullptr) != (row->code.enqueue == nullptr)) {
+  if ((code.enqueue == nullptr) != (row->step.code.enqueue == nullptr)) {
     misuse("time_iteration needs the same form of body in every iteration.");
   }
-  row->code = code;
+  row->step.code = code;
   ++row->steps;
   row->loop->step();
   if (row->steps < state.max_iterations) return;
@@ -112,11 +117,12 @@ inline void measure_step(benchmark::State& state, const body& code, const option
       followed_up(std::exchange(row->loop, nullptr)->finish(), nullptr, given, {}, file);
   if (row->steps <= warm_ups && !r.has(pitfall::wrong_result))
     return row->entry.end(row_status::skipped, "dry run: the body ran once, which is no sample.");
-  // Google Benchmark divides the sum by the count, and the row is to show the median.
-  state.SetIterationTime(enter_result(row->entry, r) * static_cast<double>(state.max_iterations));
+  row->entry.take(r);
+  enter_time(state, r);
 }
 
-inline void skip_row(benchmark::State& state, const std::string& reason) {
+TARE_DETAIL_ENTRY void skip_row(benchmark::State& state, std::string_view why) {
+  const std::string reason(why);
   if (open_row* row = process_wide::current_row) {
     row->entry.end(row_status::skipped, reason);
   } else {

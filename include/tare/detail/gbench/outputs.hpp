@@ -4,6 +4,7 @@
 #include <tare/detail/gbench/follow_ups.hpp>
 #include <tare/detail/gbench/header.hpp>
 #include <tare/detail/gbench/progress_line.hpp>
+#include <tare/detail/gbench/replay.hpp>
 #include <tare/detail/gbench/variant_records.hpp>
 #include <tare/detail/output/csv.hpp>
 #include <tare/detail/output/file.hpp>
@@ -42,7 +43,11 @@ class outputs {
     if (samples_.wanted()) samples_.stream() << samples_header;
 
     display_ = make_sink(program_.given.format, std::cout, false);
-    display_->begin(header);
+    {
+      const auto quiet =
+          mute_if(program_.journal != nullptr && program_.journal->has_predecessor());
+      display_->begin(header);
+    }
     if (results_.wanted()) {
       file_ = make_sink(program_.given.out_format, results_.stream(), results_.is_regular());
       file_->begin(header);
@@ -59,7 +64,9 @@ class outputs {
     for (const run_report& run : batch) {
       std::vector<reported_row> rows = rows_of(run, repetitions, program_);
       if (baselines_) baselines_->judge(rows);
-      for (const reported_row& each : rows) {
+      for (reported_row& each : rows) {
+        const auto quiet = mute_if(program_.journal != nullptr &&
+                                   replay_report(*program_.journal, each.row, to_file));
         if (given.devices) {
           out.row(with_device_shown(each.row, to_file ? given.out_format : given.format));
         } else {
@@ -73,7 +80,7 @@ class outputs {
 
   void start_row() {
     checkpoint();
-    progress_.show(program_.latest);
+    progress_.show(program_.latest, program_.instances.size(), program_.total_rows);
   }
 
   void checkpoint() {

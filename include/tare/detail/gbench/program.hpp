@@ -6,13 +6,10 @@
 #include <tare/detail/gbench/interruption.hpp>
 #include <tare/detail/gbench/outputs.hpp>
 #include <tare/detail/gbench/shard.hpp>
+#include <tare/detail/gbench/supervisor.hpp>
 #include <tare/detail/gbench/sweep_flags.hpp>
 
 namespace tare::detail::gbench {
-
-inline constexpr int exit_failure = 1;
-inline constexpr int exit_usage = 2;
-inline constexpr int exit_signal = 128;
 
 /// Passes what Google Benchmark reports on to the outputs.
 class reporter final : public benchmark::BenchmarkReporter {
@@ -63,7 +60,8 @@ inline int run_rows(program_state& program, const std::string& command) {
   outputs all(program, command);
   reporter display(all, false);
   reporter file(all, true);
-  const interruption signals;
+  std::optional<interruption> signals;
+  if (!program.given.lists) signals.emplace();
   program.reporting = true;
   program.on_row_start = [&all] { all.start_row(); };
   const scope_guard leave([&program] {
@@ -75,8 +73,9 @@ inline int run_rows(program_state& program, const std::string& command) {
   const bool ran = succeeds([&] {
     on_each_device(program, [&] {
       if (!program.shard_is_empty) {
-        selected = benchmark::RunSpecifiedBenchmarks(&display,
-                                                     program.given.out.empty() ? nullptr : &file);
+        selected =
+            benchmark::RunSpecifiedBenchmarks(&display, program.given.out.empty() ? nullptr : &file,
+                                              linear_filter(benchmark::GetBenchmarkFilter()));
       } else if (!program.given.lists) {
         all.begin({});
       }
@@ -105,7 +104,24 @@ inline void divide_rows(program_state& program) {
   program.given.lists = program.given.lists || selected.empty();
 }
 
-inline int run_program(int argc, char** argv, std::string_view help) {
+inline void count_rows(program_state& program) {
+  if (!progress_line::is_wanted() || program.given.lists || program.shard_is_empty) return;
+  program.total_rows = names_matching(benchmark::GetBenchmarkFilter(), program.given).size() *
+                       (program.given.devices ? program.given.devices->size() : 1);
+}
+
+/// From here on, this process may be a worker.
+inline void isolate_rows(program_state& program) {
+  journal* shared = can_fork_workers(program.given) ? journal::make() : nullptr;
+  if (shared != nullptr && supervisor(*shared, program.given.timeout).start_workers())
+    program.journal = shared;
+}
+
+TARE_DETAIL_ENTRY void quiet_counter(const std::string& name) {
+  process_wide::program().quiet_counters.insert(name);
+}
+
+TARE_DETAIL_ENTRY int run_program(int argc, char** argv, std::string_view help) {
   static std::string name;
   name = argc > 0 ? argv[0] : "benchmark";
   std::string command = name;
@@ -125,7 +141,9 @@ inline int run_program(int argc, char** argv, std::string_view help) {
   if (!succeeds([&] { initialize(name.data(), program.given); })) return exit_usage;
   const scope_guard shut_down(benchmark::Shutdown);
   if (!succeeds([&] { divide_rows(program); })) return exit_usage;
+  if (!succeeds([&] { isolate_rows(program); })) return exit_failure;
   if (!succeeds([&] { find_devices(program.given); })) return exit_failure;
+  count_rows(program);
   // Only now is it known which cards a baseline can be on.
   if (program.given.devices && !succeeds([&] { require_known_axes(program, false); }))
     return exit_usage;

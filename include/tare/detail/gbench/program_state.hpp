@@ -1,10 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <functional>
+#include <tare/detail/gbench/declarations.hpp>
 #include <tare/detail/gbench/flags.hpp>
-#include <tare/detail/gbench/versions.hpp>
-#include <tare/detail/operands/entry.hpp>
+#include <tare/detail/gbench/journal.hpp>
 #include <tare/detail/output/record.hpp>
 
 namespace tare::detail::gbench {
@@ -31,15 +30,6 @@ inline std::string counter_of_variant(std::size_t place, const std::string& key)
 inline constexpr const char* skip_message = "tare.skipped ";
 
 enum class ending { none, context_lost, interrupted, aborted };
-
-struct sweep_plan {
-  std::string name;
-  /// As the code gave them.
-  std::vector<axis_group> groups{};
-  /// It takes a value for each axis.
-  std::function<void(benchmark::State&, const axis_value*)> function{};
-  std::vector<registration*> rows{};
-};
 
 /// What the rows and the reporters of a process share. It owns no CUDA resource.
 struct program_state {
@@ -71,17 +61,41 @@ struct program_state {
   /// Of all that rows have ranked so far.
   std::set<std::string> variant_names;
   /// Null in a program without CUPTI.
-  result (*explain)(const body&, const options&, const operand_list&, unsigned file) = nullptr;
+  explainer explain = nullptr;
+  /// Null unless this is a worker, of which a new one would take over after a crash.
+  gbench::journal* journal = nullptr;
+  /// How many of the selected rows there are, on all devices; 0 unless progress is shown.
+  std::size_t total_rows = 0;
+};
+
+struct relayed_body {
+  body code{};
+  /// As for a `crash`.
+  int variant = -1;
 };
 
 /// The call of a benchmark's function that is in progress.
 struct open_row {
   row_call& entry;
   /// For `time_iteration`: the body of the present step, the measurement, and its steps so far.
-  body code{};
+  relayed_body step{};
   std::unique_ptr<stepwise> loop{};
   std::int64_t steps = 0;
 };
+
+/// Google Benchmark divides the sum by the count, and the row is to show the median. An invalid
+/// result's time is never shown.
+inline void enter_time(benchmark::State& state, const result& r) {
+  state.SetIterationTime((r.valid() ? r.median().count() : 1) *
+                         static_cast<double>(state.max_iterations));
+}
+
+/// In place of the loop over the state.
+inline void report_time(benchmark::State& state, const result& r) {
+  for (bool is_first = true; state.KeepRunning(); is_first = false) {
+    if (is_first) enter_time(state, r);
+  }
+}
 
 }  // namespace tare::detail::gbench
 

@@ -9,25 +9,59 @@ namespace tare::detail::gbench {
 
 /// Those that --tare_axis leaves, and the baseline. With `keep_first`, that one stays to vouch for
 /// their outputs.
-inline std::vector<body> chosen_variants(const std::vector<body>& all, bool keep_first,
-                                         program_state& program) {
+inline std::vector<relayed_body> chosen_variants(const std::vector<candidate>& all, bool keep_first,
+                                                 program_state& program) {
   const auto list = program.given.axes.find(variant_axis);
-  std::vector<body> chosen;
-  for (const body& each : all) {
-    program.variant_names.insert(*each.name);
-    const std::optional<coordinate>& baseline = program.given.baseline;
+  const std::optional<coordinate>& baseline = program.given.baseline;
+  std::vector<relayed_body> chosen;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const std::string& name = all[i].name();
+    program.variant_names.insert(name);
     if (list == program.given.axes.end() ||
-        (baseline && baseline->axis == variant_axis && baseline->value == *each.name) ||
-        std::count(list->second.begin(), list->second.end(), *each.name) > 0)
-      chosen.push_back(each);
+        (baseline && baseline->axis == variant_axis && baseline->value == name) ||
+        std::count(list->second.begin(), list->second.end(), name) > 0)
+      chosen.push_back({all[i], static_cast<int>(i)});
   }
-  if (keep_first && !chosen.empty() && chosen[0].name != all[0].name)
-    chosen.insert(chosen.begin(), all[0]);
+  if (keep_first && !chosen.empty() && chosen[0].variant != 0)
+    chosen.insert(chosen.begin(), {all[0], 0});
   return chosen;
 }
 
-inline ranking rank_row(benchmark::State& state, const std::vector<body>& all, const options& given,
-                        const operand_list& operands, unsigned file) {
+/// With a place for each of the `chosen`. Those that have crashed an earlier worker come last.
+inline std::vector<placing> race_variants(std::vector<relayed_body>& chosen,
+                                          const options& settings, const operand_list& operands,
+                                          unsigned file) {
+  journal* past = process_wide::program().journal;
+  const std::vector<crash> crashes = past != nullptr ? past->crashes() : std::vector<crash>();
+  std::vector<body> relays;
+  std::vector<std::size_t> places;
+  std::vector<placing> crashed;
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const auto own = std::find_if(crashes.begin(), crashes.end(), [&](const crash& each) {
+      return each.variant == chosen[i].variant;
+    });
+    if (own != crashes.end()) {
+      crashed.push_back({*chosen[i].code.name, i, {}, own->cause});
+    } else {
+      relays.push_back(relay(&chosen[i]));
+      places.push_back(i);
+    }
+  }
+  if (relays.empty() && !crashed.empty()) return crashed;
+  std::vector<placing> placed =
+      run_race(relays, settings, file, true, probe_set(operands, settings, true).get());
+  for (placing& each : placed) {
+    each.result = followed_up(each.result, &relays[each.given_at], settings, operands, file);
+    each.given_at = places[each.given_at];
+  }
+  if (past != nullptr) past->live.variant = -1;
+  placed.insert(placed.end(), crashed.begin(), crashed.end());
+  return placed;
+}
+
+TARE_DETAIL_ENTRY ranking rank_row(benchmark::State& state, const std::vector<candidate>& all,
+                                   const options& given, const operand_list& operands,
+                                   unsigned file) {
   open_row* row = live_row(state);
   if (row == nullptr) return {};
   require_untimed(*row, state, "rank");
@@ -38,22 +72,16 @@ inline ranking rank_row(benchmark::State& state, const std::vector<body>& all, c
   const auto needs_first = [](const declaration& each) {
     return each.role != role::input && !each.reference;
   };
-  std::vector<body> chosen = chosen_variants(
+  std::vector<relayed_body> chosen = chosen_variants(
       all, std::any_of(operands.all.begin(), operands.all.end(), needs_first), program);
   if (chosen.empty() && !all.empty()) {
     entry.end(row_status::skipped, "--tare_axis names none of this row's variants.");
     return {};
   }
-  std::vector<body> relays;
-  relays.reserve(chosen.size());
-  for (body& each : chosen) relays.push_back(relay(&each));
 
   const options settings = overridden(given, program.given);
   entry.device = settings.device;
-  std::vector<placing> placed =
-      run_race(relays, settings, file, true, probe_set(operands, settings, true).get());
-  for (placing& each : placed)
-    each.result = followed_up(each.result, &relays[each.given_at], settings, operands, file);
+  const std::vector<placing> placed = race_variants(chosen, settings, operands, file);
   entry.variants.resize(placed.size());
   for (std::size_t i = 0; i < placed.size(); ++i) {
     row_call& variant = entry.variants[placed[i].given_at];
@@ -65,8 +93,7 @@ inline ranking rank_row(benchmark::State& state, const std::vector<body>& all, c
   entry.measured = best.result;
   if (!program.reporting && !best.ties()) entry.end(row_status::failed, best.reason);
   entry.label = "best: " + best.name + "; ";
-  const double seconds = best.result.valid() ? best.result.median().count() : 1;
-  while (state.KeepRunning()) state.SetIterationTime(seconds);
+  report_time(state, best.result);
   return ranking(placed);
 }
 

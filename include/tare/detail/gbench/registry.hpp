@@ -4,15 +4,6 @@
 
 namespace tare::detail::gbench {
 
-/// Also takes a callable that can't be copied.
-template <class Function>
-row_function hold(Function&& function) {
-  static_assert(std::is_invocable_v<std::decay_t<Function>&, benchmark::State&>,
-                "a benchmark's function must take a benchmark::State&");
-  return [held = std::make_shared<std::decay_t<Function>>(std::forward<Function>(function))](
-             benchmark::State& state) { (*held)(state); };
-}
-
 /// One registered function, with all of its sets of arguments.
 struct family {
   std::string name;
@@ -71,14 +62,15 @@ inline registration* register_family(const std::string& name, row_function funct
 }
 #endif
 
-/// As `Fixture::Run`, but what `SetUp` made is torn down after an exception too.
-template <class Case>
-void run_fixture(benchmark::State& state) {
-  const auto made = std::make_unique<Case>();
-  benchmark::Fixture& fixture = *made;
+TARE_DETAIL_ENTRY registration* add_family(const std::string& name, row_function function) {
+  return register_family(name, std::move(function));
+}
+
+TARE_DETAIL_ENTRY void run_case(benchmark::Fixture& fixture, benchmark::State& state,
+                                function_ref<void()> method) {
   fixture.SetUp(state);
   row_call& entry = process_wide::current_row->entry;
-  if (entry.status == row_status::ok) attempt(entry, [&] { made->BenchmarkCase(state); });
+  if (entry.status == row_status::ok) attempt(entry, method);
   fixture.TearDown(state);
 }
 

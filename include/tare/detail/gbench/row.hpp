@@ -5,11 +5,9 @@
 #include <exception>
 #include <new>
 #include <tare/detail/gbench/measuring.hpp>
-#include <tare/scope_guard.hpp>
+#include <tare/detail/gbench/replay.hpp>
 
 namespace tare::detail::gbench {
-
-using row_function = std::function<void(benchmark::State&)>;
 
 inline void end_run(row_call& entry, ending how, row_status row, std::string reason) {
   if (process_wide::program().ending == ending::context_lost) return;
@@ -27,6 +25,11 @@ inline void attempt(row_call& entry, function_ref<void()> code) {
   } catch (const interrupted&) {
     end_run(entry, ending::interrupted, row_status::not_run, "interrupted while this row ran");
   } catch (const context_lost& lost) {
+    if (journal* past = process_wide::program().journal) {
+      past->add_crash(lost.what());
+      static_cast<void>(std::fflush(nullptr));
+      std::_Exit(EXIT_FAILURE);
+    }
     end_run(entry, ending::context_lost, row_status::failed, lost.what());
   } catch (const out_of_memory& full) {
     // What fitted in the first call and no longer does is a leak, not a size.
@@ -129,12 +132,18 @@ inline void run_row(const row_function& function, benchmark::State& state, const
   std::vector<std::size_t>& repetitions = program.instances[instance];
   row_call& entry = program.records.emplace_back();
   entry.place = place;
-  hold_back(entry, repetitions.empty() ? nullptr : &program.records[repetitions.back()]);
+  const row_call* before = repetitions.empty() ? nullptr : &program.records[repetitions.back()];
   repetitions.push_back(program.records.size() - 1);
-  if (entry.status == row_status::ok) {
+  journal* past = program.journal;
+  if (past != nullptr) past->next_call(name);
+  const bool is_replayed = past != nullptr && replay_call(*past, entry, state);
+  if (!is_replayed) hold_back(entry, before);
+  if (!is_replayed && entry.status == row_status::ok) {
     program.latest = name;
     if (program.on_row_start) program.on_row_start();
+    if (past != nullptr) past->begin_call();
     call_function(function, state, entry);
+    if (past != nullptr) past->end_call(outcome_of(entry, state));
   }
   hand_over(state, repetitions.back(), instance);
 }

@@ -48,13 +48,16 @@ class listing final : public benchmark::BenchmarkReporter, private std::streambu
   std::ostream ignored_{nullptr};
 };
 
+/// Under Google Benchmark's own ways to say "all", its time goes with the square of the rows.
+inline std::string linear_filter(const std::string& filter) {
+  return filter.empty() || filter == "." || filter == "all" ? "^" : filter;
+}
+
 /// In full, as the filter sees them; none if it is no regular expression. It needs no GPU.
 inline std::set<std::string> names_matching(const std::string& filter, const flags& given) {
   listing found;
   set_listing(true);
-  // Under its own ways to say "all", its time goes with the square of the registrations.
-  const bool all = filter.empty() || filter == "." || filter == "all";
-  benchmark::RunSpecifiedBenchmarks(&found, all ? "^" : filter);
+  benchmark::RunSpecifiedBenchmarks(&found, linear_filter(filter));
   set_listing(given.lists);
   return found.names;
 }

@@ -2,48 +2,9 @@
 
 // A sweep is one registration for each of its rows.
 
-#include <tare/axes.hpp>
 #include <tare/detail/gbench/registry.hpp>
-#include <tuple>
 
 namespace tare::detail::gbench {
-
-/// Turns a row's values into the arguments of the user's function, an axis at a time.
-template <class... Kinds>
-struct arguments {
-  template <class Function, class... Known>
-  static void call(Function& function, benchmark::State& state, const axis_value* /*next*/,
-                   const Known&... known) {
-    static_assert(std::is_invocable_v<Function&, benchmark::State&, const Known&...>,
-                  "a sweep's function must take a benchmark::State&, and then an argument for each "
-                  "axis: std::int64_t, double, const std::string&, or auto for a type");
-    function(state, known...);
-  }
-};
-
-template <class Kind, class... Rest>
-struct arguments<Kind, Rest...> {
-  template <class Function, class... Known>
-  static void call(Function& function, benchmark::State& state, const axis_value* next,
-                   const Known&... known) {
-    arguments<Rest...>::call(
-        function, state, next + 1, known...,
-        std::get<const Kind&>(std::tie(next->integer, next->real, next->text)));
-  }
-};
-
-template <class... Types, class... Rest>
-struct arguments<type_list<Types...>, Rest...> {
-  template <class Function, class... Known>
-  static void call(Function& function, benchmark::State& state, const axis_value* next,
-                   const Known&... known) {
-    std::int64_t place = 0;
-    ((place++ == next->integer
-          ? arguments<Rest...>::call(function, state, next + 1, known..., type_tag<Types>{})
-          : void()),
-     ...);
-  }
-};
 
 inline std::size_t row_count(const std::string& name, const std::vector<axis_group>& groups) {
   double count = 1;
@@ -76,7 +37,7 @@ inline void register_rows(sweep_plan& plan, const std::vector<axis_group>& group
   }
 }
 
-inline void add_sweep(sweep_plan plan) {
+TARE_DETAIL_ENTRY void add_sweep(sweep_plan plan) {
   std::set<std::string> names;
   for (const axis_group& group : plan.groups) {
     for (const axis& each : group) {
@@ -89,27 +50,7 @@ inline void add_sweep(sweep_plan plan) {
   register_rows(kept, kept.groups);
 }
 
-template <class... Kinds, class Function>
-void add_sweep(sweep_plan plan, type_list<Kinds...> /*so_far*/, Function&& function) {
-  plan.function = [held =
-                       std::make_shared<std::decay_t<Function>>(std::forward<Function>(function))](
-                      benchmark::State& state, const axis_value* values) {
-    arguments<Kinds...>::call(*held, state, values);
-  };
-  add_sweep(std::move(plan));
-}
-
-template <class... Kinds, class... More, class Next, class... Rest>
-void add_sweep(sweep_plan plan, type_list<Kinds...> /*so_far*/, const axes<More...>& group,
-               Next&& next, Rest&&... rest) {
-  plan.groups.push_back(group.group);
-  add_sweep(std::move(plan), type_list<Kinds..., More...>{}, std::forward<Next>(next),
-            std::forward<Rest>(rest)...);
-}
-
-/// For code that runs before `main`, where nothing could catch what it throws. `run` refuses to
-/// start; under another `main`, a row fails.
-inline bool defer_errors(function_ref<void()> code) noexcept {
+TARE_DETAIL_ENTRY bool defer_errors(function_ref<void()> code) noexcept {
   try {
     code();
   } catch (const std::exception& thrown) {

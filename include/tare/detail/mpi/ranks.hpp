@@ -2,10 +2,10 @@
 
 #include <exception>
 #include <tare/detail/base/host_clock.hpp>
+#include <tare/detail/base/packing.hpp>
 #include <tare/detail/cuda/failure.hpp>
 #include <tare/detail/judge/team.hpp>
 #include <tare/detail/mpi/channel.hpp>
-#include <tare/detail/mpi/packing.hpp>
 #include <tare/detail/mpi/slowest.hpp>
 #include <tare/detail/mpi/terms.hpp>
 #include <tare/mpi_group.hpp>
@@ -46,10 +46,11 @@ class ranks final : public team {
   [[nodiscard]] const options& settings() const noexcept { return settings_; }
 
   /// Each rank's, in order.
-  std::vector<result> results(const result& mine) {
+  std::vector<result> results(result mine) {
+    packer out;
+    out.whole(mine);
     std::vector<result> all;
-    for (const std::string& bytes : gather(packer(mine).bytes()))
-      all.push_back(unpacker(bytes).whole());
+    for (const std::string& bytes : gather(out.bytes())) unpacker(bytes).whole(all.emplace_back());
     return all;
   }
 

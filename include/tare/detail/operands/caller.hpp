@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/judge/evidence.hpp>
 #include <tare/detail/operands/inputs.hpp>
 #include <tare/detail/operands/outputs.hpp>
 #include <tare/detail/operands/overruns.hpp>
@@ -67,12 +68,11 @@ class caller {
       if (each.tolerance)
         each.tolerance = {looser * each.tolerance->relative, looser * each.tolerance->absolute};
     }
-    return std::make_unique<reference>(passes, std::move(values), slots, nudge_size(), false);
+    return std::make_unique<reference>(passes, std::move(values), slots, scale(), false);
   }
 
   [[nodiscard]] std::unique_ptr<reference> given_reference() {
-    return std::make_unique<reference>(passes, written.given(), written.slots(), nudge_size(),
-                                       true);
+    return std::make_unique<reference>(passes, written.given(), written.slots(), scale(), true);
   }
 
   /// Who made a call, and on which inputs.
@@ -86,13 +86,13 @@ class caller {
                              const origin& source) {
     if (!can_call(source.body)) against.lose_source();
     return against.judge(
-        got, [&](int nudge) { return call(own.body, own.change.with_nudge(nudge)); },
-        [&](int nudge) { return call(source.body, source.change.with_nudge(nudge)); });
+        got, [&](nudge which) { return call(own.body, own.change.with(which)); },
+        [&](nudge which) { return call(source.body, source.change.with(which)); });
   }
 
  private:
-  [[nodiscard]] double nudge_size() const noexcept {
-    return can_change_inputs() ? read.nudge_size() : 0;
+  [[nodiscard]] input_scale scale() const noexcept {
+    return can_change_inputs() ? read.scale() : input_scale{};
   }
 
   extra_calls* engine_;

@@ -3,7 +3,6 @@
 // The way from a measurement's operands to their probe.
 
 #include <tare/detail/engine.hpp>
-// After the engine, so that the loops over the data are optimized as the user asks.
 #include <tare/detail/operands/declaration.hpp>
 
 namespace tare::detail {
@@ -59,7 +58,11 @@ using element_of =
 }  // namespace tare::detail
 
 #ifdef TARE_DETAIL_DEFINES_ENTRIES
+// clang-format off
+#include <tare/detail/base/unoptimized_begin.hpp>
 #include <tare/detail/operands/probe.hpp>
+#include <tare/detail/base/unoptimized_end.hpp>
+// clang-format on
 
 namespace tare::detail {
 

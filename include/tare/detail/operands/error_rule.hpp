@@ -14,11 +14,20 @@ inline double precision_of(const encoding& type) noexcept {
   return type.is_integer() ? 0 : power_of_two(-static_cast<std::int64_t>(type.mantissa_bits));
 }
 
-/// A nudge must be large enough to make every rounding fall anew, those of TF32 included, and so
-/// small that its square is lost in rounding.
-inline std::uint64_t nudge_bits_for(const encoding& output) noexcept {
+/// These two give the bits of a mantissa that a nudge leaves alone, for an output of that type.
+/// A fine nudge makes the type's own roundings fall anew, and carries few values over a threshold.
+inline std::uint64_t fine_nudge_bits(const encoding& output) noexcept {
   constexpr std::uint64_t of_bf16 = 7;
-  return std::max(output.mantissa_bits / 2, of_bf16);
+  constexpr std::uint64_t moved = 6;
+  const encoding type = output.is_integer() ? encoding_of<float>() : output;
+  return type.is_narrow() ? of_bf16 : type.mantissa_bits - moved;
+}
+
+/// A coarse one also shows roundings to half the digits, as in TF32. Its square is still lost in
+/// the type's own.
+inline std::uint64_t coarse_nudge_bits(const encoding& output) noexcept {
+  const encoding type = output.is_integer() ? encoding_of<float>() : output;
+  return type.is_narrow() ? fine_nudge_bits(type) : type.mantissa_bits / 2;
 }
 
 /// For a call that has underflowed, or flushed to zero as FP32 arithmetic may.
@@ -31,6 +40,20 @@ inline double least_unit(const encoding& type) noexcept {
 /// Nudges say nothing of an answer whose second differences are this share of its size, as with a
 /// sort's permutation, a race, or random numbers.
 inline constexpr double scrambled_share = 0.125;
+
+/// One small, random change of the inputs.
+struct nudge {
+  /// Picks it, unless it is 0. Its negative gives the opposite one.
+  int pair = 0;
+  bool is_coarse = false;
+};
+
+/// What the rule needs to know of the inputs. Both are 0 if they can't be nudged.
+struct input_scale {
+  /// The mean fine nudge of the input that gets the largest, as a share of the value.
+  double nudge = 0;
+  double largest_value = 0;
+};
 
 enum class grade { right, less_accurate, wrong };
 
@@ -52,43 +75,54 @@ struct error_limits {
   /// Where nudges tell nothing, these stand for `accurate`, and for all that may be explained.
   double unmeasured_accurate;
   double unmeasured_most;
-  /// There, an error of this share of the values' root mean square may be that of a sum that has
-  /// cancelled, however small its own value is.
-  double cancelled_share;
+  /// The precision that kernels compute such an output in; 0 for integers.
+  double working_precision;
 
   /// One figure for the errors of `scalars` values. One unit among them all is free, since a lone
-  /// value may round the other way. So is an error like the largest `jump` that a nudge has caused.
-  [[nodiscard]] double size_of(const pass_figures& errors, std::uint64_t scalars,
-                               double jump) const noexcept {
-    constexpr double alike = 1.25;
-    return std::max(
-        (std::sqrt(errors.in_units) - 1) / std::sqrt(static_cast<double>(scalars)),
-        std::min(errors.worst, errors.worst > alike * jump ? HUGE_VAL : 1) / worst_margin);
+  /// value may round the other way.
+  [[nodiscard]] double size_of(const pass_figures& errors, std::uint64_t scalars) const noexcept {
+    return std::max((std::sqrt(errors.in_units) - 1) / std::sqrt(static_cast<double>(scalars)),
+                    errors.worst / worst_margin);
   }
 
-  /// The sizes up to which an answer is accurate, and up to which it isn't wrong.
-  [[nodiscard]] std::pair<double, double> measured(double their_noise,
-                                                   double own_noise) const noexcept {
-    const double most = systematic + noise_margin * std::hypot(their_noise, own_noise);
-    return {std::min(most, accurate + clearly_worse * their_noise), most};
+  /// The least unit among values of up to that size. A sum such as `1 + erf(x)` rounds to 0 and
+  /// stays there whatever the nudge, so its error shows neither as a move nor as noise.
+  [[nodiscard]] double unit_among(double size) const noexcept {
+    constexpr double roundings = 4;
+    return roundings * working_precision * size / accurate;
   }
 
-  /// With `has_many_roundings`, it may be what a whole model of 16-bit layers gives.
+  /// The sizes up to which an answer is accurate, and up to which it isn't wrong. The reference's
+  /// noise under coarse nudges may be that of thresholds, such as a histogram's. It excuses only a
+  /// body that has clearly less.
+  [[nodiscard]] std::pair<double, double> measured(double theirs_fine, double theirs_coarse,
+                                                   std::optional<double> own) const noexcept {
+    const double most = systematic + noise_margin * std::hypot(std::max(theirs_fine, theirs_coarse),
+                                                               own.value_or(0));
+    const bool is_finer = own && clearly_worse * *own < theirs_coarse;
+    return {std::min(most, accurate + clearly_worse * (is_finer ? theirs_coarse : theirs_fine)),
+            most};
+  }
+
+  /// With `has_many_roundings`, it may be what a whole model of 16-bit layers gives. An error that
+  /// is small beside the largest values may be that of a sum that has cancelled.
   [[nodiscard]] std::pair<double, double> unmeasured(const pass_figures& errors,
                                                      std::uint64_t scalars,
                                                      bool has_many_roundings) const noexcept {
+    constexpr double roundings = 128;
     const double typical = std::sqrt(errors.values / static_cast<double>(scalars));
+    const bool may_have_cancelled = errors.largest_error <= roundings * working_precision * typical;
     return {has_many_roundings ? unmeasured_most : std::min(unmeasured_accurate, unmeasured_most),
-            errors.largest_error <= cancelled_share * typical ? HUGE_VAL : unmeasured_most};
+            may_have_cancelled ? HUGE_VAL : unmeasured_most};
   }
 };
 
 inline error_limits limits_for(const encoding& type) noexcept {
   if (type.is_integer()) return {0.2, 1.5, 1, 8, 0, 1, 1, 0};
   const double half_the_digits = std::sqrt(1 / precision_of(type)) / 2;
-  const double of_sums = 128 * precision_of(type.is_narrow() ? encoding_of<float>() : type);
-  if (type.is_narrow()) return {0.2, 1.5, 0.3, 8, 0.12, 2, half_the_digits, of_sums};
-  return {128, 8, 32, 16, 0, 128, half_the_digits, of_sums};
+  if (type.is_narrow())
+    return {0.2, 1.5, 0.3, 8, 0.12, 2, half_the_digits, precision_of(encoding_of<float>())};
+  return {128, 8, 32, 16, 0, 128, half_the_digits, precision_of(type)};
 }
 
 }  // namespace tare::detail

@@ -5,7 +5,6 @@
 #include <tare/detail/operands/pass_runner.hpp>
 #include <tare/detail/operands/wording.hpp>
 #include <tare/output_error.hpp>
-#include <tuple>
 
 namespace tare::detail {
 
@@ -14,8 +13,6 @@ struct noise {
   /// The root mean square in units, and as a share of the values'.
   double in_units = 0;
   double share = 0;
-  /// The largest jump that a nudge has caused, in units.
-  double jump = 0;
 };
 
 /// What is thought of one slot of an answer.
@@ -32,13 +29,13 @@ struct grading {
 /// One slot of a reference: its values, and as much as has been measured of their units.
 class expected_array {
  public:
-  /// `nudge_size` is that of `inputs`. With `is_given`, the values are the user's, not a body's.
-  expected_array(pass_runner& passes, const elements& values, slot place, double nudge_size,
+  /// With `is_given`, the values are the user's, not a body's.
+  expected_array(pass_runner& passes, const elements& values, slot place, const input_scale& inputs,
                  bool is_given)
       : passes_(passes),
         values_(values),
         slot_(std::move(place)),
-        nudge_size_(nudge_size),
+        inputs_(inputs),
         is_given_(is_given) {}
 
   /// Whether nudges could change its grades.
@@ -48,7 +45,7 @@ class expected_array {
   void prepare(const encoding& of_answers) {
     if (slot_.tolerance || units_.get() != nullptr) return;
     type_ = of_answers.mantissa_bits <= values_.type.mantissa_bits ? of_answers : values_.type;
-    is_blind_ = nudge_size_ == 0;
+    is_blind_ = inputs_.nudge == 0;
     start_units();
   }
 
@@ -56,7 +53,7 @@ class expected_array {
   void widen(const elements& middle, const elements& one, const elements& opposite) {
     pass job = over_nudges(pass::step::widen_units, middle, one, opposite);
     job.relative = precision_of(type_);
-    job.move_scale = type_.is_integer() ? 1 : std::min(1.0, precision_of(type_) / nudge_size_);
+    job.move_scale = type_.is_integer() ? 1 : std::min(1.0, precision_of(type_) / inputs_.nudge);
     moves_.merge(passes_.run(job));
   }
 
@@ -69,7 +66,7 @@ class expected_array {
   [[nodiscard]] pass_figures noise_of(const elements& middle, const elements& one,
                                       const elements& opposite) const {
     pass job = over_nudges(pass::step::find_noise, middle, one, opposite);
-    job.absolute = least_unit(type_);
+    job.absolute = least_;
     return passes_.run(job);
   }
 
@@ -77,34 +74,40 @@ class expected_array {
   [[nodiscard]] noise noise_from(const pass_figures& seen, int pairs) const {
     if (is_scrambled(seen) || seen.counted == 0) return {};
     return {std::sqrt(seen.in_units / pairs / static_cast<double>(values_.scalars())),
-            std::sqrt(seen.errors / seen.values), seen.worst};
+            std::sqrt(seen.errors / seen.values)};
   }
 
   /// Of the body that gave the values.
-  noise source_noise;
+  noise fine_noise;
+  noise coarse_noise;
 
-  /// Without the `own` noise of the body that gave it, only a grade of `right` is final.
+  /// Without the `own` noise of the body that gave it, under coarse nudges, only a grade of `right`
+  /// is final.
   grading grade_of(const elements& got, const std::optional<noise>& own) {
     if (slot_.tolerance) return by_tolerance(got, *slot_.tolerance);
     if (units_.get() == nullptr && passes_.are_identical(got, values_))
       return {grade::right, output_error{}};
     prepare(got.type);
     const error_limits limits = limits_for(type_);
-    const pass_figures seen = compare(got, {0, least_unit(type_)}, 0);
-    const noise mine = own.value_or(noise{});
-    const double size =
-        limits.size_of(seen, got.scalars(), is_given_ ? mine.jump : source_noise.jump);
+    const auto errors_with = [&](double unit) { return compare(got, {0, least_ = unit}, 0); };
+    pass_figures seen = errors_with(least_unit(type_));
+    if (limits.size_of(seen, got.scalars()) > limits.accurate && !type_.is_integer()) {
+      const double among = is_blind_ ? seen.most : std::min(seen.most, inputs_.largest_value);
+      seen = errors_with(least_ + limits.unit_among(among));
+    }
+    const double size = limits.size_of(seen, got.scalars());
     auto [accurate, most] =
         limits.unmeasured(seen, got.scalars(), slot_.is_returned() && type_.is_narrow());
     if (!is_blind_) {
       const bool is_rounded = is_given_ && values_.type.is_narrow();
-      std::tie(accurate, most) = limits.measured(
-          is_rounded ? limits.reference_noise : source_noise.in_units, mine.in_units);
+      std::tie(accurate, most) =
+          limits.measured(is_rounded ? limits.reference_noise : fine_noise.in_units,
+                          coarse_noise.in_units, own ? std::optional(own->in_units) : std::nullopt);
     }
     grading made = figures_of(got, seen, size > 0 ? accurate / size : 1);
     if (size <= accurate) return made;
     made.grade = size <= most ? grade::less_accurate : grade::wrong;
-    if (own) made.text = text_of(got, made, seen, most * limits.worst_margin, mine);
+    if (own) made.text = text_of(got, made, seen, most * limits.worst_margin, *own);
     return made;
   }
 
@@ -153,6 +156,7 @@ class expected_array {
   [[nodiscard]] grading figures_of(const elements& got, const pass_figures& seen,
                                    double room) const {
     if (seen.counted == 0) return {grade::right, output_error{}};
+    if (seen.worst > 1e100) room = 0;  // nothing was allowed there
     const double share = std::sqrt(seen.errors / std::max(seen.values, 1e-300));
     return {grade::right, output_error{seen.worst_error, seen.worst_error * room, share},
             got.type.is_integer() ? 0 : share / precision_of(got.type)};
@@ -184,7 +188,7 @@ class expected_array {
                                     const pass_figures& seen, double bound,
                                     const noise& own) const {
     if (seen.worst > bound) {
-      const tally beyond = compare(got, {0, least_unit(type_)}, bound).faults;
+      const tally beyond = compare(got, {0, least_}, bound).faults;
       return "in " + tally_text(beyond, got, mismatch(got, beyond.first));
     }
     std::string text = format("by %.2g of the values' size.", made.error->relative);
@@ -192,7 +196,9 @@ class expected_array {
       text += " How much of that is rounding couldn't be measured.";
     } else {
       append(text, " Its own rounding errors are about %.2g", own.share);
-      text += is_given_ ? "." : format(", and the baseline's %.2g.", source_noise.share);
+      text += is_given_ ? "."
+                        : format(", and the baseline's %.2g.",
+                                 std::max(fine_noise.share, coarse_noise.share));
     }
     return text + format(" The worst element, %s, %s.", place_text(got, seen.worst_at).c_str(),
                          mismatch(got, seen.worst_at).c_str());
@@ -201,12 +207,14 @@ class expected_array {
   pass_runner& passes_;
   elements values_;
   slot slot_;
-  double nudge_size_;
+  input_scale inputs_;
   bool is_given_;
   /// The less precise of the answers' and the values'.
   encoding type_{};
   /// And after them, their floors. There are none until an answer has differed.
   spare_memory units_;
+  /// What is added to every unit.
+  double least_ = 0;
   pass_figures moves_;
   /// Nudges tell nothing, so a unit is only the last place.
   bool is_blind_ = false;

@@ -7,23 +7,23 @@
 
 namespace tare::detail {
 
-/// Other values for the floating-point inputs, for one call. The default is the user's own.
+/// Other values for the floating-point inputs, for one call. The default is the user's own. They
+/// stay within each input's own range, since a kernel may work out an address from them.
 struct input_change {
   static constexpr std::size_t all = SIZE_MAX;
 
-  /// Halving keeps signs, order, symmetry and sparsity, and so suits nearly any kernel.
-  bool halves = false;
-  /// Each value is that of another element, for outputs that don't depend on the inputs' scale.
+  /// That keeps signs, order, symmetry and sparsity, and so suits nearly any kernel.
+  bool shrinks = false;
+  /// Each value is that of another element, for outputs that depend only on signs or order.
   bool resamples = false;
-  /// The place of the one input that is halved, among those that can change.
+  /// The place of the one input that shrinks, among those that can change.
   std::size_t only = all;
-  /// Picks the random nudges, unless it is 0. Its negative gives the opposite ones.
-  int nudge = 0;
+  detail::nudge nudge{};
 
-  [[nodiscard]] bool is_none() const noexcept { return !halves && !resamples && nudge == 0; }
+  [[nodiscard]] bool is_none() const noexcept { return !shrinks && !resamples && nudge.pair == 0; }
 
-  [[nodiscard]] input_change with_nudge(int which) const noexcept {
-    return {halves, resamples, only, which};
+  [[nodiscard]] input_change with(detail::nudge added) const noexcept {
+    return {shrinks, resamples, only, added};
   }
 };
 
@@ -33,15 +33,20 @@ class inputs {
   /// Copies them all. It writes to none.
   inputs(span<const declaration> all, pass_runner& passes) : passes_(passes) {
     for (const declaration& each : all) {
-      if (each.role != role::input && !each.data.type.is_integer())
-        nudge_bits_ = std::max(nudge_bits_, nudge_bits_for(each.data.type));
+      if (each.role != role::input) {
+        fine_bits_ = std::max(fine_bits_, fine_nudge_bits(each.data.type));
+        coarse_bits_ = std::min(coarse_bits_, coarse_nudge_bits(each.data.type));
+      }
       if (each.role == role::output) continue;
       const std::string name = operand_name(all, each);
       kept_elements saved(each.data, name);
       const pass_figures held = passes_.run(pass_over(pass::step::survey_input, saved.get()));
       read_.push_back({&each, name, std::move(saved), held});
     }
-    if (nudge_bits_ == 0) nudge_bits_ = nudge_bits_for(encoding_of<float>());
+    if (fine_bits_ == 0) {  // the answers are what is returned
+      fine_bits_ = fine_nudge_bits(encoding_of<float>());
+      coarse_bits_ = coarse_nudge_bits(encoding_of<float>());
+    }
     // Beside other data, whole numbers are likely to be indices, counts or a mask.
     const bool any_fractions = std::any_of(read_.begin(), read_.end(),
                                            [](const entry& each) { return each.held.digest > 0; });
@@ -54,7 +59,6 @@ class inputs {
 
   /// What is odd about their values, as sentences.
   [[nodiscard]] std::string oddities() const {
-    constexpr std::uint64_t more_than_coefficients = 16;
     const bool any_data = std::any_of(read_.begin(), read_.end(),
                                       [](const entry& each) { return each.held.counted > 0; });
     std::string text;
@@ -62,7 +66,7 @@ class inputs {
       const elements& data = each.saved.get();
       const tally& not_finite = each.held.faults;
       const bool is_accumulator = each.declared->role == role::in_out && any_data;
-      if (each.held.counted == 0 && data.count >= more_than_coefficients && !is_accumulator)
+      if (each.held.counted == 0 && data.count >= many_elements && !is_accumulator)
         add_sentence(text, each.name + " is all zeros.");
       if (not_finite.count > 0) {
         add_sentence(text,
@@ -78,16 +82,22 @@ class inputs {
                        [](const entry& each) { return each.held.faults.count == 0; });
   }
 
+  [[nodiscard]] bool have_nans() const {
+    return std::any_of(read_.begin(), read_.end(), [this](const entry& each) {
+      return passes_.run(pass_over(pass::step::find_nans, each.saved.get())).faults.count > 0;
+    });
+  }
+
   /// How many an `input_change` applies to.
   [[nodiscard]] std::size_t changeable() const noexcept { return changeable_.size(); }
 
-  /// The mean nudge of the input that gets the largest, as a share of the value. It is 0 if there
-  /// is nothing to nudge.
-  [[nodiscard]] double nudge_size() const noexcept {
-    double most = 0;
+  [[nodiscard]] input_scale scale() const noexcept {
+    input_scale most;
     for (const entry* each : changeable_) {
       const encoding& type = each->declared->data.type;
-      most = std::max(most, precision_of(type) * static_cast<double>(steps_for(type) + 1) / 2);
+      const double mean_steps = static_cast<double>(steps_for(type, false) + 1) / 2;
+      most.nudge = std::max(most.nudge, precision_of(type) * mean_steps);
+      most.largest_value = std::max({most.largest_value, each->held.most, -each->held.least});
     }
     return most;
   }
@@ -101,11 +111,15 @@ class inputs {
     for (std::size_t i = 0; i < changeable_.size(); ++i) {
       const entry& each = *changeable_[i];
       pass job = pass_over(pass::step::copy, each.declared->data, each.saved.get());
-      job.halves = change.halves && (change.only == input_change::all || change.only == i);
+      // A constant that fills an array has no range to keep to.
+      const bool is_constant = each.held.least == each.held.most && job.count >= many_elements;
+      job.least = is_constant ? std::min(0.0, 2 * each.held.least) : each.held.least;
+      job.most = is_constant ? std::max(0.0, 2 * each.held.most) : each.held.most;
+      job.shrinks = change.shrinks && (change.only == input_change::all || change.only == i);
       job.resamples = change.resamples;
-      job.key = draw(i, static_cast<std::uint64_t>(std::abs(change.nudge)));
-      job.nudge = change.nudge == 0 ? 0 : steps_for(job.data.type);
-      job.inverse = change.nudge < 0;
+      job.key = draw(i, static_cast<std::uint64_t>(std::abs(change.nudge.pair)));
+      job.nudge = change.nudge.pair == 0 ? 0 : steps_for(job.data.type, change.nudge.is_coarse);
+      job.inverse = change.nudge.pair < 0;
       passes_.run_anywhere(job);
     }
   }
@@ -147,6 +161,9 @@ class inputs {
   }
 
  private:
+  /// Fewer may be coefficients.
+  static constexpr std::uint64_t many_elements = 16;
+
   struct entry {
     const declaration* declared;
     std::string name;
@@ -155,8 +172,9 @@ class inputs {
     pass_figures held;
   };
 
-  [[nodiscard]] std::uint64_t steps_for(const encoding& type) const noexcept {
-    return std::uint64_t{1} << (type.mantissa_bits - std::min(type.mantissa_bits, nudge_bits_));
+  [[nodiscard]] std::uint64_t steps_for(const encoding& type, bool is_coarse) const noexcept {
+    const std::uint64_t kept = std::min(type.mantissa_bits, is_coarse ? coarse_bits_ : fine_bits_);
+    return std::uint64_t{1} << (type.mantissa_bits - kept);
   }
 
   [[nodiscard]] tally changes_of(const entry& one) const {
@@ -168,8 +186,9 @@ class inputs {
   pass_runner& passes_;
   std::list<entry> read_;
   std::vector<const entry*> changeable_;
-  /// The bits of a mantissa that a nudge leaves alone, for the finest output.
-  std::uint64_t nudge_bits_ = 0;
+  /// For the finest output, and for the coarsest.
+  std::uint64_t fine_bits_ = 0;
+  std::uint64_t coarse_bits_ = UINT64_MAX;
   bool must_restore_ = false;
   bool may_have_changed_ = false;
   bool are_altered_ = false;

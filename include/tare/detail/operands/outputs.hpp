@@ -54,8 +54,12 @@ class outputs {
     for (std::size_t i = 0; i < written_.size(); ++i) {
       const entry& each = written_[i];
       const bool is_given = each.declared->reference && each.by_baseline == each.declared;
-      add(all, is_given ? *each.declared->reference : elements{},
-          "the reference of " + slots_[i].name);
+      const elements values = is_given ? *each.declared->reference : elements{};
+      const std::string name = "the reference of " + slots_[i].name;
+      const auto is_it = [&](const declaration& one) { return overlap(one.data, values); };
+      // One that is an input too must not be nudged with it.
+      std::any_of(all_.begin(), all_.end(), is_it) ? all.add(values, name, true)
+                                                   : add(all, values, name);
     }
     return all;
   }
@@ -69,6 +73,13 @@ class outputs {
         sum += own->data.bytes() * (own->role == role::in_out ? 2 : 1);
     }
     return sum;
+  }
+
+  /// For a returned array that differs from call to call: later answers lack it.
+  void ignore(std::size_t slot) { is_steady_[slots_[slot].kind] = false; }
+
+  [[nodiscard]] bool is_ignored(std::size_t slot) const {
+    return !is_steady_.at(slots_[slot].kind);
   }
 
   /// Before a call whose answer is wanted. `is_single` says that it is no batch of calls.
@@ -99,10 +110,10 @@ class outputs {
       const auto is_it = [&](const entry& one) { return overlap(one.declared->data, each.data); };
       if (std::any_of(written_.begin(), written_.end(), is_it)) continue;
       by_kind.emplace(each.kind, each.data);
-      if (known_kinds_.emplace(each.kind, 0).second) slots_.push_back({each.name, {}, each.kind});
+      if (is_steady_.emplace(each.kind, true).second) slots_.push_back({each.name, {}, each.kind});
     }
     for (std::size_t i = written_.size(); i < slots_.size(); ++i)
-      add(all, by_kind[slots_[i].kind], slots_[i].name);
+      add(all, is_steady_[slots_[i].kind] ? by_kind[slots_[i].kind] : elements{}, slots_[i].name);
     return all;
   }
 
@@ -129,7 +140,8 @@ class outputs {
   pass_runner& passes_;
   std::vector<entry> written_;
   std::vector<slot> slots_;
-  std::unordered_map<std::string, int> known_kinds_;
+  /// For each kind of array that has been returned.
+  std::unordered_map<std::string, bool> is_steady_;
   bool takes_returned_ = false;
 };
 

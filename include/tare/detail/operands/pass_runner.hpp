@@ -74,7 +74,9 @@ class pass_runner {
   const ptx_kernel& kernel() {
     if (kernel_) return *kernel_;
     const driver& api = api_.emplace();
-    static void* const library = load_library(api, passes_ptx);
+    static const std::string code =
+        std::accumulate(passes_ptx.begin(), passes_ptx.end(), std::string());
+    static void* const library = load_library(api, code.c_str());
     return kernel_.emplace(api, library, "tare_pass");
   }
 

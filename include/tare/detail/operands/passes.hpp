@@ -57,12 +57,22 @@ struct pass_figures {
   double errors = 0;
   double values = 0;
   double largest_error = 0;
+  /// The range of some values.
+  double least = 1.7e308;
+  double most = -1.7e308;
   /// The error that is largest in its unit: in that, as it is, and its scalar.
   double worst = 0;
   double worst_error = 0;
   std::uint64_t worst_at = 0;
 
+  void include(double value) noexcept {
+    if (value < least) least = value;
+    if (value > most) most = value;
+  }
+
   void merge(const pass_figures& more) noexcept {
+    if (more.least < least) least = more.least;
+    if (more.most > most) most = more.most;
     faults.merge(more.faults);
     counted += more.counted;
     digest += more.digest;
@@ -120,7 +130,10 @@ struct pass {
   std::uint64_t columns = 0;
   /// To copy with changes: the most steps of a nudge, which is a power of two, or 0.
   std::uint64_t nudge = 0;
-  bool halves = false;
+  /// No change takes a value out of this range.
+  double least = 0;
+  double most = 0;
+  bool shrinks = false;
   bool resamples = false;
   /// Of the poison, or of the nudge.
   bool inverse = false;
@@ -210,17 +223,37 @@ struct pass {
   [[nodiscard]] std::uint64_t copied(std::uint64_t i) const noexcept {
     const std::uint64_t drawn = resamples || nudge > 0 ? draw(key, i) : 0;
     std::uint64_t bits = other.bits(resamples ? drawn % scalars() : i);
-    if (halves) bits = halved(data.type, bits);
+    if (shrinks && is_finite(data.type, bits)) bits = shrunk(bits);
     if (nudge == 0) return bits;
-    return nudged(data.type, bits, 1 + (drawn & (nudge - 1)), (drawn >> 63U != 0) != inverse);
+    const std::uint64_t steps = 1 + (drawn & (nudge - 1));
+    const std::uint64_t out = nudged(data.type, bits, steps, true);
+    const std::uint64_t in = nudged(data.type, bits, steps, false);
+    if (!is_in_range(out) || !is_in_range(in)) return bits;
+    return (drawn >> 63U != 0) != inverse ? out : in;
   }
 
-  /// Faults aren't finite. It counts what isn't zero, and its digest those that are no whole
-  /// number.
+  [[nodiscard]] bool is_in_range(std::uint64_t bits) const noexcept {
+    const double value = value_of(data.type, bits);
+    return value >= least && value <= most;
+  }
+
+  /// Towards 0, or the end of the range that is nearest to it: the farthest value by half of the
+  /// way, and nearer ones by more, so that what a norm gives changes too.
+  [[nodiscard]] std::uint64_t shrunk(std::uint64_t bits) const noexcept {
+    const double centre = least > 0 ? least : most < 0 ? most : 0;
+    const double reach = most - centre > centre - least ? most - centre : centre - least;
+    const double offset = value_of(data.type, bits) - centre;
+    return offset == 0 ? bits
+                       : bits_of(data.type, centre + offset / 4 * (1 + size_of(offset) / reach));
+  }
+
+  /// Faults aren't finite. It gives the range, and counts what isn't zero, and in its digest what
+  /// is no whole number.
   bool survey_input(std::uint64_t own, pass_figures& found) const noexcept {
     const encoding& type = data.type;
     found.counted += is_zero(type, own) ? 0U : 1U;
     if (!is_finite(type, own)) return true;
+    found.include(value_of(type, own));
     const double size = size_of(value_of(type, own));
     if (size < 1e18 && size != static_cast<double>(static_cast<std::int64_t>(size))) ++found.digest;
     return false;
@@ -284,7 +317,8 @@ struct pass {
     return same_bits<double>(kept << unit_shift) + absolute + relative * size_of(expected);
   }
 
-  /// It counts what differs at all, and gives all the errors.
+  /// It counts what differs at all, and gives the errors, and the range of the sizes expected
+  /// there.
   bool compare(std::uint64_t i, pass_figures& found) const noexcept {
     const std::uint64_t own = data.bits(i);
     const encoding& type = data.type;
@@ -310,7 +344,9 @@ struct pass {
     if (error == 0) return false;
     const double unit = are_finite ? unit_at(i, expected) : 0;
     const double units_off = unit > 0 ? error / unit : 1e300;
-    found.merge({{}, 1, 0, square(units_off), square(error), 0, error, units_off, error, i});
+    const double size = are_finite ? size_of(expected) : 0;
+    found.merge(
+        {{}, 1, 0, square(units_off), square(error), 0, error, size, size, units_off, error, i});
     return units_off > bound;
   }
 
@@ -334,9 +370,7 @@ struct pass {
     found.values += square(centre) + square(first);
     if (what == step::find_noise) {
       const double unit = unit_at(i, 0);
-      const double units_off = unit > 0 ? second / unit : 0;
-      found.in_units += square(units_off) / roundings;
-      if (units_off > found.worst) found.worst = units_off;
+      if (unit > 0) found.in_units += square(second / unit) / roundings;
       return;
     }
     const std::uint16_t unit = packed(last_place(middle) + first * move_scale);

@@ -42,7 +42,12 @@ class operand_probe final : public probe {
   void before_iteration(const iteration_info& next, evidence& body) override {
     if (next.inspected) {
       undo_changes_of_sampling();
-      if (next.index > 0) answers_->try_other_inputs(next.body, body.operands);
+      if (next.index > 0 && answers_->try_other_inputs(next.body, body.operands) &&
+          repeats_calls(mode_)) {
+        // The second call of a batch would mend what the first has got wrong.
+        calls_->call_without_answer(next.body);
+        answers_->check_late(next.body, body.operands);
+      }
       calls_->written.prepare(next.body, next.index == 0);
       calls_->beyond.arm();
       rotation_uses_ = process_wide::rotation_uses;
@@ -69,7 +74,7 @@ class operand_probe final : public probe {
   }
 
   void after_inspections(bool late) override {
-    if (!late) answers_->hold_vote();
+    late ? answers_->conclude_other_inputs() : answers_->hold_vote();
     calls_->repeat_changed_calls();
     calls_->read.undo_changes("");
   }

@@ -4,26 +4,24 @@
 
 namespace tare::detail {
 
-/// Calls one body with an `input_change::nudge`.
-using nudged_call = function_ref<answer(int)>;
+/// Calls one body with a nudge.
+using nudged_call = function_ref<answer(nudge)>;
 
 /// What answers are held against. It measures the error to allow only as far as they need it.
 class reference {
  public:
-  /// A body's `values` must be held. A `nudge_size` of 0 says that there can be no nudged calls.
-  reference(pass_runner& passes, answer values, std::vector<slot> slots, double nudge_size,
+  /// A body's `values` must be held.
+  reference(pass_runner& passes, answer values, std::vector<slot> slots, const input_scale& inputs,
             bool is_given)
       : passes_(passes),
         values_(std::move(values)),
         slots_(std::move(slots)),
-        nudge_size_(nudge_size),
+        inputs_(inputs),
         is_given_(is_given) {
     start();
   }
 
   [[nodiscard]] bool has(std::size_t slot) const noexcept { return values_.has(slot); }
-
-  void drop(std::size_t slot) noexcept { values_.drop(slot); }
 
   /// The body that gave the values can't be called any more.
   void lose_source() noexcept { has_source_ = false; }
@@ -50,7 +48,7 @@ class reference {
     }
     if (in_doubt) {
       got.hold();
-      own_noise = noise_of(got, own);
+      own_noise = noise_of(got, own, true);
     }
     grade_doubts(false, true);
     const auto is_wrong = [](const grading& each) { return each.grade == grade::wrong; };
@@ -68,15 +66,15 @@ class reference {
     arrays_.resize(values_.size());
     for (std::size_t i = 0; i < arrays_.size(); ++i)
       arrays_[i] =
-          std::make_unique<expected_array>(passes_, values_[i], slots_[i], nudge_size_, is_given_);
+          std::make_unique<expected_array>(passes_, values_[i], slots_[i], inputs_, is_given_);
   }
 
   /// Shows `take` each slot of the answers to one pair of opposite nudges.
-  void for_pair(int pair, const answer& middle, nudged_call call,
+  void for_pair(nudge which, const answer& middle, nudged_call call,
                 function_ref<void(std::size_t, const elements&, const elements&)> take) {
-    answer one = call(pair + 1);
+    answer one = call(which);
     one.hold();
-    const answer opposite = call(-pair - 1);
+    const answer opposite = call({-which.pair, which.is_coarse});
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
       if (is_nudged(i, middle) && one.has(i) && opposite.has(i)) take(i, one[i], opposite[i]);
     }
@@ -93,7 +91,7 @@ class reference {
     }
     for (const int end = pairs_ == 0 ? 1 : most_pairs; pairs_ < end; ++pairs_) {
       if (!has_source_) continue;
-      for_pair(pairs_, middle, call,
+      for_pair({pairs_ + 1}, middle, call,
                [&](std::size_t i, const elements& one, const elements& other) {
                  arrays_[i]->widen(middle[i], one, other);
                });
@@ -102,12 +100,16 @@ class reference {
       if (is_nudged(i, middle)) arrays_[i]->settle(pairs_ == most_pairs);
     }
     if (pairs_ < most_pairs || is_given_ || !has_source_) return;
-    const std::vector<noise> seen = noise_of(middle, call);
-    for (std::size_t i = 0; i < arrays_.size(); ++i) arrays_[i]->source_noise = seen[i];
+    const std::vector<noise> fine = noise_of(middle, call, false);
+    const std::vector<noise> coarse = noise_of(middle, call, true);
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      arrays_[i]->fine_noise = fine[i];
+      arrays_[i]->coarse_noise = coarse[i];
+    }
   }
 
   /// A small output takes more pairs, to show as many roundings.
-  std::vector<noise> noise_of(const answer& middle, nudged_call call) {
+  std::vector<noise> noise_of(const answer& middle, nudged_call call, bool is_coarse) {
     constexpr std::uint64_t enough_roundings = 1024;
     std::uint64_t wanted = 0;
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
@@ -117,9 +119,10 @@ class reference {
     const int pairs = std::min(static_cast<int>(wanted), most_pairs);
     std::vector<pass_figures> sums(arrays_.size());
     for (int pair = 0; pair < pairs; ++pair) {
-      for_pair(pair, middle, call, [&](std::size_t i, const elements& one, const elements& other) {
-        sums[i].merge(arrays_[i]->noise_of(middle[i], one, other));
-      });
+      for_pair({pair + 1, is_coarse}, middle, call,
+               [&](std::size_t i, const elements& one, const elements& other) {
+                 sums[i].merge(arrays_[i]->noise_of(middle[i], one, other));
+               });
     }
     std::vector<noise> all(sums.size());
     for (std::size_t i = 0; i < all.size(); ++i) all[i] = arrays_[i]->noise_from(sums[i], pairs);
@@ -129,7 +132,7 @@ class reference {
   pass_runner& passes_;
   answer values_;
   std::vector<slot> slots_;
-  double nudge_size_;
+  input_scale inputs_;
   bool is_given_;
   bool has_source_ = true;
   std::vector<std::unique_ptr<expected_array>> arrays_;

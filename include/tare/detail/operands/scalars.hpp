@@ -74,13 +74,11 @@ inline std::uint64_t poison_bits(const encoding& type, std::uint64_t index, bool
   return (inverse ? ~mix(index + 1) : mix(index + 1)) & (2 * type.sign_bit() - 1);
 }
 
-/// Whether halving or nudging it would leave it a normal number.
-inline bool can_change(const encoding& type, std::uint64_t bits) noexcept {
-  return is_finite(type, bits) && exponent_field(type, bits) > 1;
-}
-
-inline std::uint64_t halved(const encoding& type, std::uint64_t bits) noexcept {
-  return can_change(type, bits) ? bits - (type.mantissa_mask() + 1) : bits;
+/// Of a floating-point type, rounded towards zero. The value must be within its range.
+inline std::uint64_t bits_of(const encoding& type, double value) noexcept {
+  const auto wide =
+      same_bits<std::uint64_t>(value * power_of_two(static_cast<std::int64_t>(type.bias) - 1023));
+  return wide << 1U >> (53 - type.mantissa_bits) | (wide >> 63U != 0 ? type.sign_bit() : 0);
 }
 
 /// Moves it by up to `steps` in its last place, and by just as much if it is `outward` or not. They
@@ -89,7 +87,8 @@ inline std::uint64_t nudged(const encoding& type, std::uint64_t bits, std::uint6
                             bool outward) noexcept {
   const std::uint64_t mantissa = bits & type.mantissa_mask();
   if (mantissa + steps > type.mantissa_mask()) steps = type.mantissa_mask() + 1 - mantissa;
-  if (!can_change(type, bits) || !is_finite(type, bits + steps)) return bits;
+  if (exponent_field(type, bits) < 2 || !is_finite(type, bits) || !is_finite(type, bits + steps))
+    return bits;
   if (outward) return bits + steps;
   return bits - steps - (steps > mantissa ? steps - mantissa : 0);  // the steps below are half
 }

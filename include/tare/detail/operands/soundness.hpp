@@ -26,6 +26,15 @@ class survey {
     return true;
   }
 
+  /// Or integers that equal the poison.
+  [[nodiscard]] bool has_nans() const noexcept {
+    return std::any_of(seen_.begin(), seen_.end(),
+                       [](const pass_figures& each) { return each.counted > 0; });
+  }
+
+  /// The body writes no operand.
+  [[nodiscard]] bool is_empty() const noexcept { return is_same_as(survey(seen_.size())); }
+
   [[nodiscard]] bool has_unwritten() const noexcept {
     return std::any_of(seen_.begin(), seen_.end(),
                        [](const pass_figures& each) { return each.faults.count > 0; });
@@ -49,6 +58,8 @@ class survey {
   }
 
  private:
+  explicit survey(std::size_t slots) : seen_(slots) {}
+
   /// No integer that a body writes equals both a poison and its inverse.
   static tally unwritten_twice(caller& calls, answer& got, std::size_t body, std::size_t slot) {
     got.hold();

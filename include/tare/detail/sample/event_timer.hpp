@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tare/detail/base/heartbeat.hpp>
 #include <tare/detail/base/host_clock.hpp>
 #include <tare/detail/cuda/capture.hpp>
 #include <tare/detail/cuda/context.hpp>
@@ -208,6 +209,7 @@ class event_timer {
     turn_.waits_for(what);
     const scope_guard over([this] { turn_.waits_for(nullptr); });
     scope_.in_whole([&] { status = cudaDeviceSynchronize(); });
+    if (process_wide::heartbeat != nullptr) ++*process_wide::heartbeat;
     return status;
   }
 
