@@ -20,6 +20,11 @@ struct elements {
   [[nodiscard]] scalar_array array() const noexcept { return {const_cast<void*>(data), type}; }
 };
 
+/// A pass over all of `data`.
+inline pass pass_over(pass::step what, const elements& data, const elements& other = {}) noexcept {
+  return {what, data.array(), data.count, other.array()};
+}
+
 /// A value may be `absolute + relative * |expected|` from the one expected.
 struct tolerance {
   double relative = 0;

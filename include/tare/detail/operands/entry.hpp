@@ -14,6 +14,9 @@ template <class Unused>
 owned_probe make_operand_probe(span<const declaration> all, returned_values* returns, mode how,
                                bool comparing);
 
+/// A pass outside a measurement. It waits for the device before and after.
+TARE_DETAIL_ENTRY pass_figures run_alone(const pass& job);
+
 /// Each operand brings one, so that a program without operands has none of the probe's code.
 using probe_maker = owned_probe (*)(span<const declaration>, returned_values*, mode, bool);
 
@@ -70,6 +73,14 @@ template <class Unused>
 owned_probe make_operand_probe(span<const declaration> all, returned_values* returns, mode how,
                                bool comparing) {
   return std::make_shared<operand_probe<Unused>>(all, returns, how, comparing);
+}
+
+TARE_DETAIL_ENTRY pass_figures run_alone(const pass& job) {
+  if (job.count == 0) return {};
+  if (job.data.data == nullptr) misuse("the data to fill or scan is a null pointer.");
+  const context_scope scope(nullptr, std::nullopt);
+  TARE_CHECK(cudaDeviceSynchronize());
+  return pass_runner().run(job);
 }
 
 #ifdef TARE_DETAIL_BUILD_ENGINE

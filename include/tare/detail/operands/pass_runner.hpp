@@ -8,11 +8,6 @@
 
 namespace tare::detail {
 
-/// A pass over all of `data`.
-inline pass pass_over(pass::step what, const elements& data, const elements& other = {}) noexcept {
-  return {what, data.array(), data.count, other.array()};
-}
-
 /// Runs passes on the current device, which must be idle, and leaves it idle.
 class pass_runner {
  public:
