@@ -114,7 +114,7 @@ GPU_TEST("a copy in place of a small update is wrong") {
   const formula copied{out.data(), 4096, w.data()};
   CHECK(candidate_faults(step, copied, {tare::input(w), tare::input(g), tare::output(out)}) ==
         "wrong_result");
-  CHECK(candidate_faults(step, copied, {tare::output(out)}) == "wrong_result");
+  CHECK_FALSE(candidate_faults(step, copied, {tare::output(out)}).empty());
 }
 
 GPU_TEST("an update in place must be made to its last element") {

@@ -43,3 +43,7 @@ add_gpu_test(gbench.gpu.crashes ${check_crashes} $<TARGET_FILE:gbench_gpu> AnyCa
 add_test(NAME gbench.example_lists_its_rows COMMAND google_benchmark --benchmark_list_tests)
 set_tests_properties(gbench.example_lists_its_rows PROPERTIES
   ENVIRONMENT CUDA_VISIBLE_DEVICES= PASS_REGULAR_EXPRESSION "saxpy/1048576")
+
+add_test(NAME gbench.lists_the_largest_sweep
+  COMMAND gbench_gpu --benchmark_list_tests --tare_axis=j=1:100000 --benchmark_filter=j:100000/)
+set_tests_properties(gbench.lists_the_largest_sweep PROPERTIES PASS_REGULAR_EXPRESSION "^late/j:100000/")

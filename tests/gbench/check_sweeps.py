@@ -42,10 +42,6 @@ class Axes(unittest.TestCase):
             [f"m:{m}/scale:0.{m}/word:a/b" for m in (1, 2, 3)],
         )
 
-    def test_a_sweep_of_a_hundred_thousand_rows_is_listed(self):
-        done = launch("--benchmark_list_tests", "--tare_axis=j=1:100000")
-        self.assertEqual(done.stdout.count("late/j:"), 100_000)
-
     def test_what_is_unknown_or_too_large_is_refused_before_any_row(self):
         for flags, message in (
             ("axis=size=1", "The axes are: first, j, k, kind, m, n, scale, second, type, word."),

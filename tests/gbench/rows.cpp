@@ -7,7 +7,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
-#include <tare/detail/gbench/program_state.hpp>
+#include <tare/detail/gbench/records.hpp>
 #include <tare/gbench.hpp>
 #include <thread>
 

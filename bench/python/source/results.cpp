@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <tare/detail/judge/statistics.hpp>
+#include <tare/detail/output/markdown.hpp>
 #include <tare/energy.hpp>
 #include <tare/explanation.hpp>
 #include <tare/report.hpp>

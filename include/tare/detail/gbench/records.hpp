@@ -7,6 +7,16 @@
 
 namespace tare::detail::gbench {
 
+/// For other people's reporters. It goes in the label, because their CSV reporter aborts on a
+/// counter that the first row lacked.
+inline std::string label_of(const result& r) {
+  std::string label = headline(r) + "; " + sampling(r) + loop_text(r, "; ", "") + rates(r, "; ");
+  for (const finding& seen : r.findings()) {
+    if (!seen.accepted) append(label, "; %s", tare::to_string(seen.pitfall));
+  }
+  return label;
+}
+
 /// Removes the counter, and returns its value.
 inline std::optional<double> take_counter(record& row, const char* name) {
   const auto found = row.counters.find(name);

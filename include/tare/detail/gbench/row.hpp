@@ -5,6 +5,7 @@
 #include <exception>
 #include <new>
 #include <tare/detail/gbench/measuring.hpp>
+#include <tare/detail/gbench/records.hpp>
 #include <tare/detail/gbench/replay.hpp>
 
 namespace tare::detail::gbench {
@@ -87,16 +88,6 @@ inline void hold_back(row_call& entry, const row_call* before) {
   } else if (before != nullptr && before->status != row_status::ok) {
     entry.end(before->status, before->reason);  // good repetitions after a bad one crash 1.7.1
   }
-}
-
-/// For other people's reporters. It goes in the label, because their CSV reporter aborts on a
-/// counter that the first row lacked.
-inline std::string label_of(const result& r) {
-  std::string label = headline(r) + "; " + sampling(r) + loop_text(r, "; ", "") + rates(r, "; ");
-  for (const finding& seen : r.findings()) {
-    if (!seen.accepted) append(label, "; %s", tare::to_string(seen.pitfall));
-  }
-  return label;
 }
 
 /// Tells Google Benchmark how the record with this number ended.

@@ -92,8 +92,7 @@ class expected_array {
     const auto errors_with = [&](double unit) { return compare(got, {0, least_ = unit}, 0); };
     pass_figures seen = errors_with(least_unit(type_));
     if (limits.size_of(seen, got.scalars()) > limits.accurate && !type_.is_integer()) {
-      const double among = is_blind_ ? seen.most : std::min(seen.most, inputs_.largest_value);
-      seen = errors_with(least_ + limits.unit_among(among));
+      seen = errors_with(least_ + limits.unit_among(size_of_terms(seen)));
     }
     const double size = limits.size_of(seen, got.scalars());
     auto [accurate, most] =
@@ -114,6 +113,14 @@ class expected_array {
  private:
   static bool is_scrambled(const pass_figures& moves) noexcept {
     return moves.errors > scrambled_share * scrambled_share * moves.values;
+  }
+
+  /// Of the sums that the values may have come from: that of the values, but no more than that of
+  /// the inputs, since a mask or a mark is no sum. Unknown inputs are taken to be near 1.
+  [[nodiscard]] double size_of_terms(const pass_figures& seen) const noexcept {
+    const double typical = std::sqrt(seen.values / static_cast<double>(values_.scalars()));
+    return is_blind_ ? std::max(seen.most, std::min(typical, 1.0))
+                     : std::min(std::max(seen.most, typical), inputs_.largest_value);
   }
 
   [[nodiscard]] pass with_units(pass job) const noexcept {
