@@ -11,7 +11,12 @@ using tare::detail::encoding_of;
 using tare::detail::returned_array;
 
 void returned::keep() {
+  const nb::gil_scoped_acquire gil;
+  const nb::object spoil =
+      nb::module_::import_("tare._layout").attr("spoiler")(value_.is_valid() ? value_ : nb::none());
   release();
+  spoil();
+  TARE_CHECK(cudaDeviceSynchronize());
   is_wanted_ = true;
 }
 

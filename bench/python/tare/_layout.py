@@ -1,8 +1,9 @@
 """How PyTorch's and CuPy's arrays lie in memory, where DLPack doesn't say."""
 
+import contextlib
 import dataclasses
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 ALIGNMENT = 256  # as cudaMalloc's
@@ -61,17 +62,41 @@ def bytes_after(array: Any) -> int | None:
     return None
 
 
-def leaves(value: Any, path: str = "") -> Iterator[tuple[str, object]]:
-    """The numbers and arrays in what a body has returned, with their elements in order."""
+def spoiler(value: object) -> Callable[[], None]:
+    """To be called once `value` is freed. An allocator would hand its memory to the next body, with
+    the right answer still in it, so this fills blocks of the same sizes with NaNs."""
+    arrays = [each for _, each in _flat(value)]
+    tensors = [(each.nbytes, each.device) for each in arrays if _is_torch(each) and each.is_cuda]
+    sizes = [each.nbytes for each in arrays if _is_cupy(each)]
+
+    def spoil() -> None:
+        torch: Any = sys.modules.get("torch")
+        cupy: Any = sys.modules.get("cupy")
+        # Twice, as a body's temporary may take the first. Where memory is short, less is spoilt.
+        with contextlib.suppress(MemoryError, torch.cuda.OutOfMemoryError if tensors else MemoryError):
+            held = [torch.full((n,), 255, dtype=torch.uint8, device=on) for n, on in 2 * tensors]
+            held += [cupy.full(n, 255, "uint8") for n in 2 * sizes]
+
+    return spoil
+
+
+def _flat(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, Mapping | list | tuple):
         for key, each in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from leaves(each, f"{path}[{key!r}]")
+            yield from _flat(each, f"{path}[{key!r}]")
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         for field in dataclasses.fields(value):
-            yield from leaves(getattr(value, field.name), f"{path}.{field.name}")
-    elif _is_torch(value):
-        yield path, value.detach().resolve_conj().resolve_neg().contiguous()
-    elif isinstance(value, int | float):
+            yield from _flat(getattr(value, field.name), f"{path}.{field.name}")
+    else:
         yield path, value
-    elif hasattr(value, "__dlpack__") and hasattr(value, "flags"):
-        yield path, value if value.flags.c_contiguous else value.copy(order="C")
+
+
+def leaves(value: object) -> Iterator[tuple[str, object]]:
+    """The numbers and arrays in what a body has returned, with their elements in order."""
+    for path, each in _flat(value):
+        if _is_torch(each):
+            yield path, each.detach().resolve_conj().resolve_neg().contiguous()
+        elif isinstance(each, int | float):
+            yield path, each
+        elif hasattr(each, "__dlpack__") and hasattr(each, "flags"):
+            yield path, each if each.flags.c_contiguous else each.copy(order="C")

@@ -276,7 +276,14 @@ def test_returned_tensors_are_compared_and_fusing_is_no_difference():
     g, u = torch.randn(2, 512, 4096, device="cuda", dtype=torch.bfloat16)
     a = torch.randn(1024, 1024, device="cuda")
     eager = lambda: torch.nn.functional.silu(g) * u  # noqa: E731
+
+    def half_of_the_rows():
+        out = torch.empty_like(a)
+        torch.mul(a[:512], 2, out=out[:512])
+        return out
+
     pairs = {
+        (lambda: a * 2, half_of_the_rows): True,
         (eager, lambda: (torch.nn.functional.silu(g.float()) * u).bfloat16()): False,
         (eager, lambda: torch.nn.functional.gelu(g) * u): True,
         (lambda: a @ a, lambda: (a.T.double() @ a.T.double()).float().T): False,

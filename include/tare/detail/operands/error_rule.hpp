@@ -37,6 +37,14 @@ inline double least_unit(const encoding& type) noexcept {
   return power_of_two(normal) * (type.bias < encoding_of<float>().bias ? precision_of(type) : 1);
 }
 
+/// A function's curvature leaves second differences too, and with 16-bit inputs those can dwarf an
+/// FP32 output's rounding. They grow fourfold under a doubled nudge, and rounding doesn't grow.
+inline double without_curvature(double fine, double doubled) noexcept {
+  constexpr double growth = 14;  // of their square: 16, but that some values can't move so far
+  return std::min(
+      fine, std::sqrt(std::max(0.0, growth * fine * fine - doubled * doubled) / (growth - 1)));
+}
+
 /// Nudges say nothing of an answer whose second differences are this share of its size, as with a
 /// sort's permutation, a race, or random numbers.
 inline constexpr double scrambled_share = 0.125;
@@ -45,7 +53,8 @@ inline constexpr double scrambled_share = 0.125;
 struct nudge {
   /// Picks it, unless it is 0. Its negative gives the opposite one.
   int pair = 0;
-  bool is_coarse = false;
+  /// A doubled one is the fine one, but twice as far.
+  enum size_kind { fine, doubled, coarse } size = fine;
 };
 
 /// What the rule needs to know of the inputs. Both are 0 if they can't be nudged.
@@ -70,8 +79,8 @@ struct error_limits {
   double accurate;
   /// The worst element may be off by this many times what the root mean square may.
   double worst_margin;
-  /// The noise taken for a user's reference of this type: that of a few roundings.
-  double reference_noise;
+  /// Their noise, which is also taken for that of a user's reference of this type.
+  double few_roundings;
   /// Where nudges tell nothing, these stand for `accurate`, and for all that may be explained.
   double unmeasured_accurate;
   double unmeasured_most;
@@ -97,8 +106,10 @@ struct error_limits {
   /// body that has clearly less.
   [[nodiscard]] std::pair<double, double> measured(double theirs_fine, double theirs_coarse,
                                                    std::optional<double> own) const noexcept {
-    const double most = systematic + noise_margin * std::hypot(std::max(theirs_fine, theirs_coarse),
-                                                               own.value_or(0));
+    // Beyond a few roundings it counts twice: such a kernel rounds its constants too, as an FFT in
+    // FP16 does its twiddles, and no nudge shows that.
+    const double both = std::hypot(std::max(theirs_fine, theirs_coarse), own.value_or(0));
+    const double most = systematic + noise_margin * (both + std::max(0.0, both - few_roundings));
     const bool is_finer = own && clearly_worse * *own < theirs_coarse;
     return {std::min(most, accurate + clearly_worse * (is_finer ? theirs_coarse : theirs_fine)),
             most};
@@ -118,11 +129,11 @@ struct error_limits {
 };
 
 inline error_limits limits_for(const encoding& type) noexcept {
-  if (type.is_integer()) return {0.2, 1.5, 1, 8, 0, 1, 1, 0};
+  if (type.is_integer()) return {0.2, 0.75, 1, 8, 0, 1, 1, 0};
   const double half_the_digits = std::sqrt(1 / precision_of(type)) / 2;
   if (type.is_narrow())
     return {0.2, 1.5, 0.3, 8, 0.12, 2, half_the_digits, precision_of(encoding_of<float>())};
-  return {128, 8, 32, 16, 0, 128, half_the_digits, precision_of(type)};
+  return {128, 4, 32, 16, 0, 128, half_the_digits, precision_of(type)};
 }
 
 }  // namespace tare::detail

@@ -100,7 +100,7 @@ class expected_array {
     if (!is_blind_) {
       const bool is_rounded = is_given_ && values_.type.is_narrow();
       std::tie(accurate, most) =
-          limits.measured(is_rounded ? limits.reference_noise : fine_noise.in_units,
+          limits.measured(is_rounded ? limits.few_roundings : fine_noise.in_units,
                           coarse_noise.in_units, own ? std::optional(own->in_units) : std::nullopt);
     }
     grading made = figures_of(got, seen, size > 0 ? accurate / size : 1);
@@ -199,7 +199,7 @@ class expected_array {
       return "in " + tally_text(beyond, got, mismatch(got, beyond.first));
     }
     std::string text = format("by %.2g of the values' size.", made.error->relative);
-    if (is_blind_) {
+    if (is_blind_ || own.share == 0) {
       text += " How much of that is rounding couldn't be measured.";
     } else {
       append(text, " Its own rounding errors are about %.2g", own.share);

@@ -91,6 +91,15 @@ class inputs {
   /// How many an `input_change` applies to.
   [[nodiscard]] std::size_t changeable() const noexcept { return changeable_.size(); }
 
+  /// Of the floating-point ones, but for zeros.
+  [[nodiscard]] bool can_change_all() const noexcept {
+    const auto holds_floats = [](const entry& each) {
+      return !each.declared->data.type.is_integer() && each.held.counted > 0;
+    };
+    return changeable_.size() ==
+           static_cast<std::size_t>(std::count_if(read_.begin(), read_.end(), holds_floats));
+  }
+
   [[nodiscard]] input_scale scale() const noexcept {
     input_scale most;
     for (const entry* each : changeable_) {
@@ -118,7 +127,9 @@ class inputs {
       job.shrinks = change.shrinks && (change.only == input_change::all || change.only == i);
       job.resamples = change.resamples;
       job.key = draw(i, static_cast<std::uint64_t>(std::abs(change.nudge.pair)));
-      job.nudge = change.nudge.pair == 0 ? 0 : steps_for(job.data.type, change.nudge.is_coarse);
+      job.nudge =
+          change.nudge.pair == 0 ? 0 : steps_for(job.data.type, change.nudge.size == nudge::coarse);
+      job.doubles = change.nudge.size == nudge::doubled && job.data.type.bytes > 1;
       job.inverse = change.nudge.pair < 0;
       passes_.run_anywhere(job);
     }

@@ -9,15 +9,16 @@ namespace tare::detail {
 
 inline constexpr input_change other_inputs{true};
 
-/// It is unknown for a body that fills its own inputs.
+/// It is unknown for a body that fills its own inputs, or may read only those that are left alone.
 enum class moves { yes, no, unknown };
 
 /// Whether the outputs do. Ask right after a call with `other_inputs`, which gave `got`.
 inline moves moves_with_inputs(caller& calls, std::size_t body, const survey& first, answer& got) {
   if (!survey(calls, got, body).is_same_as(first)) return moves::yes;
-  if (first.is_empty() || !calls.read.kept_a_change()) return moves::unknown;
+  if (first.is_empty() || !calls.read.can_change_all() || !calls.read.kept_a_change())
+    return moves::unknown;
   got.hold();
-  const input_change resampled{false, true, input_change::all, {1, true}};
+  const input_change resampled{false, true, input_change::all, {1, nudge::coarse}};
   return survey(calls, calls.call(body, resampled), body).is_same_as(first) ? moves::no
                                                                             : moves::yes;
 }

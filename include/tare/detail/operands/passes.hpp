@@ -130,6 +130,7 @@ struct pass {
   std::uint64_t columns = 0;
   /// To copy with changes: the most steps of a nudge, which is a power of two, or 0.
   std::uint64_t nudge = 0;
+  bool doubles = false;
   /// No change takes a value out of this range.
   double least = 0;
   double most = 0;
@@ -225,7 +226,7 @@ struct pass {
     std::uint64_t bits = other.bits(resamples ? drawn % scalars() : i);
     if (shrinks && is_finite(data.type, bits)) bits = shrunk(bits);
     if (nudge == 0) return bits;
-    const std::uint64_t steps = 1 + (drawn & (nudge - 1));
+    const std::uint64_t steps = (1 + (drawn & (nudge - 1))) * (doubles ? 2 : 1);
     const std::uint64_t out = nudged(data.type, bits, steps, true);
     const std::uint64_t in = nudged(data.type, bits, steps, false);
     if (!is_in_range(out) || !is_in_range(in)) return bits;

@@ -48,7 +48,7 @@ class reference {
     }
     if (in_doubt) {
       got.hold();
-      own_noise = noise_of(got, own, true);
+      own_noise = noise_of(got, own, nudge::coarse);
     }
     grade_doubts(false, true);
     const auto is_wrong = [](const grading& each) { return each.grade == grade::wrong; };
@@ -74,7 +74,7 @@ class reference {
                 function_ref<void(std::size_t, const elements&, const elements&)> take) {
     answer one = call(which);
     one.hold();
-    const answer opposite = call({-which.pair, which.is_coarse});
+    const answer opposite = call({-which.pair, which.size});
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
       if (is_nudged(i, middle) && one.has(i) && opposite.has(i)) take(i, one[i], opposite[i]);
     }
@@ -100,16 +100,18 @@ class reference {
       if (is_nudged(i, middle)) arrays_[i]->settle(pairs_ == most_pairs);
     }
     if (pairs_ < most_pairs || is_given_ || !has_source_) return;
-    const std::vector<noise> fine = noise_of(middle, call, false);
-    const std::vector<noise> coarse = noise_of(middle, call, true);
+    const std::vector<noise> fine = noise_of(middle, call, nudge::fine);
+    const std::vector<noise> doubled = noise_of(middle, call, nudge::doubled);
+    const std::vector<noise> coarse = noise_of(middle, call, nudge::coarse);
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      arrays_[i]->fine_noise = fine[i];
+      arrays_[i]->fine_noise = {without_curvature(fine[i].in_units, doubled[i].in_units),
+                                fine[i].share};
       arrays_[i]->coarse_noise = coarse[i];
     }
   }
 
   /// A small output takes more pairs, to show as many roundings.
-  std::vector<noise> noise_of(const answer& middle, nudged_call call, bool is_coarse) {
+  std::vector<noise> noise_of(const answer& middle, nudged_call call, nudge::size_kind size) {
     constexpr std::uint64_t enough_roundings = 1024;
     std::uint64_t wanted = 0;
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
@@ -119,7 +121,7 @@ class reference {
     const int pairs = std::min(static_cast<int>(wanted), most_pairs);
     std::vector<pass_figures> sums(arrays_.size());
     for (int pair = 0; pair < pairs; ++pair) {
-      for_pair({pair + 1, is_coarse}, middle, call,
+      for_pair({pair + 1, size}, middle, call,
                [&](std::size_t i, const elements& one, const elements& other) {
                  sums[i].merge(arrays_[i]->noise_of(middle[i], one, other));
                });
