@@ -141,7 +141,9 @@ class AnyCard(Case):
     def test_a_device_side_assertion_loses_no_finished_row(self):
         run = Run("spin/20|fatal/assertion|last")
         self.assert_ended(run["fatal/assertion/n:1"], "failed", "cudaErrorAssert")
-        self.assertEqual(([row["tare_status"] for row in run.rows], run.status), (["ok", "failed", "ok"], 1))
+        self.assertEqual(
+            ([row["tare_status"] for row in run.rows], run.status), (["ok", "failed", "ok"], 1)
+        )
 
     def test_ctrl_c_ends_the_row_and_leaves_the_rest_not_run(self):
         run = Run("spin/20|fatal/sigint|last")

@@ -35,7 +35,9 @@ class AnyCard(Case):
             self.assert_spins(run[f"crashing/kind:{name}"]["tare_median"], 10)
             self.assertEqual(run.console.count(f"\n{name} "), 1, run.console)
         self.assertEqual(run.console.count("driver for CUDA"), 1)
-        self.assertEqual((run.status, run.summary["outcome"], run.summary["failed"]), (1, "complete", 3))
+        self.assertEqual(
+            (run.status, run.summary["outcome"], run.summary["failed"]), (1, "complete", 3)
+        )
 
     def test_a_ranked_row_goes_on_with_its_other_variants(self):
         run = Run("crashing_variants/", TIMEOUT)
@@ -63,20 +65,25 @@ class Simulated(Case):
         self.assertEqual(run["crashing/kind:after"]["tare_baseline"], "crashing/kind:before")
 
     def test_the_display_as_json_is_one_document(self):
-        done = launch("--benchmark_filter=^crashing/kind:(before|abort|after)", "--benchmark_format=json")
+        done = launch(
+            "--benchmark_filter=^crashing/kind:(before|abort|after)", "--benchmark_format=json"
+        )
         statuses = [row["tare_status"] for row in strict_json(done.stdout)["benchmarks"]]
         self.assertEqual(statuses, ["ok", "failed", "ok"])
 
     def test_under_a_profiler_the_rows_run_in_the_process_that_it_started(self):
         run = Run("spin/20|fatal/fault|last", NVTX_INJECTION64_PATH="")
         self.assert_cut_short(run, "context_lost", "fatal/fault/n:1")
+        self.assertIn("since a debugger or profiler watches", run.errors)
 
     def test_no_worker_outlives_a_signal_to_the_program(self):
         for sent, status in (signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL):
             with tempfile.TemporaryDirectory() as folder:
                 out = Path(folder, "out.json")
                 flags = "--benchmark_filter=^crashing/kind:(before|endless)", f"--benchmark_out={out}"
-                with subprocess.Popen([PROGRAM, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as program:
+                with subprocess.Popen(
+                    [PROGRAM, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+                ) as program:
                     self.assertEqual(program.stderr.readline(), b"endless\n")
                     (worker,) = children(program)
                     os.kill(program.pid, sent)

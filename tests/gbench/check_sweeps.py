@@ -176,7 +176,9 @@ class Console(unittest.TestCase):
         reader, terminal = pty.openpty()
         command = [PROGRAM, "--benchmark_filter=^ranked"]
         subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, timeout=60, check=True)
-        self.assertRegex(os.read(reader, 9999).decode(), r"(?s)\[2/2, \d+ s left\] ranked/n:40 +\r +\r$")
+        self.assertRegex(
+            os.read(reader, 9999).decode(), r"(?s)\[2/2, \d+ s left\] ranked/n:40 +\r +\r$"
+        )
 
 
 if __name__ == "__main__":

@@ -307,12 +307,11 @@ int main(int argc, char** argv) try {
   benchmark::AddCustomContext("note", awkward);
   benchmark::AddCustomContext("date", "mine");
 #ifdef WITH_LIBRARIES
-  // Using the libraries makes the linker keep them.
-  int cublas = 0;
-  int cufft = 0;
-  TARE_CHECK(cublasGetProperty(MAJOR_VERSION, &cublas));
-  TARE_CHECK(cufftGetProperty(MAJOR_VERSION, &cufft));
-  benchmark::AddCustomContext("majors", std::to_string(cublas) + " " + std::to_string(cufft));
+  // Naming the libraries makes the linker keep them. Calling cuFFT would start CUDA.
+  auto kept = std::pair(&cublasGetProperty, &cufftGetProperty);
+  benchmark::DoNotOptimize(kept);
+  benchmark::AddCustomContext(
+      "majors", std::to_string(CUBLAS_VER_MAJOR) + " " + std::to_string(CUFFT_VER_MAJOR));
 #endif
   if (std::getenv("STOCK_MAIN") == nullptr) return tare::gbench::run(argc, argv, "My own help.");
   benchmark::Initialize(&argc, argv);

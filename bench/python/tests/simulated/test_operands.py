@@ -101,7 +101,9 @@ def test_what_is_returned_is_compared_piece_by_piece_and_a_difference_can_be_acc
 
 def test_a_baseline_that_does_not_repeat_itself_is_not_held_against_anyone():
     draw = numpy.random.default_rng(1).random
-    assert tare.compare(returning(lambda: draw(8), 50), returning(lambda: draw(8), 5)).verdict == "faster"
+    assert (
+        tare.compare(returning(lambda: draw(8), 50), returning(lambda: draw(8), 5)).verdict == "faster"
+    )
 
 
 def test_returned_values_that_agree_outvote_the_first():

@@ -110,11 +110,14 @@ inline void count_rows(program_state& program) {
                        (program.given.devices ? program.given.devices->size() : 1);
 }
 
-/// From here on, this process may be a worker.
-inline void isolate_rows(program_state& program) {
-  journal* shared = can_fork_workers(program.given) ? journal::make() : nullptr;
-  if (shared != nullptr && supervisor(*shared, program.given.timeout).start_workers())
-    program.journal = shared;
+/// From here on, this process may be a worker. Returns why it isn't, or null.
+inline const char* isolate_rows(program_state& program) {
+  if (const char* reason = why_no_workers(program.given)) return reason;
+  journal* shared = journal::make();
+  if (shared == nullptr || !supervisor(*shared, program.given.timeout).start_workers())
+    return "the system refused one";
+  program.journal = shared;
+  return nullptr;
 }
 
 TARE_DETAIL_ENTRY void quiet_counter(const std::string& name) {
@@ -141,13 +144,17 @@ TARE_DETAIL_ENTRY int run_program(int argc, char** argv, std::string_view help) 
   if (!succeeds([&] { initialize(name.data(), program.given); })) return exit_usage;
   const scope_guard shut_down(benchmark::Shutdown);
   if (!succeeds([&] { divide_rows(program); })) return exit_usage;
-  if (!succeeds([&] { isolate_rows(program); })) return exit_failure;
+  const char* why_alone = nullptr;
+  if (!succeeds([&] { why_alone = isolate_rows(program); })) return exit_failure;
   if (!succeeds([&] { find_devices(program.given); })) return exit_failure;
   count_rows(program);
   // Only now is it known which cards a baseline can be on.
   if (program.given.devices && !succeeds([&] { require_known_axes(program, false); }))
     return exit_usage;
-  return run_rows(program, command);
+  const int status = run_rows(program, command);
+  if (program.ending == ending::context_lost)
+    std::cerr << "tare: no fresh process could take over, since " << why_alone << ".\n";
+  return status;
 }
 
 }  // namespace tare::detail::gbench

@@ -13,6 +13,7 @@
 #include <tare/detail/base/host_memory.hpp>
 #include <tare/detail/gbench/flags.hpp>
 #include <tare/detail/gbench/journal.hpp>
+#include <tare/detail/sample/profiling.hpp>
 
 namespace tare::detail::gbench {
 
@@ -24,21 +25,24 @@ inline bool is_debugged(const std::string& process) {
   return detail::read_number("/proc/" + process + "/status", "TracerPid:").value_or(0) != 0;
 }
 
-/// A fork has none of the other threads, and CUDA starts one when it is first used. MPI's ranks
-/// can't start again one at a time. A debugger or a profiler watches the process that it started. A
-/// later worker writes the files anew, which a pipe wouldn't take.
-inline bool can_fork_workers(const flags& given) {
-  for (const char* tool : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH",
-                           "NV_COMPUTE_PROFILER_PERFWORKS_DIR", "TARE_PROFILE"}) {
-    if (std::getenv(tool) != nullptr) return false;
-  }
+/// Null if the rows may run in forked workers.
+inline const char* why_no_workers(const flags& given) {
+  if (!given.isolates || given.lists) return "--tare_isolate is false";
+  bool is_watched = is_debugged("self") || profiling();
+  for (const char* tool :
+       {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH", "NV_COMPUTE_PROFILER_PERFWORKS_DIR"})
+    is_watched = is_watched || std::getenv(tool) != nullptr;
+  if (is_watched) return "a debugger or profiler watches this process";
+  if (dlsym(RTLD_DEFAULT, "MPI_Init") != nullptr) return "MPI's ranks can't start again one by one";
+  // A fork has none of the other threads, and CUDA starts one when it is first used.
+  if (detail::read_number("/proc/self/status", "Threads:") != 1U)
+    return "the program had used CUDA, or started a thread, before tare::gbench::run";
   for (const std::string& path : {given.out, given.samples_out}) {
     struct stat file {};
-    if (stat(path.c_str(), &file) == 0 && !S_ISREG(file.st_mode)) return false;
+    if (stat(path.c_str(), &file) == 0 && !S_ISREG(file.st_mode))
+      return "a result file is a pipe or a device, and can't be written anew";
   }
-  return given.isolates && !given.lists &&
-         detail::read_number("/proc/self/status", "Threads:") == 1U &&
-         dlsym(RTLD_DEFAULT, "MPI_Init") == nullptr && !is_debugged("self");
+  return nullptr;
 }
 
 class supervisor {
