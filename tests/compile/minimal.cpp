@@ -1,4 +1,4 @@
-// The least benchmark, whose compile time is one of the project's figures.
+// The least benchmark, for every compiler and toolkit to take.
 
 #include <iostream>
 #include <tare/tare.hpp>
