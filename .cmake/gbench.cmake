@@ -79,8 +79,11 @@ endmacro()
 # Lends the Google Benchmark that this directory sees to those that don't see it.
 function(tare_share_benchmark)
   tare_add_target(detail::benchmark GLOBAL LINK benchmark::benchmark)
-  if(TARGET benchmark::benchmark AND TARGET tare::detail::gbench)
-    tare_add_target(gbench GLOBAL LINK tare::detail::gbench)
+  if(TARGET benchmark::benchmark)
+    tare_add_target(detail::loaded_benchmark GLOBAL LINK benchmark::benchmark)
+    if(TARGET tare::detail::gbench)
+      tare_add_target(gbench GLOBAL LINK tare::detail::gbench)
+    endif()
   endif()
 endfunction()
 
