@@ -51,7 +51,7 @@ function(tare_note_benchmark_use directory)
   endif()
 
   foreach(target IN LISTS built imported)
-    if(NOT TARGET ${target} OR target MATCHES "^(tare::|tare_gbench$|benchmark::)")
+    if(NOT TARGET ${target} OR target MATCHES "^(tare::|tare_(gbench|compiled)$|benchmark::)")
       continue()
     endif()
     foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES INCLUDE_DIRECTORIES)

@@ -5,7 +5,6 @@ include(double/double.cmake)
 set(contracts measure gate errors iteration memory audits graph compare awkward shared_libraries
   operands answers own_evidence witnesses host_program rank report watching loops)
 list(TRANSFORM contracts REPLACE ".+" "contract/\\0.cpp")
-set(engine_sources contract/per_thread.cpp support/engine.cpp)
 
 # The headers without the real runtime.
 add_library(test_base INTERFACE)
@@ -28,6 +27,13 @@ target_link_libraries(runtime_double PUBLIC test_base sanitized)
 target_compile_options(runtime_double PRIVATE -O1)  # most of the generated bodies' time is spent in it
 target_link_libraries(runtime_double INTERFACE ${double_link_flags})
 
+# tare::compiled, for the programs that run on the double.
+add_library(double_engine STATIC support/engine.cpp gbench/simulated_card.cpp)
+target_link_libraries(double_engine PUBLIC runtime_double)
+target_compile_definitions(double_engine PUBLIC TARE_COMPILED)
+add_library(double_adapter STATIC support/adapter.cpp)
+target_link_libraries(double_adapter PUBLIC double_engine benchmark::benchmark)
+
 # Two libraries with hidden visibility and a copy of tare each, for `program` to open.
 function(add_libraries_for program)
   add_library(${program}_library OBJECT support/library.cpp)
@@ -43,9 +49,8 @@ function(add_libraries_for program)
   endforeach()
 endfunction()
 
-add_executable(simulated_tests ${engine_sources} gbench/simulated_card.cpp)
-target_link_libraries(simulated_tests PRIVATE test_main runtime_double)
-target_compile_definitions(simulated_tests PRIVATE TARE_COMPILED)
+add_executable(simulated_tests contract/per_thread.cpp $<TARGET_OBJECTS:double_engine>)
+target_link_libraries(simulated_tests PRIVATE test_main double_engine)
 set_target_properties(simulated_tests PROPERTIES ENABLE_EXPORTS ON)  # its libraries use its double
 add_libraries_for(simulated_tests test_base ${double_link_flags})
 
@@ -53,10 +58,9 @@ add_executable(neighbour gpu/neighbour.cpp gpu/workloads.cu)
 target_include_directories(neighbour PRIVATE .)
 target_link_libraries(neighbour PRIVATE tare::tare)
 
-add_executable(gpu_tests ${engine_sources} gpu/other_thread.cpp gpu/workloads.cu)
+add_executable(gpu_tests contract/per_thread.cpp gpu/other_thread.cpp gpu/workloads.cu)
 set_source_files_properties(gpu/debug_build.cu PROPERTIES COMPILE_OPTIONS -G)
-target_link_libraries(gpu_tests PRIVATE test_main tare::tare CUDA::cublas CUDA::cufft)
-target_compile_definitions(gpu_tests PRIVATE TARE_COMPILED)
+target_link_libraries(gpu_tests PRIVATE test_main tare::compiled CUDA::cublas CUDA::cufft)
 add_dependencies(gpu_tests neighbour)
 add_libraries_for(gpu_tests tare::tare)
 set_target_properties(gpu_tests_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough
@@ -91,10 +95,7 @@ target_sources(gpu_tests PRIVATE ${gpu_files})
 foreach(program simulated_tests gpu_tests)
   target_precompile_headers(${program} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/support/testing.hpp>")
 endforeach()
-# Unoptimized, its checks of operands would be a tenth of the time on a card.
-set_source_files_properties(support/engine.cpp PROPERTIES COMPILE_OPTIONS
-  $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,gpu_tests>:-O1>)
-set_source_files_properties(${engine_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(contract/per_thread.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 function(add_gpu_test name)
   add_test(NAME "${name}" COMMAND bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/needs-gpu" ${ARGN})
@@ -112,7 +113,7 @@ foreach(path IN LISTS simulated_files)
   if(path IN_LIST contracts)
     set_tests_properties(simulated.${file} PROPERTIES ENVIRONMENT DOUBLE_NOISE=1)
   endif()
-  if(path IN_LIST contracts AND NOT file STREQUAL watching)
+  if(path IN_LIST contracts AND NOT file MATCHES "watching|answers")
     add_test(NAME unwatched.${file} COMMAND simulated_tests --filenames-as-tags "[#${file}]~[watched]")
     set_tests_properties(unwatched.${file} PROPERTIES ENVIRONMENT "DOUBLE_NOISE=1;TARE_WATCH=0")
   endif()

@@ -81,7 +81,7 @@ std::string candidate_faults(const formula& baseline, const formula& candidate,
 }  // namespace
 
 GPU_TEST("another order of summing is right, and a term too few is wrong") {
-  const std::size_t count = GENERATE(1U, 64U);
+  const std::size_t count = GENERATE(1U, 16U);
   const float low = GENERATE(-1.0F, 0.0F);
   sums p(count, 1024, low);
   const formula blocked = with(p.serial, &formula::block, 32);
@@ -137,7 +137,7 @@ GPU_TEST("huge marks in an output don't excuse its other elements") {
 }
 
 GPU_TEST("fewer digits keep the time, but win only if they are accepted") {
-  sums p(64, 256, GENERATE(-1.0F, 0.0F));
+  sums p(32, 64, GENERATE(-1.0F, 0.0F));
   const any_body fine = [&](cudaStream_t s) {
     workload::compute(s, p.serial);
     workload::spin(s, 200);

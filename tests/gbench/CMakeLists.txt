@@ -6,11 +6,8 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-add_library(gbench_rows OBJECT crashes.cpp rows.cpp sweeps.cpp)
-target_link_libraries(gbench_rows PUBLIC test_base sanitized benchmark::benchmark ${CMAKE_DL_LIBS})
-
-add_executable(gbench_simulated simulated_card.cpp)
-target_link_libraries(gbench_simulated PRIVATE gbench_rows runtime_double)
+add_executable(gbench_simulated crashes.cpp rows.cpp sweeps.cpp)
+target_link_libraries(gbench_simulated PRIVATE double_adapter)
 
 add_executable(gbench_gpu crashes.cpp rows.cpp sweeps.cpp ../gpu/workloads.cu)
 target_include_directories(gbench_gpu PRIVATE ..)
@@ -20,7 +17,7 @@ if(TARGET tare::cupti)
   target_link_libraries(gbench_gpu PRIVATE tare::cupti)
 endif()
 set_target_properties(gbench_gpu PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint of rows.cpp is enough
-set_target_properties(gbench_rows gbench_gpu PROPERTIES UNITY_BUILD ON)
+set_target_properties(gbench_simulated gbench_gpu PROPERTIES UNITY_BUILD ON)
 
 set(check "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py" ${PROJECT_VERSION})
 foreach(part AnyCard Flags Failures Formats Registration)

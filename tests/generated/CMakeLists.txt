@@ -2,7 +2,7 @@ add_library(generated_model STATIC describe.cpp generate.cpp judge.cpp schedule.
 target_link_libraries(generated_model PUBLIC test_base sanitized)
 
 add_executable(generated_bodies measure.cpp simulated.cpp survey.cpp)
-target_link_libraries(generated_bodies PRIVATE generated_model runtime_double)
+target_link_libraries(generated_bodies PRIVATE generated_model double_engine)
 set_target_properties(generated_model generated_bodies PROPERTIES UNITY_BUILD ON)
 foreach(first RANGE 1 2000 200)  # in parts, which run side by side
   add_test(NAME generated.bodies.${first} COMMAND generated_bodies 200 ${first})

@@ -3,10 +3,10 @@
 add_test(NAME released.unchanged WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   COMMAND bash -c [[find ./*/ -type f | LC_ALL=C sort | xargs sha256sum | diff SHA256SUMS -]])
 
-# Builds a source against the runtime double, and for a real card with the given targets.
+# Builds a source against the runtime double, and header-only for a real card with the given targets.
 function(add_twins release name)
   add_executable(released_${name} ${release}/${name}.cpp)
-  target_link_libraries(released_${name} PRIVATE runtime_double)
+  target_link_libraries(released_${name} PRIVATE double_engine)
   add_executable(released_${name}_gpu ${release}/${name}.cpp)
   target_link_libraries(released_${name}_gpu PRIVATE ${ARGN})
   set_target_properties(released_${name}_gpu PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # one lint is enough
@@ -51,15 +51,13 @@ endif()
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_twins(0.1.0 gbench tare::gbench)
-  target_sources(released_gbench PRIVATE ../gbench/simulated_card.cpp)
-  target_link_libraries(released_gbench PRIVATE benchmark::benchmark)
+  target_link_libraries(released_gbench PRIVATE double_adapter)
   set(driver "${Python3_EXECUTABLE}" -E "${CMAKE_CURRENT_SOURCE_DIR}/0.1.0/gbench.py")
   add_test(NAME released.simulated.gbench COMMAND ${driver} $<TARGET_FILE:released_gbench>)
   add_gpu_test(released.gpu.gbench ${driver} $<TARGET_FILE:released_gbench_gpu>)
 endif()
 
 add_twins(0.2.0 names tare::tare)
-target_sources(released_names PRIVATE ../gbench/simulated_card.cpp)
 foreach(component cupti gbench)
   if(TARGET tare::${component})
     target_compile_definitions(released_names_gpu PRIVATE WITH_${component})

@@ -10,7 +10,7 @@ add_test(NAME suites.command_line
   COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/command-line" $<TARGET_FILE:suites>)
 
 add_executable(suites_gpu_tests helpers.cpp ../gpu/workloads.cu ../../bench/suites/kernels.cu)
-target_link_libraries(suites_gpu_tests PRIVATE suites_host test_main tare::cublas tare::cufft)
+target_link_libraries(suites_gpu_tests PRIVATE suites_host test_main tare::compiled tare::cublas tare::cufft)
 add_gpu_test(gpu.helpers $<TARGET_FILE:suites_gpu_tests>)
 # A wrong output fails its row, and so the program.
 add_gpu_test(gpu.suites $<TARGET_FILE:suites> --full --gemm=48x80x112x3 --fft=16x32:3,15

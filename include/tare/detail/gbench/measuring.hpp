@@ -6,7 +6,7 @@
 namespace tare::detail::gbench {
 
 /// A body that looks for Ctrl-C and then calls the `target`, which may change between calls.
-inline body relay(relayed_body* target) noexcept {
+inline body relay(relayed_body* target) {
   static constexpr auto enter = [](void* object) -> const body& {
     if (interruption::signal() != 0) throw interrupted{};
     const relayed_body& inner = *static_cast<relayed_body*>(object);

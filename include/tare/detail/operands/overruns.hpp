@@ -55,7 +55,7 @@ class overruns {
       each.was_overrun = true;
       add_sentence(text, format("the body wrote %s%llu elements past the end of %s.",
                                 stops ? "" : "at least ",
-                                static_cast<unsigned long long>(changed.last / each.element + 1),
+                                static_cast<unsigned long long>(changed.last / each.element) + 1,
                                 each.name.c_str()));
     }
     put_back();
