@@ -62,7 +62,7 @@ class journal {
       next.through(in);
       if (next.kind == entry::began) call = next.key;
       if (next.kind == entry::crashed) crashes_[call].push_back({next.variant, next.text});
-      if (next.kind == entry::kept) kept_[next.key] = next.text;
+      if (next.kind == entry::keeps) kept_[next.key] = next.text;
     }
   }
 
@@ -95,7 +95,7 @@ class journal {
     live.has_cause = true;
   }
 
-  void keep(const std::string& key, const std::string& bytes) { add({entry::kept, key, bytes}); }
+  void keep(const std::string& key, const std::string& bytes) { add({entry::keeps, key, bytes}); }
 
   /// What an earlier worker has kept; null if none has.
   [[nodiscard]] const std::string* kept(const std::string& key) const {
@@ -105,7 +105,7 @@ class journal {
 
  private:
   struct entry {
-    enum { began, crashed, kept } kind = began;
+    enum { began, crashed, keeps } kind = began;
     std::string key{};
     std::string text{};
     int variant = -1;
