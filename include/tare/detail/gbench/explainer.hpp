@@ -4,6 +4,9 @@
 
 #include <tare/detail/explain/explain_probe.hpp>
 #include <tare/detail/gbench/declarations.hpp>
+#ifdef TARE_DETAIL_DEFINES_ADAPTER
+#include <tare/detail/gbench/follow_ups.hpp>
+#endif
 
 namespace tare::detail::gbench {
 
