@@ -83,15 +83,17 @@ void report_padding(State& state, const fft_case& given, const std::vector<tare:
                     const tare::ranking& ranked) {
   const std::optional<tare::ranking::entry> own = finisher(ranked, size_text(given.sizes));
   if (!own) return;
+  constexpr double least_gain = 1.02;  // the padding itself would cost more than that
   std::string faster;
   double to_beat = own->interval().low;
   for (const tare::candidate& size : sizes) {
     const std::optional<tare::ranking::entry> other = finisher(ranked, size.name());
-    if (own->ties() || !other || 1.02 * other->interval().high >= to_beat) continue;
+    if (own->ties() || !other || least_gain * other->interval().high >= to_beat) continue;
     to_beat = other->interval().low;
     const double gain = own->ratio() / other->ratio();
     faster += (faster.empty() ? "" : "; ") + other->name() + " is " + gain_text(gain);
   }
+  state.counters["padding_gains"] = faster.empty() ? 0 : 1;
   remark(state, faster.empty() ? "no larger size is faster" : faster);
 }
 

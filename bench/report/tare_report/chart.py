@@ -69,8 +69,9 @@ class Panel:
 
     @property
     def curve_ends(self) -> list[Point]:
-        """The points that the summary gives. At the largest size, caches and overheads count least."""
-        rising = sorted(self.points, key=lambda point: point.x) if self.in_summary else []
+        """The summary's points: a list's best, or the largest size, where overheads count least."""
+        points = self.points if self.in_summary else []
+        rising = sorted(points, key=lambda p: p.y.value if isinstance(p.x, str) else p.x)
         return list({(point.series, point.run): point for point in rising}.values())
 
     @property

@@ -7,7 +7,6 @@ from .chart import OVER_FASTEST, Level, Panel, Plot, timed_rows
 from .families import Choices, by_family, family_plot, usual_quantities
 from .model import Run
 from .plots import PLOTS, named_plot
-from .suites import is_from_suite
 
 MOST_FAMILY_PANELS = 120  # each takes about 0.2 s to draw
 
@@ -26,7 +25,7 @@ def page_plots(runs: Sequence[Run]) -> dict[str, Plot]:
     plots: dict[str, Plot] = {}
     drawn: set[str] = set()
     panels, left_out = 0, 0
-    for rows in by_family(each for each in timed_rows(runs) if not is_from_suite(each.row)).values():
+    for rows in by_family(each for each in timed_rows(runs) if not each.row.is_from_suite).values():
         names = {each.row.name for each in rows}
         if len(names) == 1 or not (quantities := usual_quantities(rows)):
             continue

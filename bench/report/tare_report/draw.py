@@ -73,7 +73,8 @@ def draw_panel(axes: Axes, panel: Panel, styles: Mapping[str, Style], span: Span
             rasterized=dense,
             clip_on=False,
         )
-    _label_curve_ends(axes, panel, styles)
+    if not is_list:
+        _label_curve_ends(axes, panel, styles)
 
     if panel.level:
         line = axes.axvline if is_list else axes.axhline

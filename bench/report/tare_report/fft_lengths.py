@@ -31,7 +31,7 @@ def length_class(n: int) -> str:
 def fft_lengths(runs: Sequence[Run]) -> Plot:
     rates, errors = [], []
     for run, row, timing in suite_rows(runs, "fft_length"):
-        if row.keys["n"].isdecimal() and (n := size_of(row, "n")):
+        if row.keys.get("n", "").isdecimal() and (n := size_of(row, "n")):
             rate = timing.rate(timing.bytes_per_second / 1e9)
             point = Point(run, length_class(int(row.keys["n"])), n, rate, row.name, joined=False)
             error = row.counters.get("relative_error", 0)

@@ -187,6 +187,7 @@ class Row:
     explanation: Explanation | None = None
     energy: Energy | None = None
     counters: Mapping[str, float] = field(default_factory=dict)  # of the suites and of traces
+    is_from_suite: bool = False
     card: Card = Card()  # the one that ran it
     device: int | None = None  # its value on the axis that --tare_devices adds
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from .model import Row
-from .suites import is_from_suite
 
 
 class Share(NamedTuple):
@@ -13,7 +12,7 @@ class Share(NamedTuple):
 
 def share_of_peak(row: Row) -> Share | None:
     """Only compute-bound rows have `ceiling_share`. A user's bytes may not be the device memory's."""
-    if not (row.timing and is_from_suite(row)):
+    if not (row.timing and row.is_from_suite):
         return None
     if "ceiling_share" in row.counters:
         return Share(row.counters["ceiling_share"], "compute")

@@ -13,7 +13,6 @@ from .suites import (
     VECTOR_FAMILIES,
     batch_words,
     given_name,
-    is_from_suite,
     sides,
     size_of,
     suite_rows,
@@ -61,18 +60,19 @@ def gemm_shapes(runs: Runs) -> Plot:
     transposed = {
         (type_of(row), size_of(row, "m"))
         for _, row, _ in rows
-        if row.keys["shape"] == "square" and not _is_plain_square(row)
+        if row.keys.get("shape") == "square" and not _is_plain_square(row)
     }
     points = []
     for run, row, timing in rows:
         if _is_plain_square(row) and (type_of(row), size_of(row, "m")) not in transposed:
             continue
-        unnamed = row.keys["shape"] != "square" and _has_usual_layout(row)
+        unnamed = row.keys.get("shape") != "square" and _has_usual_layout(row)
         layout = "" if unnamed else f" {row.keys.get('op', '').upper()}"
         name = sides(row, "m", "n", "k") + layout + batch_words(row)
         points.append((type_of(row), Point(run, "", name, _teraflops(timing), row.name)))
     caption = "m×n×k. Unless named, the layout is NN, or TN for FP8."
-    return Plot("GEMM by shape", caption, panels_by_title(points, "TFLOP/s"))
+    has_curves = any(_is_plain_square(row) for _, row, _ in rows)
+    return Plot("GEMM by shape", caption, panels_by_title(points, "TFLOP/s", in_summary=not has_curves))
 
 
 def linear(runs: Runs) -> Plot:
@@ -83,7 +83,7 @@ def linear(runs: Runs) -> Plot:
         shape = sides(row, "out", "in") + f" {layout}" * (layout != "TN") + batch_words(row)
         name = names.setdefault(shape, ", ".join(filter(None, (given_name(row), shape))))
         point = Point(run, type_of(row), name, timing.time, row.name)
-        points.append((f"Tokens: {row.keys['tokens']}", point))
+        points.append((f"Tokens: {row.keys.get('tokens', '')}", point))
     caption = "Outputs × inputs. Unless named, the layout is TN."
     return Plot("Linear layers", caption, panels_by_title(points, "time"))
 
@@ -105,13 +105,16 @@ def fft(runs: Runs) -> Plot:
     curves, listed = [], []
     for run, row, timing in sorted(rows, key=lambda each: type_of(each.row)):
         kind, size = type_of(row), row.keys.get("size", "")
-        point = Point(run, row.keys["class"], size_of(row, "size"), _teraflops(timing), row.name)
+        point = Point(
+            run, row.keys.get("class", ""), size_of(row, "size"), _teraflops(timing), row.name
+        )
         if row.keys.get("rank") == "1" and size_of(row, "batch") == largest[run, kind, size]:
             curves.append((f"{kind}, 1-D", point))
         else:
             name = _fft_size(row) + ("" if batch_words(row) else ", batch 1")
             listed.append((f"{kind}, other shapes", point._replace(x=name)))
-    panels = panels_by_title(curves, "TFLOP/s", "length", "binary") + panels_by_title(listed, "TFLOP/s")
+    panels = panels_by_title(curves, "TFLOP/s", "length", "binary", in_summary=True)
+    panels += panels_by_title(listed, "TFLOP/s", in_summary=not curves)
     caption = (
         "Complex to complex, out of place. The curves have each length's largest batch."
         " A smooth size has no prime factor above 7."
@@ -136,7 +139,7 @@ def _memory_roof(run: Run) -> tuple[float, str]:
     copies = [
         (size_of(row, "bytes"), timing.bytes_per_second)
         for _, row, timing in suite_rows([run], "transfer")
-        if row.keys["direction"] == "d2d" and size_of(row, "bytes") > row.card.l2_bytes
+        if row.keys.get("direction") == "d2d" and size_of(row, "bytes") > row.card.l2_bytes
     ]
     if copies:
         return max(copies)[1], "largest copy"
@@ -156,7 +159,7 @@ def _roof(run: Run, memory: tuple[float, str], points: Sequence[Point]) -> Roof:
 
 def _is_in_roofline(row: Row) -> bool:
     """Tuned rows repeat others, and thousands of lengths would hide the rest."""
-    return not (row.family in ("tune", "fft_length") and is_from_suite(row))
+    return not (row.family in ("tune", "fft_length") and row.is_from_suite)
 
 
 def roofline(runs: Runs) -> Plot:
@@ -164,7 +167,7 @@ def roofline(runs: Runs) -> Plot:
     points = []
     for run, row, timing in timed_rows(runs):
         if timing.flops_per_second and timing.bytes_per_second and not row.phases:
-            series = row.family if is_from_suite(row) else "other"
+            series = row.family if row.is_from_suite else "other"
             intensity = timing.flops_per_second / timing.bytes_per_second
             point = Point(run, series, intensity, _teraflops(timing), row.name, joined=False)
             points.append((type_of(row) or "Other rows", point))
@@ -195,7 +198,7 @@ def vectors(runs: Runs) -> Plot:
 def transfers(runs: Runs) -> Plot:
     points = []
     for run, row, timing in suite_rows(runs, "transfer"):
-        direction = row.keys["direction"]
+        direction = row.keys.get("direction", "")
         memory = "" if direction == "d2d" else row.keys.get("memory", "")
         point = Point(run, memory, size_of(row, "bytes"), _gigabytes(timing), row.name)
         points.append((_DIRECTIONS.get(direction, direction), point))
@@ -208,7 +211,7 @@ def transfers(runs: Runs) -> Plot:
 
 def launch(runs: Runs) -> Plot:
     points = (
-        ("", Point(run, row.keys["via"], n, timing.time.scaled(1 / n), row.name))
+        ("", Point(run, row.keys.get("via", ""), n, timing.time.scaled(1 / n), row.name))
         for run, row, timing in suite_rows(runs, "launch")
         if (n := size_of(row, "kernels"))
     )
@@ -233,7 +236,7 @@ def others(runs: Runs) -> Plot:
     points = (
         ("Median time", Point(run, "", row.name, timing.time, row.name))
         for run, row, timing in timed_rows(runs)
-        if not row.phases and not is_from_suite(row)
+        if not row.phases and not row.is_from_suite
     )
     return Plot("Other rows", "", panels_by_title(points, "time"))
 

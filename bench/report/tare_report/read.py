@@ -24,12 +24,13 @@ from .model import (
 )
 from .origins import Origins
 from .repetitions import fold, margin_of_median
+from .suites import with_suite_rows_marked
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 _STATISTICS = ("mean", "median", "stddev", "cv", "min", "max")
 _COUNTERS = (
     *("calls", "ceiling_share", "relative_error", "sustained_flops_per_second"),
-    *("bus_bytes_per_second", "skew"),
+    *("bus_bytes_per_second", "skew", "padding_gains"),
 )
 _KERNEL_FIGURES = (
     *("count", "time", "registers", "local_bytes", "shared_bytes", "waves", "theoretical_occupancy"),
@@ -60,7 +61,7 @@ def run_of_document(values: dict[str, Any], source: str) -> Run:
             _add_name_and_status(entry)
     context = Fields(values["context"], "the context")
     origins = Origins(context)
-    return Run(
+    run = Run(
         source=source,
         context=values["context"],
         rows=_rows(entries, origins),
@@ -71,6 +72,7 @@ def run_of_document(values: dict[str, Any], source: str) -> Run:
         shards=origins.shards,
         trace_warnings=context.child("tare_trace").texts("warnings"),
     )
+    return with_suite_rows_marked(run)
 
 
 def _mark_old_aggregates(entries: list[Fields]) -> None:

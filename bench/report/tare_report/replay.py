@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .chart import Plot, Point, panels_by_title
 from .model import Estimate, Row, Run
-from .suites import call_words, is_from_suite, suite_rows
+from .suites import call_words, suite_rows
 from .text import counted, duration, percent
 
 
@@ -28,7 +28,7 @@ def costs(run: Run) -> list[Cost]:
 
 def _total_sentences(run: Run) -> list[str]:
     """Sentences on the total and on what it lacks. There are none if the run has no replay."""
-    rows = [row for row in run.rows.values() if row.family == "replay" and is_from_suite(row)]
+    rows = [row for row in run.rows.values() if row.family == "replay" and row.is_from_suite]
     sentences = []
     if spent := costs(run):
         total = duration(sum(cost.time.value for cost in spent), 3)

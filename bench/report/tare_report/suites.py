@@ -1,33 +1,21 @@
-"""Tells the bundled suites' rows from a user's, and reads their names. docs/suites.md has the names."""
+"""Reads the names of the bundled suites' rows. docs/suites.md has the names."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from .chart import TimedRow, timed_rows
-from .model import Row, Run, Timing
+from .model import Row, Run
 
 GEMM_FAMILIES = ("gemm", "linear", "replay")
 VECTOR_FAMILIES = ("gemv", "syr", "axpy", "dot")
-_PHASED = ("fft_phases", "convolution")
-_FFT_KEYS = ("class size", "type kind place rank batch")
-# For each bundled family: the keys that its plots need, and its others.
-_KEYS = {
-    "gemm": ("shape m n k", "type op batch"),
-    "linear": ("tokens out in", "type op batch"),
-    "replay": ("with", "type op m n k batch"),
-    "fft": _FFT_KEYS,
-    "fft_length": ("n", "type"),
-    "fft_phases": _FFT_KEYS,
-    "convolution": ("type", "n"),
-    "transfer": ("direction bytes", "memory"),
-    "launch": ("via kernels", ""),
-    "collectives": ("ranks bytes", "op"),
-    **dict.fromkeys(VECTOR_FAMILIES, ("type n", "op m")),
-}
-# These are plotted by a rate, which a user's row may lack.
-_BY_FLOPS = ("gemm", "fft")
-_BY_BYTES = ("transfer", "fft_length", *VECTOR_FAMILIES)
+_FAMILIES = (
+    *GEMM_FAMILIES,
+    *VECTOR_FAMILIES,
+    *("fft", "fft_length", "fft_phases", "convolution", "transfer", "launch", "collectives"),
+)
+_CONTEXT_KEYS = ("suites_arguments", "collectives_nccl_version")  # each of their programs adds one
 
 
 def subject_family(row: Row) -> str:
@@ -35,33 +23,21 @@ def subject_family(row: Row) -> str:
     return row.name.removeprefix("tune/").partition("/")[0]
 
 
-def _has_its_rate(family: str, timing: Timing) -> bool:
-    if family in _BY_FLOPS:
-        return timing.flops_per_second > 0
-    return family not in _BY_BYTES or timing.bytes_per_second > 0
-
-
-def is_from_suite(row: Row) -> bool:
-    """False for a user's family of the same name with axes of its own, or without its rate."""
-    family, keys = subject_family(row), set(row.keys)
-    if family not in _KEYS or (family in _PHASED and not row.phases):
-        return False
-    if row.family == "tune":
-        if "variant" not in keys:
-            return False
-        keys.remove("variant")
-    if row.timing and not _has_its_rate(row.family, row.timing):
-        return False
-    needed, others = (set(each.split()) for each in _KEYS[family])
-    return needed <= keys <= needed | others or (family, keys) == ("replay", {"line"})
+def with_suite_rows_marked(run: Run) -> Run:
+    """A user's program may have a family of the same name, and a copy of the suites may have more."""
+    if not any(key in run.context for key in _CONTEXT_KEYS):
+        return run
+    bundled = (row for row in run.rows.values() if subject_family(row) in _FAMILIES)
+    marked = {row.name: replace(row, is_from_suite=True) for row in bundled}
+    return replace(run, rows={**run.rows, **marked})
 
 
 def suite_rows(runs: Sequence[Run], *families: str) -> Iterator[TimedRow]:
-    return (each for each in timed_rows(runs, *families) if is_from_suite(each.row))
+    return (each for each in timed_rows(runs, *families) if each.row.is_from_suite)
 
 
 def size_of(row: Row, key: str) -> float:
-    """The product of the sides in `512x512`; 0 in a user's row that only shares a family's name."""
+    """The product of the sides in `512x512`; 0 for any other text."""
     text = row.keys.get(key, "")
     if not re.fullmatch(r"[0-9]{1,18}(x[0-9]{1,18}){0,2}", text):
         return 0

@@ -19,6 +19,10 @@ class _Line(NamedTuple):
     quantity: str  # the title of the main one
 
 
+def _place_cell(panel: Panel, x: float | str) -> dict[str, str]:
+    return {"best shape": x} if isinstance(x, str) else {panel.x_title: panel.x_figure(x)}
+
+
 def _curve_cells(panel: Panel, point: Point, runs: Sequence[Run]) -> dict[str, str]:
     share = share_of_peak(runs[point.run].rows[point.row])
     peak = "compute" if "FLOP" in panel.quantity else "bandwidth"
@@ -26,7 +30,7 @@ def _curve_cells(panel: Panel, point: Point, runs: Sequence[Run]) -> dict[str, s
         p for p in panel.points if (p.run, p.row, p.series) == (point.run, point.row, SUSTAINED)
     )
     return {
-        panel.x_title: panel.x_figure(float(point.x)),
+        **_place_cell(panel, point.x),
         panel.quantity: panel.figure(point.y.value),
         SUSTAINED: next((panel.figure(p.y.value) for p in sustained), ""),
         "of peak": percent(share.value) if share and share.peak == peak else "",

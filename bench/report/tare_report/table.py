@@ -10,7 +10,6 @@ from .markup import as_code, run_tag, status_words
 from .model import Row, Run, Status, Timing
 from .peaks import Share, share_of_peak
 from .replay import Cost, costs
-from .suites import is_from_suite
 from .text import as_html, counted, decimal, duration, joules, percent
 from .tuning import with_defaults_as_baselines
 
@@ -23,12 +22,12 @@ def _cell(content: str, order: float | None = None) -> str:
 
 def _rates(row: Row, timing: Timing) -> str:
     """`timing` is the row's, or that of one of its phases."""
-    counters = row.counters if is_from_suite(row) else {}
+    counters = row.counters if row.is_from_suite else {}
     sustained = counters.get("sustained_flops_per_second", 0)
     bus = counters.get("bus_bytes_per_second", 0)
     # Older files give a launch the few bytes of its kernel.
     bytes_matter = "ceiling_share" not in counters and not (
-        row.family == "launch" and is_from_suite(row)
+        row.family == "launch" and row.is_from_suite
     )
     amounts = [
         (timing.flops_per_second, "FLOP/s burst" if sustained else "FLOP/s"),
@@ -44,7 +43,7 @@ def _rates(row: Row, timing: Timing) -> str:
 def _figures(row: Row, timing: Timing, optional: Sequence[str]) -> str:
     time = timing.time
     method = [timing.mode, timing.load, timing.timer, "" if timing.gated else "ungated"]
-    skew = row.counters.get("skew") if is_from_suite(row) else None
+    skew = row.counters.get("skew") if row.is_from_suite else None
     evidence = [
         counted(timing.samples, "sample") if timing.samples else "",
         counted(row.repetitions, "repetition") if row.repetitions > 1 else "",

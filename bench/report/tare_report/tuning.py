@@ -9,8 +9,6 @@ from .chart import SPEED_UP, Level, Plot, Point, panels_by_title
 from .model import Estimate, Row, Run
 from .suites import batch_words, call_words, sides, subject_family, suite_rows, type_of
 
-LEAST_PADDING_GAIN = 1.02  # at the interval's low end, as in the row's label
-
 
 class Tuning(NamedTuple):
     row: Row  # the best variant besides the default
@@ -34,7 +32,7 @@ def _rankings(run: Run) -> Iterator[tuple[Row, list[Row]]]:
     """Each default that has a time, with the other variants that have one."""
     groups: dict[str, dict[str, Row]] = {}
     for _, row, _ in suite_rows([run], "tune"):
-        variant = row.keys["variant"]
+        variant = row.keys.get("variant", "")
         groups.setdefault(row.name.replace(f"/variant:{variant}", ""), {})[variant] = row
     for variants in groups.values():
         size = next(iter(variants.values())).keys.get("size", "default")
@@ -48,9 +46,9 @@ def _tunings(run: Run) -> list[Tuning]:
     for default, others in _rankings(run):
         best = min(others, key=lambda row: (bool(row.cannot_win), row.rank or len(others) + 2))
         if (gain := speed_up(replace(best, baseline=compared(best, default)))).value:
-            least = LEAST_PADDING_GAIN if subject_family(best) == "fft" else 0
+            is_worth_it = best.counters.get("padding_gains", 1) > 0.5  # in most repetitions
             # Over several repetitions, variants may take turns in first place.
-            found.append(Tuning(best, gain, best.tie and not default.tie and gain.low >= least))
+            found.append(Tuning(best, gain, best.tie and not default.tie and is_worth_it))
     return sorted(found, key=lambda tuning: (not tuning.won, -tuning.gain.value))
 
 

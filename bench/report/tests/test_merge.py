@@ -141,6 +141,7 @@ def test_a_shard_that_ended_early_needs_its_flag_and_decides_the_outcome(capsys)
 
 def test_another_kind_of_card_needs_its_flag_and_keeps_its_own_peak(capsys):
     copy = row("axpy/type:fp32/n:1", 1.0, moved=100)
+    shard(0, [row("axpy/type:fp32/n:2")], suites_arguments="")
     shard(2, [copy], tare_gpu_name="Other", tare_peak_bytes_per_second=400)
     assert merge(*ALL, "--partial") == 2
     assert "kind of card differs: Other in 2.json" in capsys.readouterr().err

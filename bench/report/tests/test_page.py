@@ -238,7 +238,9 @@ def test_every_point_of_every_plot_is_drawn_with_its_interval(tmp_path):
 
 
 def test_zero_times_wide_intervals_and_borrowed_family_names_are_shown(tmp_path):
-    page = Page(run_of(tmp_path, [row("empty", 0), row("gemm/256", width=1), row("fft/size:big")]))
+    page = Page(
+        run_of(tmp_path, [row("empty", 0), row("gemm/256", width=1), row("fft/size:big")], of_user=True)
+    )
     assert "0 ns" in page.text
     assert "gemm/256" in page.drawn_text()
 

@@ -60,12 +60,12 @@ def test_every_figure_of_a_real_runs_summary_is_written_in_its_plot():
     assert "others" not in plots
     drawn = {
         text
-        for name in ("gemm", "transfers", "launch")
+        for name in ("gemm", "fft", "transfers", "launch")
         for image, _ in panel_images(plots[name])
         for text in ElementTree.fromstring(image).itertext()
     }
     figures = {line.split("|")[2] for line in summary_of(run)}
-    assert len(figures) == 3 + 13  # with the headings
+    assert len(figures) == 3 + 20  # with the headings
     assert figures <= drawn
 
 
@@ -76,7 +76,7 @@ def test_overlaid_runs_stand_next_to_each_other(tmp_path):
 
 
 def test_a_users_rows_have_no_summary_even_under_a_suites_name(tmp_path):
-    assert summary_of(run_of(tmp_path, [row("launch/via:graph/kernels:1/mine:1"), row("a")])) == []
+    assert summary_of(run_of(tmp_path, [row("launch/via:graph/kernels:1")], of_user=True)) == []
 
 
 def test_a_curves_name_stays_text(tmp_path):
@@ -171,9 +171,9 @@ def test_a_run_on_a_shared_card_leaves_another_runs_collectives_alone(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["dot/type:fp32/n:{0}", "gemm/type:fp16/shape:{0}x{0}x{0}"])
-def test_a_users_rows_that_the_suites_plots_cannot_show_get_their_own(tmp_path, name):
+def test_a_users_rows_with_a_suites_name_and_keys_get_their_own_plot(tmp_path, name):
     rows = [row(name.format(n), flops=n) for n in (8, 16)]
-    assert list(page_plots([run_of(tmp_path, rows)])) == ["family-1"]
+    assert list(page_plots([run_of(tmp_path, rows, of_user=True)])) == ["family-1"]
 
 
 def test_a_copy_that_fits_in_l2_is_no_memory_roof(tmp_path):
@@ -184,3 +184,15 @@ def test_a_copy_that_fits_in_l2_is_no_memory_roof(tmp_path):
     run = run_of(tmp_path, rows, tare_l2_bytes=2**20, tare_peak_bytes_per_second=4e12)
     (roof,) = page_plots([run])["roofline"].panels[0].roofs
     assert (roof.bandwidth, roof.bandwidth_source) == (4, "rated")
+
+
+def test_a_run_without_square_gemms_gives_its_best_shapes_and_its_ffts(tmp_path):
+    skinny = "gemm/type:bf16/shape:skinny/op:nn/m:{}/n:16/k:64/batch:1"
+    rows = [row(skinny.format(m), 1, rate * 1e12) for m, rate in ((8, 3), (16, 2))]
+    rows += [row(PRIME.format(n), 1, rate * 1e12) for n, rate in ((127, 5), (1021, 4))]
+    assert summary_of(run_of(tmp_path, rows)) == [
+        "GEMM by shape|best shape|TFLOP/s",
+        "BF16|8×16×64|3",
+        "FFT by size class|length|TFLOP/s",
+        "FP32, 1-D, prime|1021|4",
+    ]

@@ -57,9 +57,10 @@ def test_a_replay_of_some_calls_is_not_given_as_the_whole_program(tmp_path):
     assert "take 4 s in all" in note("301")
 
 
-def test_padding_wins_only_by_two_per_cent(tmp_path):
-    for time, series in ((0.99, "no gain"), (0.978, "no gain"), (0.97, "faster")):
-        rows = tuned(PRIME.format(1021), {"1021": 1, "1024": time})
+def test_padding_wins_only_where_its_row_says_so(tmp_path):
+    for gains, series in ((0, "no gain"), (1, "faster")):
+        rows = tuned(PRIME.format(1021), {"1021": 1, "1024": 0.978})
+        rows = [each | {"padding_gains": gains} for each in rows]
         assert make_plots([run_of(tmp_path, rows)])["tune"].panels[0].points[0].series == series
 
 
@@ -88,9 +89,9 @@ def test_tuned_rows_and_lengths_are_in_no_other_plot(tmp_path):
     assert list(page_plots([run_of(tmp_path, TUNED + lengths)])) == ["tune", "fft-lengths"]
 
 
-@pytest.mark.parametrize("name", ["tune/n:{}", "replay/step:{}", "linear/tokens:{}/mine:1"])
+@pytest.mark.parametrize("name", ["tune/n:{}", "replay/step:{}", "linear/tokens:{}/out:1/in:1"])
 def test_a_users_family_of_the_same_name_stays_the_users(tmp_path, name):
-    run = run_of(tmp_path, [row(name.format(n), extra={"calls": -1}) for n in (1, 2)])
+    run = run_of(tmp_path, [row(name.format(n), extra={"calls": -1}) for n in (1, 2)], of_user=True)
     assert list(page_plots([run])) == ["family-1"]
 
 
