@@ -109,7 +109,7 @@ double device::clock_at(double time) {
   constexpr double capped_above = 15'000;
   heat = std::clamp(heat - cooling * std::max(0.0, time - heat_time), 0.0, 2 * capped_above);
   heat_time = std::max(heat_time, time);
-  return heat > capped_above ? 0.8 * top_clock : top_clock;
+  return is_overheated || heat > capped_above ? 0.8 * top_clock : top_clock;
 }
 
 double device::rest_of_burst(double time) const {

@@ -149,6 +149,8 @@ struct device : card {
   std::function<double()> bus_delay = [] { return 0; };
   /// The same for any timed event.
   std::function<double()> event_delay = [] { return 0; };
+  /// Its cooling has failed, so that no rest brings the clock back.
+  bool is_overheated = false;
   /// The clock reads low for a moment after any kernel.
   bool droops = false;
 

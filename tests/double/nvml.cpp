@@ -44,7 +44,9 @@ int find_card(const char* uuid, void** handle) {
 int clock_reasons(void* handle, unsigned long long* bits) {
   constexpr unsigned idle = 1;
   constexpr unsigned power_cap = 4;
-  *bits = static_cast<const sim::device*>(handle)->heat > 0 ? power_cap : idle;
+  constexpr unsigned heat_limit = 0x20;
+  const sim::device& card = *static_cast<const sim::device*>(handle);
+  *bits = card.is_overheated ? heat_limit : card.heat > 0 ? power_cap : idle;
   return 0;
 }
 

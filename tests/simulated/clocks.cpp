@@ -45,6 +45,19 @@ GPU_TEST("a card that never reaches its rated clock is not called throttled") {
   CHECK(wall_seconds([] { tare::measure(spinning(10)); }) < 0.05);
 }
 
+GPU_TEST("a card that is too hot from the start is throttled each time, until it has cooled") {
+  state().devices[0].is_overheated = true;
+  for (int i = 0; i < 2; ++i) {
+    const tare::result r = tare::measure(burning(1000));
+    CHECK(finding_of(r, pitfall::throttled).evidence == containing{"NVML blames the heat limit."});
+    CHECK(finding_of(r, pitfall::throttled).evidence == containing{"down from 1980 MHz"});
+  }
+  state().devices[0].is_overheated = false;
+  const tare::result cooled = tare::measure(burning(1000));
+  CHECK(pitfalls(cooled).empty());
+  CHECK(us(cooled.median()) == spin_of(1000));
+}
+
 GPU_TEST("a call that rests can't help is throttled, with its samples labelled and kept") {
   const tare::result r = tare::measure(burning(40'000), with_samples(10));
   CHECK(r.samples().size() == 10);

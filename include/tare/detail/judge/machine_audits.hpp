@@ -125,7 +125,6 @@ inline std::string reasons_text(std::uint64_t bits) {
   return text.empty() ? text : " NVML blames " + text + ".";
 }
 
-/// Not seen: a clock that is low from the start, and that neither rest nor load raises.
 inline remark low_clock(const audited& a) {
   const std::vector<double> clocks = a.phase.column(&sample::clock);
   // The cooldown already rests the card at a smaller drop, and a few slow samples don't move a
@@ -140,7 +139,7 @@ inline remark low_clock(const audited& a) {
       a.machine.clock_needs_load && reasons.empty()
           ? "This card lowers its clock when it has little to do. Lock the clock, with "
             "jetson_clocks or nvidia-smi -lgc."
-          : "One call is enough to reach the power or heat limit. Time a shorter call, or ask for "
+          : "The card is at its power or heat limit. Let it cool, time a shorter call, or ask for "
             "load::sustained.",
       "%zu of %zu samples ended with the SM clock near %.0f MHz, down from %.0f MHz, in spite of "
       "rests. They are all in the result.",

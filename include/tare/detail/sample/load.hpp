@@ -10,11 +10,12 @@ class cooldown {
   /// Waits for a card that earlier work, or the lack of any, has left slow.
   explicit cooldown(event_timer& timer)
       : timer_(timer),
-        rested_(timer.state().rested_clock),
+        healthy_(timer.state().rested_clock),
         needs_load_(timer.state().clock_needs_load) {
-    if (rested_ == 0) rested_ = 1e3 * device_attribute(cudaDevAttrClockRate);
+    if (healthy_ == 0) healthy_ = 1e3 * device_attribute(cudaDevAttrClockRate);
+    rested_ = healthy_;
     if (is_low(read_clock())) recover(HUGE_VAL);
-    reference_ = rested_;
+    reference_ = healthy_;
   }
 
   /// The clock that samples should have had, in hertz.
@@ -31,6 +32,7 @@ class cooldown {
   void after_sample(double clock, double busy, double deadline) {
     if (clock > rested_ * (1 + margin)) {  // many cards boost beyond their rated clock
       rested_ = std::max(rested_, std::min(clock, exact_clock()));
+      healthy_ = std::max(healthy_, rested_);
       reference_ = std::max(reference_, rested_);
     }
     if (is_low(clock)) {
@@ -61,9 +63,11 @@ class cooldown {
     return clock > 0 && clock < rested_ * (1 - margin);
   }
 
-  void ask_why() {
+  std::uint64_t ask_why() {
     if (!nvml_) nvml_.emplace(timer_.device());
-    reasons_ |= nvml_->clock_reasons();
+    const std::uint64_t now = nvml_->clock_reasons();
+    reasons_ |= now;
+    return now;
   }
 
   /// The GPU's timer now and then jumps by a microsecond, which a brief reading takes for 5%.
@@ -100,18 +104,23 @@ class cooldown {
   }
 
   /// A clock that no rest brings back may be that of an idle card, as on a Jetson. If load doesn't
-  /// raise it either, it is this card's best: it is locked, or warm, or never reaches its rating.
+  /// raise it either, further rests are of no use. It is then the card's best, since that is locked
+  /// or never reaches its rating, unless NVML says that heat or power holds it down.
   void recover(double deadline) {
     double best = stalls_at(deadline);
     if (best > 0 && !std::exchange(needs_load_, true)) {
       const double idle = std::exchange(best, stalls_at(deadline));
       needs_load_ = exact_clock() > idle * (1 + margin);
     }
-    if (best > 0) rested_ = std::min(rested_, best);
+    if (best == 0) return;
+    rested_ = std::min(rested_, best);
+    if ((ask_why() & nvml::heat_or_power) == 0) healthy_ = rested_;
   }
 
   event_timer& timer_;
-  double& rested_;
+  /// The clock of the card when it is cool, and the one that a rest brings back for now.
+  double& healthy_;
+  double rested_ = 0;
   bool& needs_load_;
   double reference_ = 0;
   double rest_ratio_ = 0;
