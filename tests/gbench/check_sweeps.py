@@ -169,6 +169,11 @@ class Rows(unittest.TestCase):
         self.assertEqual((run.summary["ok"], run.summary["failed"]), (4, 1))
         self.assertFalse([key for key in mean if key.startswith("tare.")])
 
+    def test_a_variant_that_ties_in_one_repetition_of_three_is_no_tie(self):
+        run = Run("lucky", "--benchmark_repetitions=3", "--benchmark_report_aggregates_only")
+        ties = [run.all(f"lucky/k:1/variant:{name}")[0]["tare_tie"] for name in ("once", "best")]
+        self.assertEqual(ties, [False, True])
+
     def test_repetitions_of_a_variant_are_matched_by_its_name(self):
         run = Run("shuffled", "--benchmark_repetitions=2", "--benchmark_report_aggregates_only")
         for name, length in ("short", 10), ("long", 50):

@@ -39,16 +39,22 @@ inline void take_variant(row_call& row, const row_call& own) {
   row.judged = own.judged;
 }
 
+/// The worst rank, and a tie if it tied in at least half of the repetitions.
+inline void take_standing(row_call& row, const std::vector<const row_call*>& repetitions) {
+  std::size_t ties = 0;
+  for (const row_call* each : repetitions) {
+    row.rank = std::max(row.rank, each->rank);
+    ties += each->ties ? 1 : 0;
+    if (row.cannot_win.empty()) row.cannot_win = each->cannot_win;
+  }
+  row.ties = 2 * ties >= repetitions.size();
+}
+
 /// Google Benchmark has worked the statistics out on the counters that `hand_over` gave it.
 inline void take_statistics(reported_row& made, const row_call& whole) {
   row_call& row = made.row;
   join_aggregate(row, made.repetitions);
-  for (const row_call* each :
-       row.repeated.empty() ? decltype(made.repetitions)() : made.repetitions) {
-    row.rank = std::max(row.rank, each->rank);
-    row.ties = row.ties || each->ties;
-    if (row.cannot_win.empty()) row.cannot_win = each->cannot_win;
-  }
+  if (!row.repeated.empty()) take_standing(row, made.repetitions);
   const auto figure = [&](const char* key) {
     const auto found = whole.counters.find(counter_of_variant(made.variant, key));
     return found == whole.counters.end() ? std::nullopt : std::optional(found->second);
