@@ -32,8 +32,8 @@ int main(int argc, char** argv) try {
   std::string given;  // the context's command lacks the flags that are taken out
   for (int i = 1; i < argc; ++i) (given += i > 1 ? " " : "") += argv[i];
   benchmark::AddCustomContext("suites_arguments", given);
-  for (const char* counter :
-       {"calls", "error_share", "relative_error", "ceiling_share", "sustained_flops_per_second"})
+  for (const char* counter : {"calls", "error_share", "relative_error", "ceiling_share",
+                              "padding_gains", "sustained_flops_per_second"})
     tare::gbench::quiet_counter(counter);
 
   const suites::request asked = suites::take_request(arguments);

@@ -52,6 +52,7 @@ GPU_TEST("a card that is too hot from the start is throttled each time, until it
     CHECK(finding_of(r, pitfall::throttled).evidence == containing{"NVML blames the heat limit."});
     CHECK(finding_of(r, pitfall::throttled).evidence == containing{"down from 1980 MHz"});
   }
+  CHECK(wall_seconds([] { tare::measure(burning(10)); }) < 0.05);
   state().devices[0].is_overheated = false;
   const tare::result cooled = tare::measure(burning(1000));
   CHECK(pitfalls(cooled).empty());

@@ -69,9 +69,8 @@ class Panel:
 
     @property
     def curve_ends(self) -> list[Point]:
-        """The summary's points: a list's best, or the largest size, where overheads count least."""
-        points = self.points if self.in_summary else []
-        rising = sorted(points, key=lambda p: p.y.value if isinstance(p.x, str) else p.x)
+        """The points that the summary gives. At the largest size, caches and overheads count least."""
+        rising = sorted(self.points, key=lambda point: point.x) if self.in_summary else []
         return list({(point.series, point.run): point for point in rising}.values())
 
     @property
@@ -104,6 +103,7 @@ class Plot:
     note: str = ""  # unlike the caption, it is also in a saved image
     columns: int = 3
     leading: Sequence[Point] = ()  # for the summary of a plot without curves, in order of weight
+    best_shapes: Sequence[tuple[str, Point]] = ()  # for the summary, of the types that have no curve
 
 
 def timed_rows(runs: Sequence[Run], *families: str) -> Iterator[TimedRow]:

@@ -73,8 +73,7 @@ def draw_panel(axes: Axes, panel: Panel, styles: Mapping[str, Style], span: Span
             rasterized=dense,
             clip_on=False,
         )
-    if not is_list:
-        _label_curve_ends(axes, panel, styles)
+    _label_curve_ends(axes, panel, styles)
 
     if panel.level:
         line = axes.axvline if is_list else axes.axhline

@@ -1,6 +1,6 @@
 """The plots that have names, and which rows go into each."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from .chart import MOST_PANELS, SUSTAINED, Plot, Point, Roof, panels_by_title, timed_rows
 from .collectives import collectives
@@ -55,6 +55,12 @@ def gemm(runs: Runs) -> Plot:
     return Plot("Square GEMM", caption, panels)
 
 
+def _best_shapes(points: Iterable[tuple[str, Point]]) -> list[tuple[str, Point]]:
+    """The highest rate of each title in each run."""
+    rising = sorted(points, key=lambda each: (each[0], each[1].run, each[1].y.value))
+    return list({(title, point.run): (title, point) for title, point in rising}.values())
+
+
 def gemm_shapes(runs: Runs) -> Plot:
     rows = list(suite_rows(runs, "gemm"))
     transposed = {
@@ -71,8 +77,9 @@ def gemm_shapes(runs: Runs) -> Plot:
         name = sides(row, "m", "n", "k") + layout + batch_words(row)
         points.append((type_of(row), Point(run, "", name, _teraflops(timing), row.name)))
     caption = "m×n×k. Unless named, the layout is NN, or TN for FP8."
-    has_curves = any(_is_plain_square(row) for _, row, _ in rows)
-    return Plot("GEMM by shape", caption, panels_by_title(points, "TFLOP/s", in_summary=not has_curves))
+    curves = {(run, type_of(row)) for run, row, _ in rows if _is_plain_square(row)}
+    best = _best_shapes(each for each in points if (each[1].run, each[0]) not in curves)
+    return Plot("GEMM by shape", caption, panels_by_title(points, "TFLOP/s"), best_shapes=best)
 
 
 def linear(runs: Runs) -> Plot:
@@ -102,7 +109,8 @@ def fft(runs: Runs) -> Plot:
     for run, row, _ in rows:
         key = (run, type_of(row), row.keys.get("size", ""))
         largest[key] = max(largest.get(key, 0), size_of(row, "batch"))
-    curves, listed = [], []
+    curves, listed, without_curves = [], [], []
+    with_curves = {(run, type_of(row)) for run, row, _ in rows if row.keys.get("rank") == "1"}
     for run, row, timing in sorted(rows, key=lambda each: type_of(each.row)):
         kind, size = type_of(row), row.keys.get("size", "")
         point = Point(
@@ -113,13 +121,15 @@ def fft(runs: Runs) -> Plot:
         else:
             name = _fft_size(row) + ("" if batch_words(row) else ", batch 1")
             listed.append((f"{kind}, other shapes", point._replace(x=name)))
+            if (run, kind) not in with_curves:
+                without_curves.append((kind, point._replace(x=name)))
     panels = panels_by_title(curves, "TFLOP/s", "length", "binary", in_summary=True)
-    panels += panels_by_title(listed, "TFLOP/s", in_summary=not curves)
+    panels += panels_by_title(listed, "TFLOP/s")
     caption = (
         "Complex to complex, out of place. The curves have each length's largest batch."
         " A smooth size has no prime factor above 7."
     )
-    return Plot("FFT by size class", caption, panels)
+    return Plot("FFT by size class", caption, panels, best_shapes=_best_shapes(without_curves))
 
 
 def fft_kinds(runs: Runs) -> Plot:

@@ -19,18 +19,16 @@ class _Line(NamedTuple):
     quantity: str  # the title of the main one
 
 
-def _place_cell(panel: Panel, x: float | str) -> dict[str, str]:
-    return {"best shape": x} if isinstance(x, str) else {panel.x_title: panel.x_figure(x)}
-
-
 def _curve_cells(panel: Panel, point: Point, runs: Sequence[Run]) -> dict[str, str]:
     share = share_of_peak(runs[point.run].rows[point.row])
     peak = "compute" if "FLOP" in panel.quantity else "bandwidth"
     sustained = (
         p for p in panel.points if (p.run, p.row, p.series) == (point.run, point.row, SUSTAINED)
     )
+    x = point.x
     return {
-        **_place_cell(panel, point.x),
+        "best shape": x if isinstance(x, str) else "",
+        panel.x_title: "" if isinstance(x, str) else panel.x_figure(x),
         panel.quantity: panel.figure(point.y.value),
         SUSTAINED: next((panel.figure(p.y.value) for p in sustained), ""),
         "of peak": percent(share.value) if share and share.peak == peak else "",
@@ -47,6 +45,8 @@ def _lines(plot: Plot, runs: Sequence[Run]) -> Iterator[_Line]:
     if not plot.panels:
         return
     panel = plot.panels[0]
+    for name, point in plot.best_shapes:
+        yield _Line(point.run, name, _curve_cells(panel, point, runs), panel.quantity)
     for run in range(len(runs)):
         leading = [point for point in plot.leading if point.run == run]
         for point in leading[:_MOST_LEADING]:

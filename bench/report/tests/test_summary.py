@@ -196,3 +196,19 @@ def test_a_run_without_square_gemms_gives_its_best_shapes_and_its_ffts(tmp_path)
         "FFT by size class|length|TFLOP/s",
         "FP32, 1-D, prime|1021|4",
     ]
+
+
+def test_each_type_of_each_run_has_its_curve_or_one_best_shape(tmp_path):
+    skinny = "gemm/type:{}/shape:skinny/op:nn/m:{}/n:16/k:64/batch:1"
+    plane = "fft/type:fp64/kind:c2c/place:out/class:pow2/rank:2/size:8x8/batch:2"
+    many = [row(skinny.format("fp32", m), 1, m * 1e12) for m in range(1, 46)]
+    mixed = [row(SQUARE.format("fp32", 8), 1, 1e12), many[0], row(skinny.format("fp16", 2), 1, 2e12)]
+    mixed += [row(PRIME.format(127), 1, 3e12), row(plane, 1, 4e12)]
+    assert summary_of(run_of(tmp_path, mixed), run_of(tmp_path, many))[2:] == [
+        "GEMM by shape|best shape|TFLOP/s",
+        "run 1 FP16|2×16×64|2",
+        "run 2 FP32|45×16×64|45",
+        "FFT by size class|best shape|length|TFLOP/s",
+        "run 1 FP32, 1-D, prime||127|3",
+        "run 1 FP64|8×8, batch 2||4",
+    ]

@@ -47,8 +47,8 @@ class nvml {
     return count;
   }
 
-  /// Among the `clock_reasons`: the power cap, the heat limit, and the hardware's three slowdowns.
-  static constexpr std::uint64_t heat_or_power = 0x04 | 0x20 | 0x08 | 0x40 | 0x80;
+  /// Among the `clock_reasons`: the heat limit, and the hardware's three emergency slowdowns.
+  static constexpr std::uint64_t heat_reasons = 0x20 | 0x08 | 0x40 | 0x80;
 
   /// NVML's bits for what holds the clock down now; 0 for nothing that it knows.
   [[nodiscard]] std::uint64_t clock_reasons() const noexcept {

@@ -125,6 +125,7 @@ inline std::string reasons_text(std::uint64_t bits) {
   return text.empty() ? text : " NVML blames " + text + ".";
 }
 
+/// Not seen: a card that is hot from the start, if it is still above its rating or NVML is silent.
 inline remark low_clock(const audited& a) {
   const std::vector<double> clocks = a.phase.column(&sample::clock);
   // The cooldown already rests the card at a smaller drop, and a few slow samples don't move a

@@ -19,6 +19,8 @@ struct device_state {
   std::atomic<double> patience{10};
   /// The clock, in hertz, that the card holds when it is rested; 0 until it is known.
   double rested_clock = 0;
+  /// The same when no heat holds it down.
+  double healthy_clock = 0;
   /// It holds that clock only while a kernel runs.
   bool clock_needs_load = false;
   /// The seconds that one more empty kernel adds to a graph, and the host's time until which that

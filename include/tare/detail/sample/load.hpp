@@ -10,11 +10,13 @@ class cooldown {
   /// Waits for a card that earlier work, or the lack of any, has left slow.
   explicit cooldown(event_timer& timer)
       : timer_(timer),
-        healthy_(timer.state().rested_clock),
+        healthy_(timer.state().healthy_clock),
+        rested_(timer.state().rested_clock),
         needs_load_(timer.state().clock_needs_load) {
-    if (healthy_ == 0) healthy_ = 1e3 * device_attribute(cudaDevAttrClockRate);
-    rested_ = healthy_;
+    if (rested_ == 0) healthy_ = rested_ = 1e3 * device_attribute(cudaDevAttrClockRate);
+    if (!is_slowed_by_heat()) rested_ = healthy_;
     if (is_low(read_clock())) recover(HUGE_VAL);
+    if (!is_slowed_by_heat()) healthy_ = rested_;  // it is locked, or never reaches its rating
     reference_ = healthy_;
   }
 
@@ -104,23 +106,21 @@ class cooldown {
   }
 
   /// A clock that no rest brings back may be that of an idle card, as on a Jetson. If load doesn't
-  /// raise it either, further rests are of no use. It is then the card's best, since that is locked
-  /// or never reaches its rating, unless NVML says that heat or power holds it down.
+  /// raise it either, further rests are of no use.
   void recover(double deadline) {
     double best = stalls_at(deadline);
     if (best > 0 && !std::exchange(needs_load_, true)) {
       const double idle = std::exchange(best, stalls_at(deadline));
       needs_load_ = exact_clock() > idle * (1 + margin);
     }
-    if (best == 0) return;
-    rested_ = std::min(rested_, best);
-    if ((ask_why() & nvml::heat_or_power) == 0) healthy_ = rested_;
+    if (best > 0) rested_ = std::min(rested_, best);
   }
 
+  bool is_slowed_by_heat() { return rested_ < healthy_ && (ask_why() & nvml::heat_reasons) != 0; }
+
   event_timer& timer_;
-  /// The clock of the card when it is cool, and the one that a rest brings back for now.
   double& healthy_;
-  double rested_ = 0;
+  double& rested_;
   bool& needs_load_;
   double reference_ = 0;
   double rest_ratio_ = 0;
