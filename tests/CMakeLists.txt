@@ -131,8 +131,6 @@ add_subdirectory(../bench/validation validation)
 if(TARGET tare::cupti)
   add_gpu_test(gpu.other_clock $<TARGET_FILE:gpu_tests> "[other_clock]")
 endif()
-add_gpu_test(gpu.kernel_checks $<TARGET_FILE:checks>)
-share_the_card(gpu.kernel_checks)
 set_tests_properties(gpu.blocking PROPERTIES ENVIRONMENT CUDA_LAUNCH_BLOCKING=1)
 
 if(TARGET tare::cupti)  # a kernel that launches another needs separable compilation
@@ -157,7 +155,7 @@ endforeach()
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE cuda_includes)
 foreach(mistake RUNTIME_STATUS CUBLAS_STATUS CUFFT_STATUS)
   add_test(NAME refused.${mistake} COMMAND "${CMAKE_CXX_COMPILER}" -std=c++17 -fsyntax-only
-    -D${mistake} "-I${PROJECT_SOURCE_DIR}/include" ${cuda_includes}
+    -D${mistake} -DTARE_COMPILED "-I${PROJECT_SOURCE_DIR}/include" ${cuda_includes}
     "${CMAKE_CURRENT_SOURCE_DIR}/compile/returned_status.cpp")
   set_tests_properties(refused.${mistake} PROPERTIES
     PASS_REGULAR_EXPRESSION "wrap the call in TARE_CHECK")

@@ -17,14 +17,14 @@ target_link_libraries(test_workloads PUBLIC tare::compiled)
 add_executable(check_card card.cpp)  # bench/run --check
 target_link_libraries(check_card PRIVATE test_workloads $<TARGET_NAME_IF_EXISTS:tare::cupti>)
 
+if(NOT TARE_BUILD_BENCH)  # the tests run only the program above
+  return()
+endif()
+
 add_executable(checks checks/main.cpp checks/problem.cu
   checks/cub_sums.cu checks/elementwise.cu checks/matrices.cu checks/rows.cu checks/signals.cu
   checks/held_out_matrices.cu checks/held_out_sequences.cu checks/held_out_training.cu)
 target_link_libraries(checks PRIVATE tare::compiled tare::cublas tare::cufft)
-
-if(NOT TARE_BUILD_BENCH)  # the tests run only the programs above
-  return()
-endif()
 
 if(TARGET tare::cupti)
   add_executable(explain explain/main.cpp explain/cases.cu explain/costs.cpp

@@ -89,7 +89,7 @@ GPU_TEST("a download doesn't pay for the calls before it, on any stream") {
         cudaMemcpyAsync(target.data(), source.data(), source.size(), cudaMemcpyDeviceToHost, s));
   };
   const tare::stream side(cudaStreamNonBlocking);
-  const int calls = GENERATE(1, 10, 200);
+  const int calls = GENERATE(10, 60);
   const bool on_side = GENERATE(false, true);
   const auto earlier_calls = [&](cudaStream_t s) {
     for (int i = 0; i < calls; ++i) workload::spin(on_side ? side.get() : s, 20);

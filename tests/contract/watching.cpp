@@ -241,7 +241,12 @@ GPU_TEST("work that another thread launches soon after the call is the body's, a
   const tare::comparison c = tare::compare(spinning(5), body, with_samples(10));
   CHECK(pitfalls(c.baseline()).empty());
   CHECK(finding_of(c.candidate(), pitfall::stray_work).evidence == containing{"another thread"});
-  if (!waits) CHECK(us(c.candidate().median()) == spin_of(on_given ? 106.7 : 100, 1));
+  if (waits) return;
+  // The gap between two kernels differs from card to card.
+  const auto in_turn = [](cudaStream_t s) { workload::spin(s, 5), workload::spin(s, 100); };
+  const near truth =
+      on_given ? near{us(tare::measure(in_turn).median()), 1 + coarse_tick() / 2} : spin_of(100, 1);
+  CHECK(us(c.candidate().median()) == truth);
 }
 
 GPU_TEST("a graph or batch holds whole cycles of calls that differ") {

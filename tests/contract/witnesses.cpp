@@ -73,11 +73,11 @@ GPU_TEST("rare slow calls are named though the body waits for the GPU, in all ca
   int calls = 0;
   const auto body = [&](cudaStream_t s) {
     const bool slow = ++calls % period == 0;
-    workload::spin(s, slow ? 10'000 : 500);
+    workload::spin(s, slow ? 5000 : 250);
     if (slow || always_waits) TARE_CHECK(cudaStreamSynchronize(s));
   };
   const tare::options given = period == 8 ? tare::options{} : with_samples(400);
-  const tare::comparison c = tare::compare(spinning(560), body, given);
+  const tare::comparison c = tare::compare(spinning(280), body, given);
   CHECK(pitfalls(c.candidate()) == containing{"uneven"});
   // Unwatched, the samples lack the calls that wait, and the loop may be too short for them.
   CHECK((c.verdict() == verdict::slower || (!is_watched() && c.verdict() == verdict::unsure)));

@@ -158,6 +158,12 @@ task flush(device& on, std::size_t bytes) {
   };
 }
 
+/// Flattened, or the linker would give it a test's unoptimized copies of the inline functions.
+[[gnu::flatten]] void run_at_once(const tare::detail::pass& job,
+                                  tare::detail::pass_figures& found) {
+  job.run(0, 1, found);
+}
+
 /// The first block does all the work. A touch changes nothing, and would only slow the tests.
 task pass_over_data(const device& on, void** parameters, unsigned blocks) {
   using tare::detail::pass;
@@ -165,7 +171,7 @@ task pass_over_data(const device& on, void** parameters, unsigned blocks) {
   return [job = *static_cast<pass*>(parameters[0]),
           results = *static_cast<pass_figures**>(parameters[1]), blocks, &on](double) {
     pass_figures found;
-    if (job.what != pass::step::touch) job.run(0, 1, found);
+    if (job.what != pass::step::touch) run_at_once(job, found);
     for (unsigned i = 0; results != nullptr && i < blocks; ++i)
       results[i] = i == 0 ? found : pass_figures{};
     return static_cast<double>(job.scalars() * job.data.type.bytes) / on.memory_rate();

@@ -10,6 +10,12 @@
 #include "double/callbacks.hpp"
 #include "double/threads.hpp"
 
+/// The sanitizer's usual settings cost these programs a fifth of their time.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" const char* __asan_default_options() {
+  return "malloc_context_size=5:quarantine_size_mb=16";
+}
+
 namespace sim {
 namespace {
 

@@ -27,7 +27,7 @@ add_gpu_test(gbench.gpu ${check} $<TARGET_FILE:gbench_gpu> AnyCard RealCard)
 
 set(check_sweeps "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_sweeps.py" ${PROJECT_VERSION})
 add_test(NAME gbench.simulated.Sweeps COMMAND ${check_sweeps} $<TARGET_FILE:gbench_simulated>)
-add_gpu_test(gbench.gpu.sweeps ${check_sweeps} $<TARGET_FILE:gbench_gpu> Rows)
+add_gpu_test(gbench.gpu.sweeps ${check_sweeps} $<TARGET_FILE:gbench_gpu> AnyCard)
 
 set(check_clusters "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_clusters.py" ${PROJECT_VERSION})
 add_test(NAME gbench.simulated.Clusters COMMAND ${check_clusters} $<TARGET_FILE:gbench_simulated>)

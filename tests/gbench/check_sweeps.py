@@ -102,16 +102,8 @@ class Axes(unittest.TestCase):
         self.assertRegex(output, r"broken/k:1/.* best: sound; 10\.")
 
 
-class Rows(unittest.TestCase):
-    def test_each_row_gets_its_own_values(self):
-        run = Run("product/type:int64|zipped/m:30")
-        row = run["product/type:int64/n:16"]
-        self.assertEqual(row["tare_axes"], {"type": "int64", "n": 16})
-        self.assertAlmostEqual(row["tare_median"] * 1e6, 128.8, delta=0.6)
-        row = run["zipped/m:30/scale:1.5/word:128"]
-        self.assertEqual(row["tare_axes"], {"m": 30, "scale": 1.5, "word": "128"})
-        self.assertAlmostEqual(row["tare_median"] * 1e6, 45.8, delta=0.6)
-        self.assertEqual(run["zipped/m:30/scale:1.5/word:a/b"]["label"], "a/b")
+class AnyCard(unittest.TestCase):
+    """Holds for the runtime double and for a real card."""
 
     def test_variants_are_rows_with_a_rank_a_ratio_and_a_verdict(self):
         run = Run("ranked", "--tare_baseline=variant:fast")
@@ -131,6 +123,27 @@ class Rows(unittest.TestCase):
         self.assertEqual(undocumented(slow), ["ties"])
         self.assertRegex(run.console, r"\n40  slow +80.\d+ µs +[\d.]+% +8[\d.]+ µs +1.9\d\d  slower ")
 
+    def test_the_first_variant_stays_to_check_those_that_are_chosen(self):
+        run = Run("checked", "--tare_axis=variant=wrong")
+        self.assertEqual([row["tare_status"] for row in run.rows], ["ok", "failed"])
+
+    def test_a_broken_variant_fails_alone(self):
+        run = Run("broken")
+        self.assertEqual((run.status, [row["tare_status"] for row in run.rows]), (1, ["failed", "ok"]))
+        self.assertIn("cudaErrorInvalid", run.rows[0]["tare_reason"])
+
+
+class Rows(unittest.TestCase):
+    def test_each_row_gets_its_own_values(self):
+        run = Run("product/type:int64|zipped/m:30")
+        row = run["product/type:int64/n:16"]
+        self.assertEqual(row["tare_axes"], {"type": "int64", "n": 16})
+        self.assertAlmostEqual(row["tare_median"] * 1e6, 128.8, delta=0.6)
+        row = run["zipped/m:30/scale:1.5/word:128"]
+        self.assertEqual(row["tare_axes"], {"m": 30, "scale": 1.5, "word": "128"})
+        self.assertAlmostEqual(row["tare_median"] * 1e6, 45.8, delta=0.6)
+        self.assertEqual(run["zipped/m:30/scale:1.5/word:a/b"]["label"], "a/b")
+
     def test_a_baseline_on_another_axis_runs_first(self):
         run = Run("product/type:(fp32|int64)/n:8", "--tare_baseline=type:int64")
         self.assertEqual([row.get("tare_verdict") for row in run.rows], [None, "faster"])
@@ -147,15 +160,6 @@ class Rows(unittest.TestCase):
         run = Run("flaky", "--tare_baseline=variant:first", "--benchmark_repetitions=2")
         verdicts = [row.get("tare_verdict") for row in run.all("flaky/k:1/variant:second")]
         self.assertEqual(verdicts[:3], ["faster", None, None])
-
-    def test_the_first_variant_stays_to_check_those_that_are_chosen(self):
-        run = Run("checked", "--tare_axis=variant=wrong")
-        self.assertEqual([row["tare_status"] for row in run.rows], ["ok", "failed"])
-
-    def test_a_broken_variant_fails_alone(self):
-        run = Run("broken")
-        self.assertEqual((run.status, [row["tare_status"] for row in run.rows]), (1, ["failed", "ok"]))
-        self.assertIn("cudaErrorInvalid", run.rows[0]["tare_reason"])
 
     def test_each_variant_has_its_own_statistics(self):
         run = Run("ranked/n:20|broken", "--benchmark_repetitions=2")

@@ -5,7 +5,6 @@
 #include <cufft.h>
 
 #include <cstdlib>
-#include <random>
 #include <tare/cublas.hpp>
 #include <tare/fill.hpp>
 #include <vector>
@@ -128,11 +127,8 @@ GPU_TEST("plans that are never destroyed are a leak, and plans under a guard are
 
 TEST_CASE_METHOD(libraries, "rests hold a power-hungry GEMM at the time of its first calls") {
   constexpr int size = 8192;
-  std::vector<std::uint16_t> halves(std::size_t{size} * size);
-  std::minstd_rand random(1);
-  for (auto& bits : halves) bits = static_cast<std::uint16_t>((random() >> 8U & 0x87ffU) | 0x3000U);
-  const tare::device_buffer<std::uint16_t> a(halves);
-  tare::device_buffer<std::uint16_t> c(a.size());
+  const auto a = tare::random_buffer<__half>(std::size_t{size} * size, 1);
+  tare::device_buffer<__half> c(a.size());
   const auto gemm = [&](cudaStream_t s) {
     const float one = 1;
     const float zero = 0;

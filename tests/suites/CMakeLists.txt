@@ -15,5 +15,7 @@ add_gpu_test(gpu.helpers $<TARGET_FILE:suites_gpu_tests>)
 # A wrong output fails its row, and so the program.
 add_gpu_test(gpu.suites $<TARGET_FILE:suites> --full --gemm=48x80x112x3 --fft=16x32:3,15
   --tare_samples=2)
-add_gpu_test(gpu.workloads bash "${CMAKE_CURRENT_SOURCE_DIR}/workloads" $<TARGET_FILE:suites>)
-share_the_card(gpu.suites)
+foreach(part checks tuning)
+  add_gpu_test(gpu.workloads.${part} bash "${CMAKE_CURRENT_SOURCE_DIR}/workloads" $<TARGET_FILE:suites> ${part})
+endforeach()
+share_the_card(gpu.suites gpu.workloads.checks)
