@@ -15,7 +15,7 @@ constexpr double worst_kernel_error = 1.5;
 constexpr double long_kernel_error_percent = 0.5;
 /// About 0.2 for memsets, pinned copies of up to 64 KiB and work on another stream.
 constexpr double other_work_error = 0.5;
-/// Up to 2, since how long one engine waits for the other varies.
+/// Up to 2.9, since how long one engine waits for the other varies.
 constexpr double copy_beside_kernel_error = 3;
 /// 5 of tare's 95% intervals should miss, and the trace has an error of its own.
 constexpr double intervals_missing_percent = 10;
@@ -26,7 +26,7 @@ constexpr double extra_memory_mib = 16;
 
 /// Of 1% on the GPU and of 21% on the host. All are found, but a busy host may leave one `unsure`.
 constexpr int changes_found_percent = 95;
-/// The median gap between `loop()` and a long loop: up to 3.2.
+/// The median gap between `loop()` and a long loop: up to 4.3.
 constexpr double loop_gap_percent = 5;
 
 // ranking: a share of the runs is rounded up, so that one miss never fails a few runs.

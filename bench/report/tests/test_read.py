@@ -168,7 +168,12 @@ def test_a_plain_benchmark_has_its_own_timer_and_unit(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "file", ["bench/report/tests/released/format-1.json", "docs/results/h200.json"]
+    "file",
+    [
+        "bench/report/tests/released/format-1.json",
+        "bench/report/tests/released/format-1-with-axes.json",
+        "docs/results/h100.json",
+    ],
 )
 def test_a_real_file_of_format_1_opens_whole(file):
     path = Path(__file__).parents[3] / file
