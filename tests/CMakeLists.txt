@@ -16,8 +16,11 @@ add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC test_base)
 
 add_library(sanitized INTERFACE)
-target_compile_options(sanitized INTERFACE -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_link_options(sanitized INTERFACE -fsanitize=address,undefined)
+option(TARE_SANITIZE "Build the tests that run on the runtime double with sanitizers" ON)
+if(TARE_SANITIZE)
+  target_compile_options(sanitized INTERFACE -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(sanitized INTERFACE -fsanitize=address,undefined)
+endif()
 
 add_library(double_per_thread OBJECT double/stream_calls.cpp)
 target_compile_definitions(double_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)

@@ -170,9 +170,9 @@ void autotune(tare::device_buffer<float>& x) {
       negate<<<blocks, threads, 0, s>>>(static_cast<unsigned>(x.size()), x.data());
     };
   };
-  std::vector<body> candidates;
-  for (unsigned i = 0; i < 500; ++i)
-    candidates.push_back(launch(256 * (1 + i / 10), 128 * (1 + i % 10)));
+  std::vector<body> candidates(500);
+  for (unsigned i = 0; i < candidates.size(); ++i)
+    candidates[i] = launch(256 * (1 + i / 10), 128 * (1 + i % 10));
   std::vector<tare::comparison> all;
   const double seconds =
       seconds_of([&] { all = tare::compare(launch(1024, 256), candidates, within(0.015)); });

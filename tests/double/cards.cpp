@@ -5,7 +5,8 @@
 
 #include "double/cards.hpp"
 
-#include <stdexcept>
+#include <cstdio>
+#include <cstdlib>
 #include <string>
 
 namespace sim {
@@ -97,7 +98,9 @@ card card_named(std::string_view name) {
   if (name == "orin") return orin();
   if (name == "mig") return mig();
   if (name == "wsl") return wsl();
-  throw std::invalid_argument("tests/double/cards.cpp has no machine named " + std::string(name));
+  std::fprintf(stderr, "tests/double/cards.cpp has no machine named %s\n",
+               std::string(name).c_str());
+  std::_Exit(2);  // this may run in a call of CUDA's, which can't throw
 }
 
 }  // namespace sim

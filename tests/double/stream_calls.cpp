@@ -78,6 +78,7 @@ cudaError_t copy(CUstream_st& on, void* to, const void* from, std::size_t bytes,
   const std::size_t largest_moved = 2 * on.owner->l2;
   const double latency = on.owner->copy_latency;
   const sim::task change = launched ? nullptr : sim::change_engine(on, direction);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the analyzer loses std::function
   const sim::task run = [=](double start) {
     if (bytes <= largest_moved) std::memcpy(to, from, bytes);
     return latency + (change ? change(start) : 0) + static_cast<double>(bytes) / 50e3;

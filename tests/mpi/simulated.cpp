@@ -70,7 +70,8 @@ RANKS_TEST("a rank that is late on the host doesn't move a collective's time", "
   const int every = GENERATE(1, 7);
   int calls = 0;
   const auto body = [&](cudaStream_t s) {
-    if (calls++ >= from && calls % every == 0 && rank == 2) sleep_us(40'000);
+    ++calls;
+    if (calls > from && calls % every == 0 && rank == 2) sleep_us(40'000);
     collective(s, 100);
   };
   tare::options given;

@@ -9,7 +9,7 @@
 
 #include "support/workloads.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   if (const char* reason = workload::unavailable()) {
     std::puts(reason);
     return 1;
@@ -19,4 +19,7 @@ int main(int argc, char** argv) {
   session.configData().warnings = Catch::WarnAbout::NoTests;
 #endif
   return session.run(argc, argv);
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
 }

@@ -75,6 +75,7 @@ class program_table {
     std::vector<std::string> rows;
     for (const auto& [name, each] : rows_) {
       std::vector<fields> ranges;
+      ranges.reserve(each.by_range.size());
       for (const auto& [range, times] : each.by_range)
         ranges.push_back(times.described(range != nullptr ? *range : ""));
       fields row = each.all.described(demangled(symbol_in(name)));
