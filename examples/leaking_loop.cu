@@ -33,14 +33,14 @@ cufftHandle make_plan() {
 int main() try {
   tare::device_buffer<float2> signal(std::vector<float2>(points, {0.3F, -0.7F}));
   tare::options options;
-  options.samples = 800;
+  options.samples = 2000;
 
   tare::memory_snapshot early;
   tare::memory_snapshot late;
   const tare::result right = tare::measure(
       [&](tare::iteration& it) {
         if (it.index() == 200) early = tare::snapshot_memory();
-        if (it.index() == 800) late = tare::snapshot_memory();
+        if (it.index() == 2000) late = tare::snapshot_memory();
         const cufftHandle plan = it.time_host("plan", make_plan);
         const tare::scope_guard destroy([&] { cufftDestroy(plan); });
         auto* a = it.scratch<float2>(points);
@@ -50,7 +50,7 @@ int main() try {
       options);
   const auto mib = [](std::uint64_t bytes) { return bytes >> 20U; };
   std::cout << "Right: a guard destroys the plan, and the temporaries are scratch.\n"
-            << right << "\nFrom iteration 200 to 800, device memory went from "
+            << right << "\nFrom iteration 200 to 2,000, device memory went from "
             << mib(early.device_used) << " to " << mib(late.device_used)
             << " MiB, and host memory from " << mib(early.host_resident) << " to "
             << mib(late.host_resident) << " MiB.\n";
