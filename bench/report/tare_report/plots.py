@@ -55,10 +55,13 @@ def gemm(runs: Runs) -> Plot:
     return Plot("Square GEMM", caption, panels)
 
 
-def _best_shapes(points: Iterable[tuple[str, Point]]) -> list[tuple[str, Point]]:
-    """The highest rate of each title in each run."""
+def _best_shapes(
+    points: Iterable[tuple[str, Point]], with_curves: set[tuple[int, str]]
+) -> list[tuple[str, Point]]:
+    """The highest rate of each run and type that has no curve."""
     rising = sorted(points, key=lambda each: (each[0], each[1].run, each[1].y.value))
-    return list({(title, point.run): (title, point) for title, point in rising}.values())
+    best = {(point.run, kind): (kind, point) for kind, point in rising}
+    return [each for key, each in best.items() if key not in with_curves]
 
 
 def gemm_shapes(runs: Runs) -> Plot:
@@ -77,8 +80,7 @@ def gemm_shapes(runs: Runs) -> Plot:
         name = sides(row, "m", "n", "k") + layout + batch_words(row)
         points.append((type_of(row), Point(run, "", name, _teraflops(timing), row.name)))
     caption = "m×n×k. Unless named, the layout is NN, or TN for FP8."
-    curves = {(run, type_of(row)) for run, row, _ in rows if _is_plain_square(row)}
-    best = _best_shapes(each for each in points if (each[1].run, each[0]) not in curves)
+    best = _best_shapes(points, {(run, type_of(row)) for run, row, _ in rows if _is_plain_square(row)})
     return Plot("GEMM by shape", caption, panels_by_title(points, "TFLOP/s"), best_shapes=best)
 
 
@@ -109,8 +111,7 @@ def fft(runs: Runs) -> Plot:
     for run, row, _ in rows:
         key = (run, type_of(row), row.keys.get("size", ""))
         largest[key] = max(largest.get(key, 0), size_of(row, "batch"))
-    curves, listed, without_curves = [], [], []
-    with_curves = {(run, type_of(row)) for run, row, _ in rows if row.keys.get("rank") == "1"}
+    curves, listed = [], []
     for run, row, timing in sorted(rows, key=lambda each: type_of(each.row)):
         kind, size = type_of(row), row.keys.get("size", "")
         point = Point(
@@ -120,16 +121,15 @@ def fft(runs: Runs) -> Plot:
             curves.append((f"{kind}, 1-D", point))
         else:
             name = _fft_size(row) + ("" if batch_words(row) else ", batch 1")
-            listed.append((f"{kind}, other shapes", point._replace(x=name)))
-            if (run, kind) not in with_curves:
-                without_curves.append((kind, point._replace(x=name)))
+            listed.append((kind, point._replace(x=name)))
     panels = panels_by_title(curves, "TFLOP/s", "length", "binary", in_summary=True)
-    panels += panels_by_title(listed, "TFLOP/s")
+    panels += panels_by_title(((f"{kind}, other shapes", point) for kind, point in listed), "TFLOP/s")
+    with_curves = {(run, type_of(row)) for run, row, _ in rows if row.keys.get("rank") == "1"}
     caption = (
         "Complex to complex, out of place. The curves have each length's largest batch."
         " A smooth size has no prime factor above 7."
     )
-    return Plot("FFT by size class", caption, panels, best_shapes=_best_shapes(without_curves))
+    return Plot("FFT by size class", caption, panels, best_shapes=_best_shapes(listed, with_curves))
 
 
 def fft_kinds(runs: Runs) -> Plot:

@@ -18,7 +18,6 @@ CONTEXT = {
     "tare_cublas_version": "1.2.3",
     "tare_command": "synthetic --benchmark_out=synthetic.json",
 }
-FAMILIES = '"tare_name": "(gemm|linear|replay|tune|fft|fft_length|transfer|launch|collectives)/'
 
 
 def phase(name, seconds, width=0.003, timer="events", gated=True, mode="cold", load="burst"):
@@ -82,8 +81,7 @@ def metered(joules=0.03, **more):
 
 
 def document(rows, outcome="complete", of_user=False, **context):
-    """It is from the suites if it has one of their families, unless `of_user` is set."""
-    if not of_user and re.search(FAMILIES, json.dumps(rows)):
+    if not of_user:
         context["suites_arguments"] = ""
     content = {"context": CONTEXT | context, "benchmarks": rows, "tare_summary": {"outcome": outcome}}
     return json.dumps(content, indent=1)

@@ -110,7 +110,9 @@ def test_a_family_comes_first_with_its_rate_speed_up_and_time(tmp_path):
 
 def test_a_family_that_borrows_a_suites_name_is_the_users(tmp_path):
     rows = [swept("axpy", moved=8, type="fp32", n=n, variant=v) for n in (1, 2) for v in "ab"]
-    assert [plot.title for plot in contents.page_plots([run_of(tmp_path, rows)]).values()] == ["axpy"]
+    assert [
+        plot.title for plot in contents.page_plots([run_of(tmp_path, rows, of_user=True)]).values()
+    ] == ["axpy"]
 
 
 def test_families_past_the_pages_limit_are_listed_with_the_other_rows(tmp_path, monkeypatch):

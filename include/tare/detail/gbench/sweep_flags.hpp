@@ -45,8 +45,9 @@ inline void require_known_axes(const program_state& program, bool rows_have_run)
   known_axes swept;
   for (const sweep_plan& plan : program.sweeps) {
     note_axes(coded, plan.groups, true);
-    std::vector<axis_group> groups = plan.groups;
-    for (axis_group& each : groups) each = replaced(each, program.given.axes);
+    std::vector<axis_group> groups;
+    groups.reserve(plan.groups.size());
+    for (const axis_group& each : plan.groups) groups.push_back(replaced(each, program.given.axes));
     note_axes(swept, groups, false);
   }
   for (const std::string& name : program.variant_names) {

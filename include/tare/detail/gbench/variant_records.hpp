@@ -40,7 +40,7 @@ inline void take_variant(row_call& row, const row_call& own) {
 }
 
 /// The worst rank, and a tie if it tied in at least half of the repetitions.
-inline void take_standing(row_call& row, const std::vector<const row_call*>& repetitions) {
+inline void take_rank(row_call& row, const std::vector<const row_call*>& repetitions) {
   std::size_t ties = 0;
   for (const row_call* each : repetitions) {
     row.rank = std::max(row.rank, each->rank);
@@ -54,7 +54,7 @@ inline void take_standing(row_call& row, const std::vector<const row_call*>& rep
 inline void take_statistics(reported_row& made, const row_call& whole) {
   row_call& row = made.row;
   join_aggregate(row, made.repetitions);
-  if (!row.repeated.empty()) take_standing(row, made.repetitions);
+  if (!row.repeated.empty()) take_rank(row, made.repetitions);
   const auto figure = [&](const char* key) {
     const auto found = whole.counters.find(counter_of_variant(made.variant, key));
     return found == whole.counters.end() ? std::nullopt : std::optional(found->second);

@@ -17,11 +17,10 @@ class cooldown {
     if (!is_slowed_by_heat()) rested_ = healthy_;
     if (is_low(read_clock())) recover(HUGE_VAL);
     if (!is_slowed_by_heat()) healthy_ = rested_;  // it is locked, or never reaches its rating
-    reference_ = healthy_;
   }
 
   /// The clock that samples should have had, in hertz.
-  [[nodiscard]] double reference() const noexcept { return reference_; }
+  [[nodiscard]] double reference() const noexcept { return healthy_; }
 
   /// All that NVML has said while the clock was low.
   [[nodiscard]] std::uint64_t reasons() const noexcept { return reasons_; }
@@ -35,7 +34,6 @@ class cooldown {
     if (clock > rested_ * (1 + margin)) {  // many cards boost beyond their rated clock
       rested_ = std::max(rested_, std::min(clock, exact_clock()));
       healthy_ = std::max(healthy_, rested_);
-      reference_ = std::max(reference_, rested_);
     }
     if (is_low(clock)) {
       ask_why();
@@ -122,7 +120,6 @@ class cooldown {
   double& healthy_;
   double& rested_;
   bool& needs_load_;
-  double reference_ = 0;
   double rest_ratio_ = 0;
   std::optional<nvml> nvml_;
   std::uint64_t reasons_ = 0;
