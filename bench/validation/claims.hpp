@@ -15,8 +15,9 @@ constexpr double worst_kernel_error = 1.5;
 constexpr double long_kernel_error_percent = 0.5;
 /// About 0.2 for memsets, pinned copies of up to 64 KiB and work on another stream.
 constexpr double other_work_error = 0.5;
-/// Up to 2.9, since how long one engine waits for the other varies.
-constexpr double copy_beside_kernel_error = 3;
+/// The trace's own timestamp adds 0.8 between a kernel and a copy, and a median of waits that are
+/// spread over 8 µs is good to about 0.5.
+constexpr double copy_beside_kernel_error = 1.5;
 /// 5 of tare's 95% intervals should miss, and the trace has an error of its own.
 constexpr double intervals_missing_percent = 10;
 /// Device memory while measuring, beside the flush's buffer of twice L2: a few pages.

@@ -154,12 +154,13 @@ TEST_CASE_METHOD(transfers, "a copy reads the same alone, in a comparison and in
 }
 
 TEST_CASE_METHOD(transfers, "beside a copy, a longer kernel reads as much longer as it is") {
-  const bool up = GENERATE(true, false);
+  const std::string copies = GENERATE(as<std::string>{}, "before", "after", "both");
+  CAPTURE(copies);
   const auto beside = [&](double length) {
-    return [this, up, length](cudaStream_t s) {
-      if (up) copy(s, 16 * KiB);
+    return [this, copies, length](cudaStream_t s) {
+      if (copies != "after") copy(s, 16 * KiB);
       workload::spin(s, length);
-      if (!up) copy(s, 16 * KiB, false);
+      if (copies != "before") copy(s, 16 * KiB, false);
     };
   };
   double more = 0;

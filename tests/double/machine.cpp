@@ -65,8 +65,11 @@ std::recursive_mutex& lock() {
 double now() { return host_time; }
 
 void pass(double microseconds) {
-  if (in_callback()) return;
   const std::lock_guard guard(lock());
+  if (in_callback()) {  // whatever falls due waits until that has returned
+    host_time += microseconds;
+    return;
+  }
   notice_open_gates();
   const double end = host_time + microseconds;
   auto& agenda = state().agenda;

@@ -64,6 +64,9 @@ struct CUstream_st {
   bool ends_in_copy = false;
   /// The direction of the copy engine that it last used; `cudaMemcpyDefault` after a kernel.
   cudaMemcpyKind engine = cudaMemcpyDefault;
+  /// When each engine was last given something.
+  std::shared_ptr<std::map<cudaMemcpyKind, double>> given =
+      std::make_shared<std::map<cudaMemcpyKind, double>>();
   std::shared_ptr<sim::capture> capture{};
   bool unjoined = false;
   /// The stream whose event it last waited for. That may have been destroyed since.
@@ -107,8 +110,8 @@ struct device : card {
   /// What a stream loses when its next kernel or copy is for another engine than its last.
   /// For a copy it is anything from none to twice this.
   double engine_change = 0;
-  /// If not 0, that engine then looks for its turn only this often, from when it was given the
-  /// work.
+  /// If not 0, that engine then looks for its turn only this often, from when the stream last
+  /// gave it work or an event.
   double engine_poll = 0;
   /// Work of streams that have been destroyed.
   operation_ptr orphans;

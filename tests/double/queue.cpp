@@ -83,6 +83,7 @@ cudaError_t enqueue(CUstream_st& stream, const task& run_it, const operation_ptr
     }
   }
   stream.tail = op;
+  (*stream.given)[stream.engine] = now();
   if (state().gates.empty()) {
     on.queued = 0;
     finish(op);
@@ -98,8 +99,8 @@ task change_engine(CUstream_st& stream, cudaMemcpyKind engine) {
   double least = stream.owner->engine_change;
   if (least > 0 && engine != cudaMemcpyDefault)
     least = std::uniform_real_distribution(0.0, 2 * least)(state().random);
-  return [least, poll = stream.owner->engine_poll, given = now()](double ready) {
-    return least + (poll > 0 ? poll - std::fmod(ready - given, poll) : 0);
+  return [least, poll = stream.owner->engine_poll, given = stream.given, engine](double ready) {
+    return least + (poll > 0 ? poll - std::fmod(ready - given->at(engine), poll) : 0);
   };
 }
 

@@ -14,7 +14,7 @@ target_sources(simulated_tests PRIVATE contract.cpp simulated.cpp)
 target_link_libraries(simulated_tests PRIVATE MPI::MPI_CXX)
 add_test(NAME simulated.ranks COMMAND ${ranks} 4 $<TARGET_FILE:simulated_tests> "[ranks]")
 add_test(NAME simulated.absent_rank COMMAND ${ranks} 4 $<TARGET_FILE:simulated_tests> "[absent_rank]")
-set_tests_properties(simulated.ranks simulated.absent_rank PROPERTIES PROCESSORS 4)
+set_tests_properties(simulated.ranks simulated.absent_rank PROPERTIES PROCESSORS 4 COST 100)  # so, first
 
 if(NOT TARGET nccl)
   return()

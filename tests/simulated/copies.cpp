@@ -61,7 +61,7 @@ TEST_CASE_METHOD(slow_engines, "a body that only ends in a copy gets no lead") {
 
 TEST_CASE_METHOD(slow_engines, "beside a kernel, a copy waits half as long as its engine may") {
   card.engine_change = 0;
-  card.engine_poll = 8.2;
+  card.engine_poll = 8.192;
   const bool copy_first = GENERATE(true, false);
   const double length = GENERATE(10, 12, 14, 16);
   card.copy_latency = length / 2;
@@ -73,6 +73,19 @@ TEST_CASE_METHOD(slow_engines, "beside a kernel, a copy waits half as long as it
   CHECK(pitfalls(r).empty());
   const double gap = card.engine_poll / 2 + (copy_first ? sim::launch_gap : 0);
   CHECK(us(r.median()) == near{length + 0.9 + gap + copy_time().value, 0.5});
+}
+
+TEST_CASE_METHOD(slow_engines, "between two copies, a kernel and the second copy each wait so") {
+  card.engine_change = 0;
+  card.engine_poll = 8.192;
+  const double length = GENERATE(10, 12, 14, 16);
+  const tare::result r = tare::measure([&](cudaStream_t s) {
+    copy(s);
+    workload::spin(s, length);
+    copy(s, false);
+  });
+  const double gaps = card.engine_poll + sim::launch_gap;
+  CHECK(us(r.median()) == near{length + 0.9 + gaps + 2 * copy_time().value, 0.5});
 }
 
 TEST_CASE_METHOD(slow_engines, "a kernel that joins a phase late doesn't inherit a copy's lead") {

@@ -79,8 +79,12 @@ process_result run_all() {
   time_with(by_gated_events, &baselines::gated_events);
 
   each_row([&](const workload& work, row& into) {
-    into.wall[by_cupti] = seconds_of(
-        [&] { into.time[by_cupti] = median(trace(usual, work, into.cold, runs_for(work))); });
+    std::vector<double> spans;
+    into.wall[by_cupti] =
+        seconds_of([&] { spans = trace(usual, work, into.cold, runs_for(work)); });
+    // A wait for another engine has eight levels, and a median would jump between the middle two.
+    into.time[by_cupti] =
+        work.kind == group::mixed ? tare::detail::distribution(spans).midmean() : median(spans);
   });
   return process;
 }

@@ -48,11 +48,8 @@ def check(title: str, old: str, new: str, keep: Path | None) -> tuple[list[Line]
             raise ReportError(f"{line.name} wasn't compared: {line.verdict.value}. {line.note}")
         unchanged = old == new or is_unchanged(line)
         expected = Verdict.SAME if unchanged else Verdict.REGRESSION
-        if (
-            line.old
-            and line.verdict is not expected
-            and (unchanged or is_long(line) or has_hooks(line))
-        ):
+        is_decided = unchanged or is_long(line) or has_hooks(line) or line.verdict is Verdict.FASTER
+        if line.old and line.verdict is not expected and is_decided:
             change = line.change / line.old.of(line.figure).value
             print(f"  {line.verdict.value} {line.name} {line.figure} {change:+.1%}", flush=True)
     return comparison.lines, seconds

@@ -94,12 +94,12 @@ struct phase_evidence {
   [[nodiscard]] bool has_strays() const noexcept { return !stray.empty() || stray_time > 0; }
 
   /// The least difference that its samples can show. A change of stream comes and goes by itself,
-  /// and a change of engine spreads them over 8 µs.
+  /// and a wait for another engine ends on a grid, with the median between two of its steps.
   [[nodiscard]] double resolution(double tick) const noexcept {
     constexpr double with_all_streams = 1e-6;
-    constexpr double with_two_engines = 0.5e-6;
+    constexpr double engine_step = 1.024e-6;
     return std::max(
-        {tick, all_streams ? with_all_streams : 0, changes_engine ? with_two_engines : 0});
+        {tick, all_streams ? with_all_streams : 0, changes_engine ? (engine_step + tick) / 2 : 0});
   }
 
   /// The median of the clocks that were read; 0 if none was.

@@ -130,8 +130,7 @@ struct precision_goal {
   /// The samples include the host's jitter, and are good to no more than that.
   bool host_timed = false;
   /// Shorter work gets the tolerance of a call this long. At the default precision, that tolerance
-  /// is
-  /// the overhead's error.
+  /// is the overhead's error.
   double shortest = 60e-6;
 
   /// How far the median may be from either end of its interval.

@@ -52,8 +52,7 @@ class caller {
   }
 
   /// Calls a body again if its last call had changed inputs, so that the outputs hold an answer to
-  /// the
-  /// user's own.
+  /// the user's own.
   void repeat_changed_calls() {
     for (const std::optional<std::size_t> body : {left_by_baseline_, left_}) {
       if (body && can_call(*body)) engine_->attempt(*body, [&](evidence&) { call(*body); });

@@ -123,8 +123,7 @@ class expected_array {
   }
 
   /// The size of the terms that the values may be sums of. It is the values' own, but no more than
-  /// the
-  /// inputs', since a mask or a mark is no sum. Unknown inputs are taken to be near 1.
+  /// the inputs', since a mask or a mark is no sum. Unknown inputs are taken to be near 1.
   [[nodiscard]] double size_of_terms(const pass_figures& seen) const noexcept {
     const double typical = std::sqrt(seen.values / static_cast<double>(values_.scalars()));
     return nudges_tell_nothing_ ? std::max(seen.most, std::min(typical, 1.0))

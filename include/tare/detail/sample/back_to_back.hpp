@@ -90,8 +90,7 @@ class back_to_back {
   [[nodiscard]] std::int64_t calls_to_watch() const noexcept { return to_watch_; }
 
   /// Makes some calls in a row with the log on, since a few samples may miss a rare call, and
-  /// chunks
-  /// have no log. Returns their time, as `take_chunk` does.
+  /// chunks have no log. Returns their time, as `take_chunk` does.
   double take_watched(std::int64_t calls) {
     kept_values kept;
     const long before = preemptions();

@@ -28,7 +28,7 @@ struct call_settings {
   bool own_work = false;
   /// Only with the gate: the `recipe`'s streams that get a start event.
   std::vector<branch> starts{};
-  /// Only with the gate: see `event_timer::pause`.
+  /// Only with the gate: see `random_pause`.
   bool varies_pauses = false;
   /// Seconds for which other threads may still add work, once the callable has returned.
   double wait_for_threads = 0;
@@ -140,7 +140,7 @@ class event_timer {
         {
           const auto shut = gate_.close(stream_, how.timeout);
           enqueue(work, how, who, read);
-          if (how.varies_pauses) pause();
+          if (how.varies_pauses) random_pause(state().random);
           others.barrier();
         }
         if (how.timeout > 0) others.note_opening();
@@ -252,16 +252,6 @@ class event_timer {
     }
   }
 
-  /// An engine that waits for another looks only every 8 µs, from when its work was queued. A host
-  /// that keeps the same pace would find the same wait each time, of anything from 0 to 8 µs.
-  /// Random pauses, before the body and before the gate opens, give each wait its turn.
-  void pause() {
-    constexpr std::size_t longest_nanoseconds = 33'000;
-    const double length = 1e-9 * static_cast<double>(state().random.below(longest_nanoseconds));
-    for (const double end = host_now() + length; host_now() < end;) {
-    }
-  }
-
   void call(stream_work work, bool is_bodys) {
     l2_is_empty_ = l2_is_empty_ && !is_bodys;
     try {
@@ -276,12 +266,13 @@ class event_timer {
   void enqueue(stream_work work, const call_settings& how, const char* who, reading& read) {
     seen_.reset();
     const bool is_bodys = !how.own_work && !how.only_events;
-    if (is_bodys) watch_.begin_call(gate_.flag(), gate_.ticket());
+    if (is_bodys)
+      watch_.begin_call(gate_.flag(), gate_.ticket(),
+                        how.varies_pauses ? &state().random : nullptr);
     const scope_guard end_log([this] { watch_.end_call(); });
     if (how.lead_in) call(*how.lead_in, true);
     const double before_start = host_now();
     events_.start(!how.only_events);
-    if (how.varies_pauses) pause();
     if (is_bodys) watch_.confirm();
     const double watching_before = watch_.own_time();
     began_ = host_now();
@@ -308,8 +299,7 @@ class event_timer {
   }
 
   /// With no gate, the host's delays count, so the given stream's stop event is recorded at once.
-  /// Only
-  /// the event for all streams goes first, since a delay before it would look like stray work.
+  /// Only the event for all streams goes first, since a delay before it would look like stray work.
   /// Returns the host's time after the last event.
   double stop_at_once(const call_settings& how, bool is_logged) {
     if (how.all_streams) events_.stop_all_streams();

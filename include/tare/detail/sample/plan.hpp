@@ -38,8 +38,7 @@ class extra_calls {
 class probe {
  public:
   /// Lets the probe call the bodies. It comes ahead of `start`, and not where other ranks would
-  /// have
-  /// to make the same calls.
+  /// have to make the same calls.
   virtual void allow(extra_calls& /*calls*/) noexcept {}
   /// Before the first call. Under a profiler, no probe starts.
   virtual void start(event_timer& /*timer*/) {}

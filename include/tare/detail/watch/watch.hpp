@@ -3,6 +3,7 @@
 #include <tare/detail/watch/kernel_values.hpp>
 #include <tare/detail/watch/ledger.hpp>
 #include <tare/detail/watch/look_ups.hpp>
+#include <tare/detail/watch/random_pause.hpp>
 #include <tare/detail/watch/subscription.hpp>
 
 namespace tare::detail {
@@ -16,8 +17,8 @@ struct other_work {
   std::vector<std::thread::id> unexplained;
 };
 
-/// Logs what a body asks of the driver. The callback makes no CUDA call: it only takes notes, and
-/// opens the gate for a call that would wait behind it.
+/// Logs what a body asks of the driver. The callback makes no CUDA call: it only takes notes,
+/// pauses, and opens the gate for a call that would wait behind it.
 class watch final : listener {
  public:
   /// `given` is the stream that bodies get. This thread is the one that will call them.
@@ -84,12 +85,15 @@ class watch final : listener {
   /// From now on, reads the values that a kernel is passed, once it has been seen in a `take`.
   void read_values() noexcept { reads_values_ = true; }
 
-  /// Begins a timed call. A call of the body's that would wait writes `ticket` to `gate`.
-  void begin_call(volatile std::uint64_t* gate, std::uint64_t ticket) {
+  /// Begins a timed call. A call of the body's that would wait writes `ticket` to `gate`. With
+  /// `pauses`, each of its copies comes between two of `random_pause`.
+  void begin_call(volatile std::uint64_t* gate, std::uint64_t ticket,
+                  portable_random* pauses = nullptr) {
     const auto held = lock();
     log_.clear();
     gate_ = gate;
     ticket_ = ticket;
+    pauses_ = pauses;
     opened_gate_ = has_line_of_wait_ = heard_ = met_other_thread_ = false;
   }
 
@@ -114,6 +118,7 @@ class watch final : listener {
   void end_call() {
     const auto held = lock();
     gate_ = nullptr;
+    pauses_ = nullptr;
   }
 
   /// The first work of the call's that came after the host's `time`, as `mention` has it.
@@ -189,7 +194,11 @@ class watch final : listener {
   void on_call(unsigned id, const callback_data& data, double time) noexcept override {
     const bool is_own_thread = std::this_thread::get_id() == thread_;
     note(id, data, time, is_own_thread);
-    if (is_own_thread && in_body_) own_time_ += host_now() - time;
+    if (!is_own_thread || !in_body_) return;
+    const driver_call* function = function_of(id, data.function_name);
+    if (pauses_ != nullptr && function != nullptr && function->effect == effect::copy)
+      random_pause(*pauses_);
+    own_time_ += host_now() - time;
   }
 
   void note(unsigned id, const callback_data& data, double time, bool is_own_thread) {
@@ -265,9 +274,8 @@ class watch final : listener {
   }
 
   /// Whether another thread's call is for the body: it uses one of the body's streams, or forks
-  /// from
-  /// the timed call. Anyone may use the legacy stream,
-  /// so that counts only if it is the given one, and while the body is running.
+  /// from the timed call. Anyone may use the legacy stream, so that counts only if it is the given
+  /// one, and while the body is running.
   [[nodiscard]] bool is_helpers(const logged_call& call) const {
     const auto is_awaited = [&](const logged_call& each) {
       return each.function->effect == effect::record && each.handle == call.handle;
@@ -370,6 +378,7 @@ class watch final : listener {
   /// Null outside a timed call.
   volatile std::uint64_t* gate_ = nullptr;
   std::uint64_t ticket_ = 0;
+  portable_random* pauses_ = nullptr;
   bool opened_gate_ = false;
   bool has_line_of_wait_ = false;
   call_log log_;

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <tare/detail/base/host_clock.hpp>
+#include <tare/detail/base/portable_random.hpp>
+
+namespace tare::detail {
+
+/// An engine that waits for another looks only once a period, counted from when it was last given
+/// work. A host that keeps its pace would find the same wait each time, of anything up to a period.
+/// This pause, on both sides of each copy and before the gate opens, gives every wait its turn.
+inline void random_pause(portable_random& random) noexcept {
+  constexpr std::size_t period_nanoseconds = 8192;
+  const double length = 1e-9 * static_cast<double>(random.below(period_nanoseconds));
+  for (const double end = host_now() + length; host_now() < end;) {
+  }
+}
+
+}  // namespace tare::detail
