@@ -178,6 +178,10 @@ class Rows(unittest.TestCase):
         ties = [run.all(f"lucky/k:1/variant:{name}")[0]["tare_tie"] for name in ("once", "best")]
         self.assertEqual(ties, [False, True])
 
+    def test_a_variant_that_loses_one_repetition_of_three_is_the_best(self):
+        run = Run("upset", "--benchmark_repetitions=3", "--benchmark_report_aggregates_only")
+        self.assertEqual(run.all("upset/k:1/variant:usual")[0]["tare_rank"], 1)
+
     def test_repetitions_of_a_variant_are_matched_by_its_name(self):
         run = Run("shuffled", "--benchmark_repetitions=2", "--benchmark_report_aggregates_only")
         for name, length in ("short", 10), ("long", 50):

@@ -61,6 +61,10 @@ TARE_SWEEP("shuffled", tare::integers("k", {1}), [calls = 0](State& state, std::
   tare::gbench::rank(state, all);
 });
 
+TARE_SWEEP("upset", tare::integers("k", {1}), [calls = 0](State& state, std::int64_t) mutable {
+  tare::gbench::rank(state, {{"usual", spinning(++calls == 2 ? 50 : 10)}, {"other", spinning(20)}});
+});
+
 TARE_SWEEP("lucky", tare::integers("k", {1}), [calls = 0](State& state, std::int64_t) mutable {
   tare::gbench::rank(state, {{"once", spinning(++calls == 2 ? 10 : 50)}, {"best", spinning(10)}});
 });

@@ -39,14 +39,17 @@ inline void take_variant(row_call& row, const row_call& own) {
   row.judged = own.judged;
 }
 
-/// The worst rank, and a tie if it tied in at least half of the repetitions.
+/// The middle rank, and a tie if it tied in at least half of the repetitions.
 inline void take_rank(row_call& row, const std::vector<const row_call*>& repetitions) {
+  std::vector<std::optional<std::size_t>> ranks;
   std::size_t ties = 0;
   for (const row_call* each : repetitions) {
-    row.rank = std::max(row.rank, each->rank);
+    ranks.push_back(each->rank);
     ties += each->ties ? 1 : 0;
     if (row.cannot_win.empty()) row.cannot_win = each->cannot_win;
   }
+  std::sort(ranks.begin(), ranks.end());
+  row.rank = ranks.at(ranks.size() / 2);
   row.ties = 2 * ties >= repetitions.size();
 }
 
