@@ -88,6 +88,29 @@ TEST_CASE_METHOD(slow_engines, "between two copies, a kernel and the second copy
   CHECK(us(r.median()) == near{length + 0.9 + gaps + 2 * copy_time().value, 0.5});
 }
 
+TEST_CASE_METHOD(slow_engines, "copies after a wait read the same if one call skips that wait") {
+  const auto skipping = [&](int skipped) {
+    int calls = 0;
+    const auto body = [&](cudaStream_t s) {
+      workload::spin(s, 5);
+      if (calls++ != skipped) TARE_CHECK(cudaStreamSynchronize(s));
+      for (int i = 0; i < 20; ++i) copy(s);
+    };
+    return us(tare::measure(body, with_samples(40)).median());
+  };
+  CHECK(skipping(5) == near{skipping(-1), 5});
+}
+
+TEST_CASE_METHOD(slow_engines, "many copies beside a kernel leave the host its time to stall") {
+  int calls = 0;
+  const auto body = [&](cudaStream_t s) {
+    workload::spin(s, 5);
+    for (int i = 0; i < 1000; ++i) copy(s);
+    if (calls++ == 5) sim::pass(8000);
+  };
+  CHECK(tare::measure(body, with_samples(10)).dropped_samples() == 0);
+}
+
 TEST_CASE_METHOD(slow_engines, "a kernel that joins a phase late doesn't inherit a copy's lead") {
   const tare::result r = tare::measure(
       [&](tare::iteration& it) {

@@ -86,7 +86,7 @@ class watch final : listener {
   void read_values() noexcept { reads_values_ = true; }
 
   /// Begins a timed call. A call of the body's that would wait writes `ticket` to `gate`. With
-  /// `pauses`, each of its copies comes between two of `random_pause`.
+  /// `pauses`, each copy that it queues behind the gate comes between two of `random_pause`.
   void begin_call(volatile std::uint64_t* gate, std::uint64_t ticket,
                   portable_random* pauses = nullptr) {
     const auto held = lock();
@@ -196,8 +196,8 @@ class watch final : listener {
     note(id, data, time, is_own_thread);
     if (!is_own_thread || !in_body_) return;
     const driver_call* function = function_of(id, data.function_name);
-    if (pauses_ != nullptr && function != nullptr && function->effect == effect::copy)
-      random_pause(*pauses_);
+    const bool is_copy = function != nullptr && function->effect == effect::copy;
+    if (is_copy && pauses_ != nullptr && !opened_gate_) random_pause(*pauses_);
     own_time_ += host_now() - time;
   }
 
