@@ -2,6 +2,7 @@
 
 // A verdict from both times: the GPU's, and the loop's.
 
+#include <tare/detail/judge/loops.hpp>
 #include <tare/detail/judge/sample_verdict.hpp>
 
 namespace tare::detail {
@@ -54,6 +55,8 @@ struct loop_judgement : judgement {
       if (interval.high < 1 || interval.low > 1 ||
           (one.loop && other.loop && limits.side(ratio) == verdict::same))
         verdict = limits.side(ratio);
+      if (is_clear() && !(ratio > 1 ? is_borne_out(other, one) : is_borne_out(one, other)))
+        leaning = std::exchange(verdict, verdict::unsure);
       return;
     }
     const bool is_proved = judge(ratios, risk / static_cast<double>(candidates), limits, *this);
@@ -80,9 +83,18 @@ struct loop_judgement : judgement {
     return verdict == verdict::faster || verdict == verdict::slower;
   }
 
+  /// For loops that didn't take turns. A host can keep half its pace for many milliseconds, so
+  /// where it has set that of the `slow` one, it must be slower in the samples too, which did take
+  /// turns.
+  static bool is_borne_out(const result_data& slow, const result_data& quick) noexcept {
+    return slow.chunks.empty() || !is_paced_by_host(slow.chunks) ||
+           slow.enqueue > apart * std::max(quick.enqueue, quick.median);
+  }
+
   /// More pairs would change nothing. That is never so of loops that didn't take turns.
   bool is_final = false;
-  /// The side on which the ratio of loops that took turns lies, proved or not.
+  /// The side on which the ratio lies, proved or not. That of loops that didn't take turns must be
+  /// `apart`.
   tare::verdict leaning = verdict::same;
 
   // A host's pace varies from one millisecond to the next, so only these differences count: one to

@@ -56,6 +56,12 @@ inline std::optional<double> loop_time(const std::vector<loop_chunk>& chunks) {
 /// The share by which the host's time for the same calls varies.
 inline constexpr double host_jitter = 0.1;
 
+/// Whether the GPU kept waiting for the host in the chunks, of which there must be some.
+inline bool is_paced_by_host(const std::vector<loop_chunk>& chunks) noexcept {
+  return mean_of(chunks, &loop_chunk::host) >
+         (1 - host_jitter) * mean_of(chunks, &loop_chunk::time);
+}
+
 /// The least that a call costs the host in a loop, given what the quicker samples cost the `host`.
 /// A call by itself finds the host's caches cold, which can double a short one.
 inline double least_in_a_loop(double host) noexcept {

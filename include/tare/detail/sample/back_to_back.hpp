@@ -40,8 +40,10 @@ class back_to_back {
   }
 
   /// Sizes the next `rounds` chunks, to take no more than `seconds` in all and to have no more than
-  /// `affordable` calls in flight. Returns false if there is no such size.
-  bool plan(loop_effort effort, std::size_t rounds, double seconds, double affordable) {
+  /// `affordable` calls in flight. If they can, they last `length` seconds each, or more. Returns
+  /// false if there is no such size.
+  bool plan(loop_effort effort, std::size_t rounds, double seconds, double length,
+            double affordable) {
     team& others = session_.team;
     const double each = pace();
     // A call ahead of the start event fills the queue and L2, unless both are nothing beside it.
@@ -70,8 +72,9 @@ class back_to_back {
                           others.reduce_max(std::min(calls_unseen(evidence_, each), most)))
                     : 0;
     loop_.watched.calls += static_cast<double>(to_watch_);
-    const double wanted =
-        others.reduce_max(calls_for_chunk(evidence_, each, effort, static_cast<double>(rounds)));
+    const double wanted = others.reduce_max(
+        std::max(calls_for_chunk(evidence_, each, effort, static_cast<double>(rounds)),
+                 std::floor(length / each)));
     size_ = static_cast<std::int64_t>(std::min(std::ceil(wanted / step) * step, most));
     if (std::exchange(loop_.is_stale, false)) loop_.chunks.clear();
     loop_.was_thorough = loop_.was_thorough || effort == loop_effort::thorough;

@@ -258,10 +258,15 @@ class sampling_loop final : extra_calls {
   void take_chunks(std::vector<loop_effort> efforts, double end) {
     double count = 0;
     double longest = 0;
+    // On a host whose pace varies, the usual short chunk differs from the usual long one.
+    double common_length = 0;
     for (const trial& each : trials_) {
       if (efforts[each.place()] == loop_effort::none) continue;
       ++count;
-      longest = std::max(longest, each.loop_pace());
+      const double pace = each.loop_pace();
+      longest = std::max(longest, pace);
+      if (!plan_.rule->races())
+        common_length = std::max(common_length, evidence_[each.place()].loop.span * pace);
     }
     const double share = session_.team.reduce_min(end - host_now()) / count;
     // Six rounds give a fair ratio, and three will do for a time.
@@ -271,7 +276,7 @@ class sampling_loop final : extra_calls {
     const std::size_t rounds = few ? 3 : 6;
     for (trial& each : trials_) {
       loop_effort& effort = efforts[each.place()];
-      if (effort != loop_effort::none && !each.plan_loop(effort, rounds, share))
+      if (effort != loop_effort::none && !each.plan_loop(effort, rounds, share, common_length))
         effort = loop_effort::none;
     }
     const auto for_each_chosen = [&](function_ref<double(trial&)> calls) {

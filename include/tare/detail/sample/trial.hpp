@@ -81,10 +81,10 @@ class trial {
   [[nodiscard]] double loop_pace() const { return loop_.pace(); }
 
   /// See `back_to_back::plan`.
-  bool plan_loop(loop_effort effort, std::size_t rounds, double seconds) {
+  bool plan_loop(loop_effort effort, std::size_t rounds, double seconds, double length) {
     loop_evidence& own = evidence_.loop;
     if (own.can_go_on()) {
-      own.is_out_of_time = !loop_.plan(effort, rounds, seconds, affordable_calls());
+      own.is_out_of_time = !loop_.plan(effort, rounds, seconds, length, affordable_calls());
       return !own.is_out_of_time;
     }
     own.was_thorough = true;
