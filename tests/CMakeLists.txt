@@ -72,7 +72,7 @@ set_target_properties(gpu_tests_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF) 
 # Each of these files is one test.
 set(simulated_files ${contracts} simulated/batches.cpp simulated/busy_bus.cpp simulated/clocks.cpp
   simulated/copies.cpp simulated/cycles.cpp
-  simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp simulated/machines.cpp
+  simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp simulated/hosts.cpp simulated/machines.cpp
   simulated/operand_faults.cpp simulated/other_cards.cpp simulated/races.cpp unit/energy_windows.cpp
   unit/limits.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
 set(gpu_files ${contracts} gpu/card.cpp gpu/debug_build.cu gpu/dependent.cpp gpu/energy.cpp gpu/kernels.cu gpu/libraries.cpp

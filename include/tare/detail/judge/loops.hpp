@@ -159,10 +159,14 @@ inline bool needs_more_chunks(const std::vector<loop_chunk>& all, const call_cos
 }
 
 /// The calls that each of the next `rounds` chunks should have.
-inline double calls_for_chunk(const evidence& body, double pace, loop_effort effort,
-                              double rounds) {
-  return std::max(
-      {chunk_length / pace, calls_unseen(body, pace, effort) / rounds, body.loop.span, 1.0});
+inline double calls_for_chunk(const evidence& body, const call_costs& alone, double pace,
+                              loop_effort effort, double rounds) {
+  // A framework's calls vary threefold on the host, so the mean of a few may be far off.
+  constexpr double calls_for_host = 20;
+  const double for_host =
+      alone.host > alone.gpu ? std::min(calls_for_host, std::floor(long_call_in_loop / pace)) : 0;
+  return std::max({chunk_length / pace, calls_unseen(body, pace, effort) / rounds, body.loop.span,
+                   for_host, 1.0});
 }
 
 /// Looks in the loop for slow calls that the samples lack. Slow chunks may be chance, so longer

@@ -73,7 +73,7 @@ class back_to_back {
                     : 0;
     loop_.watched.calls += static_cast<double>(to_watch_);
     const double wanted = others.reduce_max(
-        std::max(calls_for_chunk(evidence_, each, effort, static_cast<double>(rounds)),
+        std::max(calls_for_chunk(evidence_, costs(), each, effort, static_cast<double>(rounds)),
                  std::floor(length / each)));
     size_ = static_cast<std::int64_t>(std::min(std::ceil(wanted / step) * step, most));
     if (std::exchange(loop_.is_stale, false)) loop_.chunks.clear();

@@ -1,0 +1,58 @@
+// Loops and verdicts on a host whose pace varies.
+
+#include <cmath>
+#include <random>
+#include <tare/detail/judge/loop_verdict.hpp>
+
+#include "double/machine.hpp"
+#include "support/testing.hpp"
+
+using namespace testing;
+using tare::verdict;
+using tare::detail::result_access;
+
+GPU_TEST("calls that vary on the host get a loop of enough of them, and no host_bound") {
+  std::exponential_distribution<double> extra(1.0 / 20);
+  const auto body = [&](cudaStream_t s) {
+    sim::pass(28 + extra(sim::state().random));
+    workload::spin(s, 2);
+  };
+  constexpr int runs = 100;
+  double squares = 0;
+  for (int i = 0; i < runs; ++i) {
+    const tare::result r = tare::measure(body, with_samples(60));
+    CHECK_FALSE(r.has(tare::pitfall::host_bound));
+    squares += std::pow(us(r.loop().value()) - 50, 2);
+  }
+  // The mean of 60 such calls has a deviation of 2.6, and that of 15 one of 5.2.
+  CHECK(std::sqrt(squares / runs) < 3.3);
+}
+
+GPU_TEST("loops that didn't take turns give a verdict only if the samples bear it out") {
+  const auto measured = [](double in_samples, double later) {
+    int calls = 0;
+    const auto body = [&](cudaStream_t s) {
+      sim::pass(calls++ < 62 ? in_samples : later);
+      workload::spin(s, 5);
+    };
+    return tare::measure(body, with_samples(60));
+  };
+  const auto verdict_on = [](const tare::result& before, const tare::result& after) {
+    return tare::detail::weigh(before, after, {verdict::same, 1, {1, 1}, 0.01}).verdict;
+  };
+  const tare::result quick = measured(8, 8);
+  CHECK(verdict_on(quick, measured(8, 8)) == verdict::same);
+  CHECK(verdict_on(quick, measured(20, 20)) == verdict::slower);
+  CHECK(verdict_on(quick, measured(8, 20)) == verdict::unsure);
+  CHECK(verdict_on(measured(8, 20), quick) == verdict::unsure);
+}
+
+GPU_TEST("where one side's slow calls need long chunks, the other side's are as long") {
+  const tare::comparison c = tare::compare(slow_once_in(50, 20, 500), spinning(20));
+  const auto last_length = [](const tare::result& r) {
+    const tare::detail::loop_chunk& last = result_access::data(r).chunks.back();
+    return last.calls * last.time;
+  };
+  REQUIRE((c.baseline().loop() && c.candidate().loop()));
+  CHECK(last_length(c.candidate()) / last_length(c.baseline()) == near{1, 0.5});
+}
