@@ -13,11 +13,13 @@ constexpr double usual_error = 0.25;
 constexpr double worst_kernel_error = 1.5;
 /// About 0.1, on a kernel of milliseconds.
 constexpr double long_kernel_error_percent = 0.5;
-/// About 0.2 for memsets, pinned copies of up to 64 KiB and work on another stream.
+/// Mostly under 0.3 for memsets, pinned copies of up to 64 KiB and work on another stream.
 constexpr double other_work_error = 0.5;
-/// The trace's own timestamp adds 0.8 between a kernel and a copy, and a median of waits that are
-/// spread over 8 µs is good to about 0.5.
-constexpr double copy_beside_kernel_error = 1.5;
+/// A median of waits that are spread over 8 µs is good to about 0.5.
+constexpr double copy_beside_kernel_error = 1;
+/// What the trace's timestamps add around a copy: events read 2.6 more than a traced copy, and 1.3
+/// more than it untraced. Beside a kernel, up to all of that is in the trace's span.
+constexpr double tracing_a_copy = 1.3;
 /// 5 of tare's 95% intervals should miss, and the trace has an error of its own.
 constexpr double intervals_missing_percent = 10;
 /// Device memory while measuring, beside the flush's buffer of twice L2: a few pages.

@@ -20,7 +20,7 @@ TRACED_SLOWDOWN = 0.05
 # Records are summed as they come. Keeping those of ten million launches would take gigabytes.
 TRACE_MEMORY_MIB = 200
 
-# frameworks: the median difference from torch.profiler on single kernels, in µs: 0.20 to 0.25.
+# frameworks: the median difference from torch.profiler on single kernels, in µs: 0.17 to 0.25.
 PYTORCH_ERROR = 0.4
 # The time of an autotuner's pick over that with Triton's timer. The best few are about 1% apart.
 PICK_RATIO = 1.03

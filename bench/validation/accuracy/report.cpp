@@ -210,6 +210,9 @@ bool meets_claims(const results& processes) {
   };
   const auto own = [](const row& one) { return error_of(one, by_tare); };
   const auto percent = [&](const row& one) { return 100 * own(one) / one.time[by_cupti]; };
+  const auto not_from_tracing = [&](const row& one) {
+    return own(one) - std::clamp(own(one), -claims::tracing_a_copy, 0.0);
+  };
   const auto compared = [](const row& one) { return one.compared - one.time[by_cupti]; };
   std::printf("\n%-66s%8s%8s\n", "Differences from CUPTI, as medians over the processes", "figure",
               "bound");
@@ -231,7 +234,8 @@ bool meets_claims(const results& processes) {
                 claims::other_work_error),
       is_within("The same in a comparison", worst_row(processes, {group::copy}, compared),
                 claims::other_work_error),
-      is_within("The same beside a kernel", worst_row(processes, {group::mixed}, own),
+      is_within("The same beside a kernel, beyond what tracing adds",
+                worst_row(processes, {group::mixed}, not_from_tracing),
                 claims::copy_beside_kernel_error),
       is_within("Intervals of kernels under 200 us that miss CUPTI's time, %",
                 {percent_of_intervals_missing(processes)}, claims::intervals_missing_percent),
