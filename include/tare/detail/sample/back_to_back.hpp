@@ -46,11 +46,12 @@ class back_to_back {
             double affordable) {
     team& others = session_.team;
     const double each = pace();
+    const call_costs alone = costs();
     // A call ahead of the start event fills the queue and L2, unless both are nothing beside it.
     constexpr double negligible = 0.01;
     strays_ = evidence_.phases.front().has_strays() || evidence_.phases.front().all_streams;
     const bool leads_in =
-        others.reduce_or(strays_ || each < long_call_in_loop || costs().host > negligible * each);
+        others.reduce_or(strays_ || each < long_call_in_loop || alone.host > negligible * each);
     least_lead_in_ = leads_in || batch_.least_calls() > 1 ? batch_.least_calls() : 0;
     const distribution gross(evidence_.phases.front().gross());
     const bool differ =
@@ -73,7 +74,7 @@ class back_to_back {
                     : 0;
     loop_.watched.calls += static_cast<double>(to_watch_);
     const double wanted = others.reduce_max(
-        std::max(calls_for_chunk(evidence_, costs(), each, effort, static_cast<double>(rounds)),
+        std::max(calls_for_chunk(evidence_, alone, each, effort, static_cast<double>(rounds)),
                  std::floor(length / each)));
     size_ = static_cast<std::int64_t>(std::min(std::ceil(wanted / step) * step, most));
     if (std::exchange(loop_.is_stale, false)) loop_.chunks.clear();

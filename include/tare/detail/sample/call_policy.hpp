@@ -59,7 +59,8 @@ struct call_policy {
     how.timeout = gate.timeout(after_many_timeouts);
     if (gate.gated()) how.starts = recipe.starts;
     how.varies_pauses = gate.gated() && recipe.changes_engine;
-    if (how.varies_pauses) how.timeout += 2 * engine_period * static_cast<double>(most_operations);
+    if (how.varies_pauses)
+      how.timeout += 2 * engine_period * static_cast<double>(recipe.most_operations);
     return how;
   }
 
@@ -68,9 +69,9 @@ struct call_policy {
     gate.expect(read.slowest_host);
     warm_up_time = read.facts ? read.time : std::max(read.time, read.all_streams);
     if (read.facts) warm_up_facts = *read.facts;
-    most_operations = warm_up_facts.operations;
     recipe = {read.waited};
-    if (seen != nullptr) recipe = {read.waited, seen->facts.changes_engine, starts_of(*seen)};
+    if (seen != nullptr)
+      recipe = {read.waited, seen->facts.changes_engine, starts_of(*seen), seen->facts.operations};
     // In so long a call the host's latency hardly matters, so the check needs no gate.
     constexpr double times_the_host = 200;
     if (read.time > preemption + times_the_host * read.host &&
@@ -84,7 +85,6 @@ struct call_policy {
     if (read.gated) gate.passed();
     bool suited = !read.timed_out && (read.waited || !recipe.waits);
     recipe.waits = recipe.waits && read.waited;
-    if (read.facts) most_operations = std::max(most_operations, read.facts->operations);
     if (seen != nullptr) suited = adapt(recipe, *seen) && suited;
     return suited;
   }
@@ -94,8 +94,6 @@ struct call_policy {
   detail::recipe recipe{};
   double warm_up_time = 0;
   call_facts warm_up_facts{};
-  /// Of one timed call, which may be a batch.
-  std::size_t most_operations = 0;
 };
 
 }  // namespace tare::detail

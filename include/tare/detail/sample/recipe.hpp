@@ -47,6 +47,8 @@ struct recipe {
   bool changes_engine = false;
   /// The streams that get a start event, each with its opening. The given one has one in any case.
   std::vector<branch> starts{};
+  /// Of one timed call, which may be a batch.
+  std::size_t most_operations = 0;
 };
 
 /// The copy engine that runs it, or else `launch`.
@@ -155,6 +157,7 @@ inline bool adapt(recipe& known, const outline& seen) {
   }
   known.starts = std::move(starts);
   known.changes_engine = known.changes_engine || seen.facts.changes_engine;
+  known.most_operations = std::max(known.most_operations, seen.facts.operations);
   return suited;
 }
 

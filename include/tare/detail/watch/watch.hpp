@@ -193,17 +193,17 @@ class watch final : listener {
 
   void on_call(unsigned id, const callback_data& data, double time) noexcept override {
     const bool is_own_thread = std::this_thread::get_id() == thread_;
-    note(id, data, time, is_own_thread);
-    if (!is_own_thread || !in_body_) return;
     const driver_call* function = function_of(id, data.function_name);
+    note(function, data, time, is_own_thread);
+    if (!is_own_thread || !in_body_) return;
     const bool is_copy = function != nullptr && function->effect == effect::copy;
     if (is_copy && pauses_ != nullptr && !opened_gate_) random_pause(*pauses_);
     own_time_ += host_now() - time;
   }
 
-  void note(unsigned id, const callback_data& data, double time, bool is_own_thread) {
+  void note(const driver_call* function, const callback_data& data, double time,
+            bool is_own_thread) {
     if (is_own_thread) heard_ = true;
-    const driver_call* function = function_of(id, data.function_name);
     if (function == nullptr) return;
     const bool has_run = data.site != 0;
     if (is_own_thread && !has_run) entered_ = time;
