@@ -56,3 +56,21 @@ GPU_TEST("where one side's slow calls need long chunks, the other side's are as 
   REQUIRE((c.baseline().loop() && c.candidate().loop()));
   CHECK(last_length(c.candidate()) / last_length(c.baseline()) == near{1, 0.5});
 }
+
+GPU_TEST("a host's changing pace is not taken for slow calls, and hides no work") {
+  // As on a shared machine: a sibling thread that comes and goes, and a load with a period.
+  std::mt19937 random(1);
+  double change = 0;
+  bool has_sibling = false;
+  const auto with_extra = [&](double extra) {
+    return [&, extra](cudaStream_t s) {
+      for (; change < sim::now(); has_sibling = !has_sibling)
+        change = std::max(change, sim::now() - 1e6) + std::exponential_distribution(1e-5)(random);
+      const bool is_loaded = std::fmod(sim::now(), 30e3) < 15e3;
+      sim::pass(extra + 800 * (has_sibling ? 1.4 : 1) * (is_loaded ? 1.2 : 1));
+      workload::spin(s, 100);
+    };
+  };
+  for (int i = 0; i < 40; ++i)
+    CHECK(tare::compare(with_extra(0), with_extra(280)).verdict() == verdict::slower);
+}

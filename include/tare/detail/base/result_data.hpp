@@ -51,6 +51,8 @@ struct loop_chunk {
   double host = 0;
   /// The system took the thread off its core meanwhile.
   bool preempted = false;
+  /// `host` without the body's slow calls.
+  double steady_host = 0;
 };
 
 /// Times are in seconds, for one call.

@@ -61,7 +61,10 @@ struct loop_judgement : judgement {
     }
     const bool is_proved = judge(ratios, risk / static_cast<double>(candidates), limits, *this);
     const tare::verdict side = limits.side(ratio);
-    is_final = is_proved || (!decides && side == verdict::same);
+    // A few pairs can fall in step with the host's pace. The samples took turns call by call.
+    const bool hosts_differ = (is_paced_by_host(one.chunks) || is_paced_by_host(other.chunks)) &&
+                              std::abs(other.enqueue - one.enqueue) > smallest_effect * time;
+    is_final = is_proved || (!decides && side == verdict::same && !hosts_differ);
     // If time runs out first, a few pairs will do that are all far apart.
     constexpr std::size_t a_few = 3;
     const distribution all(ratios);

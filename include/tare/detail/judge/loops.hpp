@@ -15,6 +15,19 @@ enum class loop_effort {
   thorough,
 };
 
+/// What a call costs the host at the pace that it has just now, from the time of a call in each of
+/// some `laps` in a row; 0 from a single lap. A host keeps a pace for milliseconds, at down to half
+/// its best. A lap that is slower than that, or than both of its neighbours, has a slow call.
+inline double steady_host(const std::vector<double>& laps) noexcept {
+  double sum = 0;
+  const double slowest_pace = 2 * *std::min_element(laps.begin(), laps.end());
+  for (std::size_t i = 0; i < laps.size(); ++i) {
+    const double beside = std::max(i > 0 ? laps[i - 1] : 0, i + 1 < laps.size() ? laps[i + 1] : 0);
+    sum += std::min({laps[i], beside, slowest_pace});
+  }
+  return sum / static_cast<double>(laps.size());
+}
+
 /// The chunks in which the thread kept its core; all of them if there are none.
 inline std::vector<loop_chunk> undisturbed(const std::vector<loop_chunk>& chunks) {
   std::vector<loop_chunk> kept;
@@ -169,8 +182,8 @@ inline double calls_for_chunk(const evidence& body, const call_costs& alone, dou
                    for_host, 1.0});
 }
 
-/// Looks in the loop for slow calls that the samples lack. Slow chunks may be chance, so longer
-/// ones are taken first.
+/// Looks in the loop for slow calls that the samples lack, once the host's own pace is taken out of
+/// each chunk. Slow chunks may be chance, so longer ones are taken first.
 inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
   loop_evidence& loop = body.loop;
   std::vector<loop_chunk> chunks = undisturbed(loop.chunks);
@@ -188,8 +201,14 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
   const auto usual_number = static_cast<double>(precision_goal::calls_to_search(alone.gpu));
   if (loop.logs_differ) want_samples(several * usual_number);
 
+  const auto without_host = [&](loop_chunk each) {
+    each.time -= std::clamp(each.steady_host - alone.gpu, 0.0, each.time);
+    return each;
+  };
+  for (loop_chunk& each : chunks) each = without_host(each);
+  const double pace = mean_of(chunks, &loop_chunk::time);
   if (const double earlier = std::exchange(loop.usual, 0); earlier > 0) {
-    if (alone.pace > earlier + margin) {
+    if (pace > earlier + margin) {
       loop.is_stale = distribution(times_of(chunks)).quantile(0) <= earlier + margin;
       if (!loop.is_stale) return want_samples(std::max(several * loop.span, usual_number));
       loop.span *= 2;  // until every chunk has some
@@ -199,8 +218,9 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
     loop.span = 0;
   }
   const double usual = distribution(times_of(chunks)).enclosure((chunks.size() + 3) / 4).first;
-  if (loop.watched.time > 0) chunks.push_back(std::exchange(loop.watched, {0, loop.watched.calls}));
-  if (std::max(alone.pace, mean_of(chunks, &loop_chunk::time)) > usual + margin) {
+  if (loop.watched.time > 0)
+    chunks.push_back(without_host(std::exchange(loop.watched, {0, loop.watched.calls})));
+  if (std::max(pace, mean_of(chunks, &loop_chunk::time)) > usual + margin) {
     const auto slow = static_cast<double>(outside(times_of(chunks), 0, usual + margin).size());
     loop.span = 2 * calls_in(chunks) / (slow + 1);
     loop.usual = usual;

@@ -99,8 +99,9 @@ class back_to_back {
     kept_values kept;
     const long before = preemptions();
     const double watching_before = session_.timer.watch().own_time();
+    double steady = 0;
     const reading read =
-        session_.timer.time([&](cudaStream_t on) { batch_.repeat(on, kept, calls); }, {},
+        session_.timer.time([&](cudaStream_t on) { steady = repeat_in_laps(on, kept, calls); }, {},
                             "the timed call", session_.team);
     const phase_evidence& phase = evidence_.phases.front();
     const call_facts facts = read.facts.value_or(call_facts{});
@@ -115,6 +116,8 @@ class back_to_back {
         2 * (session_.timer.watch().own_time() - watching_before) + costs().host + host_latency;
     const double time = preemptions() == before ? std::max(read.time - extra, 0.0) : 0;
     loop_.watched.time = session_.team.reduce_max(time / static_cast<double>(calls));
+    loop_.watched.steady_host =
+        session_.team.reduce_max(steady - extra / static_cast<double>(calls));
     return read.time;
   }
 
@@ -131,22 +134,39 @@ class back_to_back {
     if (lead_in_ > 0) how.lead_in.emplace(lead_in);
     const long before = preemptions();
     long after = before;
+    double steady = 0;
     const auto all_calls = [&](cudaStream_t on) {
-      batch_.repeat(on, kept, calls - lead_in_);
+      steady = repeat_in_laps(on, kept, calls - lead_in_);
       after = preemptions();
     };
     const reading read = session_.timer.time(all_calls, how, "the timed call", session_.team);
     std::array shared{(strays_ ? std::max(read.time, read.all_streams) : read.time) -
                           session_.overhead.early().empty,
-                      after != before ? 1.0 : 0.0};
+                      after != before ? 1.0 : 0.0, steady};
     session_.team.reduce_max_each({shared.data(), shared.size()});
     const auto count = static_cast<double>(calls - lead_in_);
-    loop_.chunks.push_back(
-        {round, count, std::max(shared[0], 0.0) / count, read.slowest_host / count, shared[1] > 0});
+    loop_.chunks.push_back({round, count, std::max(shared[0], 0.0) / count,
+                            read.slowest_host / count, shared[1] > 0, shared[2]});
     return read.time;
   }
 
  private:
+  /// Makes the calls, and returns their `steady_host`.
+  double repeat_in_laps(cudaStream_t on, kept_values& kept, std::int64_t calls) {
+    constexpr std::int64_t most = 16;
+    const std::int64_t units = calls / batch_.least_calls();
+    const std::int64_t count = std::min(units, most);
+    laps_.clear();
+    double began = host_now();
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::int64_t part = (units + i) / count * batch_.least_calls();
+      batch_.repeat(on, kept, part);
+      const double now = host_now();
+      laps_.push_back((now - std::exchange(began, now)) / static_cast<double>(part));
+    }
+    return steady_host(laps_);
+  }
+
   void review_chunks() {
     if (session_.settings.mode == mode::graph) return;  // its replays are all alike
     const slow_calls slow(evidence_);
@@ -181,6 +201,7 @@ class back_to_back {
   std::int64_t least_lead_in_ = 0;
   std::int64_t lead_in_ = 0;
   std::int64_t to_watch_ = 0;
+  std::vector<double> laps_;
   portable_random random_;
   bool strays_ = false;
   /// The latest iteration, and the samples that were wanted, at the last review.
