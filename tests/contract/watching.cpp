@@ -304,12 +304,6 @@ GPU_TEST("work that escapes a capture is named at once, however little it is") {
   CHECK(indices == std::vector<std::int64_t>{0, 1, 2, 3});
 }
 
-GPU_TEST("a kernel that only reads has no write-back") {
-  const tare::device_buffer<char> data(4 * MiB);
-  for (int i = 0; i < 30; ++i)
-    CHECK(us(tare::measure(reading_all(data), with_samples(12)).write_back().value()) == 0);
-}
-
 GPU_TEST("unwatched, a time is right, and degraded says why and what isn't seen") {
   const tare::result r =
       tare::measure(spinning(20), unwatched({GENERATE(mode::cold, mode::hot, mode::graph)}));

@@ -231,6 +231,17 @@ GPU_TEST("the write-back of a call's stores is reported and counted") {
   CHECK(us(read.write_back().value()) < 0.5);
   CHECK(to_string(read).find("write back") == std::string::npos);
   CHECK_FALSE(tare::measure(writing, {mode::hot}).write_back().has_value());
+
+  const tare::result in_turns = tare::measure([&](tare::iteration& it) {
+    for (const int turn : {0, 1}) it.index() % 2 == turn ? it.time(writing) : it.time(spinning(5));
+  });
+  CHECK(in_turns.write_back().value() > wrote.write_back().value() / 2);
+}
+
+GPU_TEST("a kernel that only reads has no write-back") {
+  const tare::device_buffer<char> data(4 * MiB);
+  for (int i = 0; i < 30; ++i)
+    CHECK(us(tare::measure(reading_all(data), with_samples(12)).write_back().value()) == 0);
 }
 
 GPU_TEST("a winner as quick as an empty kernel is flagged, unless it is checked") {

@@ -150,7 +150,10 @@ task read_clock(device& on, std::uint64_t* report, double length) {
 
 task flush(device& on, std::size_t bytes) {
   return [&on, bytes](double start) {
-    const double length = 35 + static_cast<double>(std::exchange(on.dirty, 0)) / on.memory_rate();
+    const bool stalls =
+        on.stalled_flushes > 0 && std::bernoulli_distribution(on.stalled_flushes)(state().random);
+    const double length = 35 + (stalls ? 1.4 : 0) +
+                          static_cast<double>(std::exchange(on.dirty, 0)) / on.memory_rate();
     ++state().flushes;
     on.bytes_read += bytes;
     on.flush_ends = start + length;

@@ -132,6 +132,8 @@ struct device : card {
   std::size_t dirty = 0;
   /// A launch that is queued before this is slower, as the flush evicts what was prepared for it.
   double flush_ends = 0;
+  /// The share of flushes that meet a stall of the memory.
+  double stalled_flushes = 0;
 
   /// Recent work that draws power; the clock falls while there is much of it.
   double heat = 0;

@@ -88,6 +88,7 @@ void prepare() {
   if (std::getenv("DOUBLE_NOISE") == nullptr) return;
   // As on a shared machine: every event jitters, and one in fifty is late for traffic on the bus.
   sim::device& card = sim::state().devices[0];
+  card.stalled_flushes = 0.3;
   card.bus_delay = card.event_delay = [] {
     std::mt19937& random = sim::state().random;
     const double jitter = std::uniform_real_distribution(0.0, 0.06)(random);

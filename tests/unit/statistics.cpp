@@ -196,3 +196,22 @@ TEST_CASE("samples that fall in two clusters at random don't pass for regular") 
   for (std::size_t i = 0; i < regular.size(); i += 4) regular[i] = 16.4;
   CHECK(is_uneven(regular));
 }
+
+TEST_CASE("stalls of the memory make no write-back, and hide no clear one") {
+  std::mt19937 random(1);
+  std::normal_distribution<double> usual(32.4e-6, 0.2e-6);  // as on an H200
+  std::bernoulli_distribution stalls(0.3);
+  const auto flush = [&] { return usual(random) + (stalls(random) ? 1.4e-6 : 0); };
+  const auto misses_in = [&](int runs, double truth) {
+    int misses = 0;
+    for (int i = 0; i < runs; ++i) {
+      std::vector<flush_times> seen;
+      while (seen.size() < 2 || write_back_readings(seen).are_too_few())
+        seen.push_back({truth + flush(), flush(), 1});
+      misses += std::abs(write_back_readings(seen).figure() - truth) > truth / 2 ? 1 : 0;
+    }
+    return misses;
+  };
+  CHECK(misses_in(20'000, 0) <= 1);
+  CHECK(misses_in(1000, 5e-6) == 0);
+}

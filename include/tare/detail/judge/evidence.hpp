@@ -29,7 +29,7 @@ struct sample {
   double untraced = 0;
   /// The same for an ungated call, whose events also show the host's time.
   double untraced_or_host = 0;
-  std::optional<double> write_back{};
+  flush_times flushes{};
   work amount{};
 };
 
@@ -110,23 +110,18 @@ struct phase_evidence {
 
   [[nodiscard]] std::vector<double> gross() const { return column(&sample::timed); }
 
-  [[nodiscard]] std::vector<double> write_backs() const {
-    std::vector<double> seen;
-    for (const sample& each : samples) {
-      if (each.write_back) seen.push_back(*each.write_back);
+  /// Those of the first `count` samples.
+  [[nodiscard]] std::vector<flush_times> flushes(std::size_t count) const {
+    std::vector<flush_times> seen;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (samples[i].flushes.calls > 0) seen.push_back(samples[i].flushes);
     }
     return seen;
   }
 
-  /// 0 unless it stands out from the noise of the flushes, which is about 0.8 µs a reading.
   [[nodiscard]] std::optional<double> write_back() const {
-    const std::vector<double> seen = write_backs();
-    if (seen.empty()) return std::nullopt;
-    const distribution all(seen);
-    constexpr double four_deviations = 3e-6;
-    const double least =
-        std::max(least_write_back, four_deviations / std::sqrt(static_cast<double>(seen.size())));
-    return all.median_interval().first > 0 && all.midmean() >= least ? all.midmean() : 0;
+    const std::vector<flush_times> seen = flushes(samples.size());
+    return seen.empty() ? std::nullopt : std::optional(write_back_readings(seen).figure());
   }
 
   /// The places of the samples whose `field` is `value`.

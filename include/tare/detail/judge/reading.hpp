@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tare/detail/judge/statistics.hpp>
+#include <tare/detail/judge/write_back.hpp>
 #include <tare/operation.hpp>
 
 namespace tare::detail {
@@ -64,7 +65,7 @@ struct reading {
   /// A thread that isn't the body's was in the driver meanwhile, and may have held it up.
   bool met_other_thread = false;
   /// From `event_timer::time_write_back`, after some calls in cold mode.
-  std::optional<double> write_back;
+  flush_times flushes;
 };
 
 /// Traffic on the PCIe bus commonly delays an event by up to this many seconds.

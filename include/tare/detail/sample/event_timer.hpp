@@ -161,9 +161,8 @@ class event_timer {
     return read;
   }
 
-  /// The seconds that it takes to write out what the last call's stores left in L2: by how much
-  /// longer a flush takes now than right after another. Empty if the gate timed out.
-  std::optional<double> time_write_back() {
+  /// Flushes L2 of the last call's stores, and then again. Empty if the gate timed out.
+  flush_times time_write_back() {
     const auto flush = [this] {
       return time([this](cudaStream_t) { flush_->enqueue_read(); }, for_own_work(preemption),
                   "tare's L2 flush");
@@ -172,7 +171,7 @@ class event_timer {
     const reading dirty = flush();
     const reading clean = flush();
     l2_is_empty_ = true;
-    return dirty.gated && clean.gated ? std::optional(dirty.time - clean.time) : std::nullopt;
+    return dirty.gated && clean.gated ? flush_times{dirty.time, clean.time, 1} : flush_times{};
   }
 
   /// Reads the clock of the idle GPU for `length` seconds.

@@ -209,7 +209,7 @@ class iteration_runner final : public iteration_services {
     if (session_.settings.mode == mode::cold && aim == purpose::sample && is_sampling() &&
         !now_.is_quick && !read.timed_out && !session_.launches_block &&
         lacks_write_back(calls.phase, now_.index))
-      read.write_back = session_.timer.time_write_back();
+      read.flushes = session_.timer.time_write_back();
 
     now_.use.busy += how.all_streams ? std::max(read.time, read.all_streams) : read.time;
     if (now_.use.clock == 0 || (read.clock > 0 && read.clock < now_.use.clock))

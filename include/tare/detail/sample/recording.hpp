@@ -78,7 +78,9 @@ inline void add_to_sample(phase_evidence& phase, std::int64_t iteration, const r
   const bool is_logged = read.facts && read.facts->operations > 0;
   if (read.gated && (is_logged ? read.launches : !known.is_less_than_a_kernel(time)))
     taken.kernel_calls += 1;
-  if (read.write_back) taken.write_back = taken.write_back.value_or(0) + *read.write_back;
+  taken.flushes.dirty += read.flushes.dirty;
+  taken.flushes.clean += read.flushes.clean;
+  taken.flushes.calls += read.flushes.calls;
   taken.amount = sum_of(taken.amount, amount);
   phase.all_streams = phase.all_streams || all_streams;
   if (read.facts) add_facts(phase, *read.facts);
@@ -93,19 +95,13 @@ inline void discard_samples(evidence& body) {
   }
 }
 
-/// Timing the write-back takes two flushes, so only the first samples have it: until they show too
-/// little to report, or enough to stand out.
+/// Only the first samples have their write-back timed, and then in all of their calls.
 inline bool lacks_write_back(const phase_evidence& phase, std::int64_t iteration) {
-  constexpr std::size_t fewest = 2;
-  constexpr std::size_t for_a_figure = 4;
-  constexpr std::size_t most = 12;
-  constexpr double some = 0.7e-6;
   const bool begun = !phase.samples.empty() && phase.samples.back().iteration == iteration;
   const std::size_t taken = phase.samples.size() - (begun ? 1 : 0);
-  if (taken < fewest || taken >= most) return taken < fewest;
-  const std::vector<double> so_far = phase.write_backs();
-  return phase.samples[taken - 1].write_back && distribution(so_far).median() > some &&
-         (taken < for_a_figure || phase.write_back() == 0);
+  if (taken < 2) return true;
+  return phase.samples[taken - 1].flushes.calls > 0 &&
+         write_back_readings(phase.flushes(taken)).are_too_few();
 }
 
 }  // namespace tare::detail
