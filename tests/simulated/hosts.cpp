@@ -74,3 +74,14 @@ GPU_TEST("a host's changing pace is not taken for slow calls, and hides no work"
   for (int i = 0; i < 40; ++i)
     CHECK(tare::compare(with_extra(0), with_extra(280)).verdict() == verdict::slower);
 }
+
+GPU_TEST("a body's own runs of slow calls are not taken for the host's pace") {
+  const auto with_extra = [](double extra) {
+    return [extra, calls = 0](cudaStream_t s) mutable {
+      sim::pass(40 + (++calls % 60 >= 40 ? extra : 0));
+      workload::spin(s, 5);
+    };
+  };
+  for (int i = 0; i < 5; ++i)
+    CHECK(tare::compare(with_extra(0), with_extra(36)).verdict() == verdict::slower);
+}

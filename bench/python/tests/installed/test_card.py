@@ -261,8 +261,12 @@ def small_model():
 
 def test_a_model_that_the_host_holds_back_says_so_and_loses_to_its_graph():
     model, x = small_model()
-    eager = tare.measure(lambda: model(x))
-    assert eager.loop == pytest.approx(in_a_long_loop(lambda: model(x), 30), rel=0.15)
+    # A shared host changes its pace by half within a second, so each has a loop right after it.
+    ratios = []
+    for _ in range(9):
+        eager = tare.measure(lambda: model(x))
+        ratios.append(eager.loop / in_a_long_loop(lambda: model(x), 10))
+    assert sorted(ratios)[4] == pytest.approx(1, rel=0.15)
     assert "host_bound" in str(eager)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):

@@ -51,8 +51,8 @@ struct loop_chunk {
   double host = 0;
   /// The system took the thread off its core meanwhile.
   bool preempted = false;
-  /// `host` without the body's slow calls.
-  double steady_host = 0;
+  /// The least that any of them cost the host; 0 if there is only one.
+  double quickest_call = 0;
 };
 
 /// Times are in seconds, for one call.

@@ -15,19 +15,6 @@ enum class loop_effort {
   thorough,
 };
 
-/// What a call costs the host at the pace that it has just now, from the time of a call in each of
-/// some `laps` in a row; 0 from a single lap. A host keeps a pace for milliseconds, at down to half
-/// its best. A lap that is slower than that, or than both of its neighbours, has a slow call.
-inline double steady_host(const std::vector<double>& laps) noexcept {
-  double sum = 0;
-  const double slowest_pace = 2 * *std::min_element(laps.begin(), laps.end());
-  for (std::size_t i = 0; i < laps.size(); ++i) {
-    const double beside = std::max(i > 0 ? laps[i - 1] : 0, i + 1 < laps.size() ? laps[i + 1] : 0);
-    sum += std::min({laps[i], beside, slowest_pace});
-  }
-  return sum / static_cast<double>(laps.size());
-}
-
 /// The chunks in which the thread kept its core; all of them if there are none.
 inline std::vector<loop_chunk> undisturbed(const std::vector<loop_chunk>& chunks) {
   std::vector<loop_chunk> kept;
@@ -182,8 +169,18 @@ inline double calls_for_chunk(const evidence& body, const call_costs& alone, dou
                    for_host, 1.0});
 }
 
-/// Looks in the loop for slow calls that the samples lack, once the host's own pace is taken out of
-/// each chunk. Slow chunks may be chance, so longer ones are taken first.
+/// The chunks as they would be had the host kept the pace at which a call takes the `usual` time. A
+/// host can stay at down to half its pace for whole chunks, whereas a body's slow calls have
+/// quick ones among them.
+inline std::vector<loop_chunk> at_pace(double usual, std::vector<loop_chunk> chunks) {
+  for (loop_chunk& each : chunks) {
+    if (each.quickest_call < 2 * usual) each.time -= std::max(each.quickest_call - usual, 0.0);
+  }
+  return chunks;
+}
+
+/// Looks in the loop for slow calls that the samples lack. Slow chunks may be chance, so longer
+/// ones are taken first.
 inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
   loop_evidence& loop = body.loop;
   std::vector<loop_chunk> chunks = undisturbed(loop.chunks);
@@ -201,15 +198,10 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
   const auto usual_number = static_cast<double>(precision_goal::calls_to_search(alone.gpu));
   if (loop.logs_differ) want_samples(several * usual_number);
 
-  const auto without_host = [&](loop_chunk each) {
-    each.time -= std::clamp(each.steady_host - alone.gpu, 0.0, each.time);
-    return each;
-  };
-  for (loop_chunk& each : chunks) each = without_host(each);
-  const double pace = mean_of(chunks, &loop_chunk::time);
   if (const double earlier = std::exchange(loop.usual, 0); earlier > 0) {
-    if (pace > earlier + margin) {
-      loop.is_stale = distribution(times_of(chunks)).quantile(0) <= earlier + margin;
+    const std::vector<loop_chunk> own = at_pace(earlier, chunks);
+    if (mean_of(own, &loop_chunk::time) > earlier + margin) {
+      loop.is_stale = distribution(times_of(own)).quantile(0) <= earlier + margin;
       if (!loop.is_stale) return want_samples(std::max(several * loop.span, usual_number));
       loop.span *= 2;  // until every chunk has some
       loop.usual = earlier;
@@ -218,8 +210,9 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
     loop.span = 0;
   }
   const double usual = distribution(times_of(chunks)).enclosure((chunks.size() + 3) / 4).first;
-  if (loop.watched.time > 0)
-    chunks.push_back(without_host(std::exchange(loop.watched, {0, loop.watched.calls})));
+  const double pace = mean_of(at_pace(usual, chunks), &loop_chunk::time);
+  if (loop.watched.time > 0) chunks.push_back(std::exchange(loop.watched, {0, loop.watched.calls}));
+  chunks = at_pace(usual, chunks);
   if (std::max(pace, mean_of(chunks, &loop_chunk::time)) > usual + margin) {
     const auto slow = static_cast<double>(outside(times_of(chunks), 0, usual + margin).size());
     loop.span = 2 * calls_in(chunks) / (slow + 1);

@@ -99,9 +99,9 @@ class back_to_back {
     kept_values kept;
     const long before = preemptions();
     const double watching_before = session_.timer.watch().own_time();
-    double steady = 0;
+    double quickest = 0;
     const reading read =
-        session_.timer.time([&](cudaStream_t on) { steady = repeat_in_laps(on, kept, calls); }, {},
+        session_.timer.time([&](cudaStream_t on) { quickest = repeat(on, kept, calls); }, {},
                             "the timed call", session_.team);
     const phase_evidence& phase = evidence_.phases.front();
     const call_facts facts = read.facts.value_or(call_facts{});
@@ -116,8 +116,8 @@ class back_to_back {
         2 * (session_.timer.watch().own_time() - watching_before) + costs().host + host_latency;
     const double time = preemptions() == before ? std::max(read.time - extra, 0.0) : 0;
     loop_.watched.time = session_.team.reduce_max(time / static_cast<double>(calls));
-    loop_.watched.steady_host =
-        session_.team.reduce_max(steady - extra / static_cast<double>(calls));
+    loop_.watched.quickest_call =
+        session_.team.reduce_max(quickest - extra / static_cast<double>(calls));
     return read.time;
   }
 
@@ -134,15 +134,15 @@ class back_to_back {
     if (lead_in_ > 0) how.lead_in.emplace(lead_in);
     const long before = preemptions();
     long after = before;
-    double steady = 0;
+    double quickest = 0;
     const auto all_calls = [&](cudaStream_t on) {
-      steady = repeat_in_laps(on, kept, calls - lead_in_);
+      quickest = repeat(on, kept, calls - lead_in_);
       after = preemptions();
     };
     const reading read = session_.timer.time(all_calls, how, "the timed call", session_.team);
     std::array shared{(strays_ ? std::max(read.time, read.all_streams) : read.time) -
                           session_.overhead.early().empty,
-                      after != before ? 1.0 : 0.0, steady};
+                      after != before ? 1.0 : 0.0, quickest};
     session_.team.reduce_max_each({shared.data(), shared.size()});
     const auto count = static_cast<double>(calls - lead_in_);
     loop_.chunks.push_back({round, count, std::max(shared[0], 0.0) / count,
@@ -151,20 +151,17 @@ class back_to_back {
   }
 
  private:
-  /// Makes the calls, and returns their `steady_host`.
-  double repeat_in_laps(cudaStream_t on, kept_values& kept, std::int64_t calls) {
-    constexpr std::int64_t most = 16;
-    const std::int64_t units = calls / batch_.least_calls();
-    const std::int64_t count = std::min(units, most);
-    laps_.clear();
+  /// Makes the calls, and returns their `loop_chunk::quickest_call`.
+  double repeat(cudaStream_t on, kept_values& kept, std::int64_t calls) {
+    const std::int64_t at_once = batch_.least_calls();
+    double quickest = HUGE_VAL;
     double began = host_now();
-    for (std::int64_t i = 0; i < count; ++i) {
-      const std::int64_t part = (units + i) / count * batch_.least_calls();
-      batch_.repeat(on, kept, part);
+    for (std::int64_t made = 0; made < calls; made += at_once) {
+      batch_.repeat(on, kept, at_once);
       const double now = host_now();
-      laps_.push_back((now - std::exchange(began, now)) / static_cast<double>(part));
+      quickest = std::min(quickest, now - std::exchange(began, now));
     }
-    return steady_host(laps_);
+    return calls > at_once ? quickest / static_cast<double>(at_once) : 0;
   }
 
   void review_chunks() {
@@ -201,7 +198,6 @@ class back_to_back {
   std::int64_t least_lead_in_ = 0;
   std::int64_t lead_in_ = 0;
   std::int64_t to_watch_ = 0;
-  std::vector<double> laps_;
   portable_random random_;
   bool strays_ = false;
   /// The latest iteration, and the samples that were wanted, at the last review.
