@@ -75,7 +75,7 @@ set(simulated_files ${contracts} simulated/batches.cpp simulated/busy_bus.cpp si
   simulated/engine.cpp simulated/faults.cpp simulated/host_programs.cpp simulated/hosts.cpp simulated/machines.cpp
   simulated/operand_faults.cpp simulated/other_cards.cpp simulated/races.cpp unit/energy_windows.cpp
   unit/limits.cpp unit/operand_values.cpp unit/sinks.cpp unit/statistics.cpp unit/values.cpp)
-set(gpu_files ${contracts} gpu/card.cpp gpu/debug_build.cu gpu/dependent.cpp gpu/energy.cpp gpu/kernels.cu gpu/libraries.cpp
+set(gpu_files gpu/card.cpp gpu/debug_build.cu gpu/dependent.cpp gpu/energy.cpp gpu/kernels.cu gpu/libraries.cpp
   gpu/surroundings.cpp)
 if(TARGET nccl)
   target_link_libraries(gpu_tests PRIVATE nccl)
@@ -93,7 +93,7 @@ if(TARGET tare::cupti)
   endif()
 endif()
 target_sources(simulated_tests PRIVATE ${simulated_files})
-target_sources(gpu_tests PRIVATE ${gpu_files})
+target_sources(gpu_tests PRIVATE ${contracts} ${gpu_files})
 
 # Reading these again for each file would be a third of the build.
 foreach(program simulated_tests gpu_tests)
@@ -122,6 +122,10 @@ foreach(path IN LISTS simulated_files)
     set_tests_properties(unwatched.${file} PROPERTIES ENVIRONMENT "DOUBLE_NOISE=1;TARE_WATCH=0")
   endif()
 endforeach()
+# A process takes a second to start on a card, so the contracts share one.
+list(TRANSFORM contracts REPLACE "contract/(.+).cpp" "[#\\1]~[.]" OUTPUT_VARIABLE filters)
+list(JOIN filters , filters)
+add_gpu_test(gpu.contracts $<TARGET_FILE:gpu_tests> --filenames-as-tags "${filters}")
 foreach(path IN LISTS gpu_files)
   cmake_path(GET path STEM file)
   add_gpu_test(gpu.${file} $<TARGET_FILE:gpu_tests> --filenames-as-tags "[#${file}]~[.]")
