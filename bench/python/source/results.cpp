@@ -108,7 +108,7 @@ void add_result(nb::module_& to) {
       .has("valid", &result::valid,
            "False if the body did nothing or was wrong. Its times then raise.")
       .has("median", &result::median, "The time on the GPU, without the timer's overhead.")
-      .has("mean", &result::mean, "The same on average, rare slow calls included.")
+      .has("mean", &result::mean, "The GPU's mean time, rare slow calls included.")
       .has("loop", &result::loop,
            "The time when calls follow each other, Python's included; or None.")
       .has("interval", &result::interval, "The median's 95% interval.")

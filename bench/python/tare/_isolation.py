@@ -59,7 +59,7 @@ def race_in_worker(make: object, timeout: float | None, options: Mapping[str, An
 def _pickled(make: object, options: Mapping[str, Any]) -> bytes:
     for name in OF_THIS_PROCESS:
         if options.get(name) is not None:
-            raise TypeError(f"isolate=True takes no {name}, since the worker has its own tensors.")
+            raise TypeError(f"isolate=True takes no {name}, which would belong to this process.")
     needs = "isolate=True needs an importable function that returns the dictionary of candidates"
     if not callable(make):
         raise TypeError(f"{needs}, not {type(make).__name__}.")

@@ -34,7 +34,7 @@ def rank(
     timeout: float | None = None,
     **options: Unpack[Options],
 ) -> Ranking:
-    """Which is fastest? Outputs, and what they return, are held against those of the most.
+    """Which is fastest? A candidate whose outputs or return value differ from most others' can't win.
 
     `candidates` is a dictionary of names and bodies. One that raises is listed with its reason.
 
@@ -80,5 +80,9 @@ def report(rows: Mapping[str, Result | Comparison | Ranking | Energy] | None = N
         raise TypeError(f"report takes a dictionary of names and results, not {type(rows).__name__}.")
     made = Report()
     for name, measured in (rows or {}).items():
+        if not isinstance(measured, Result | Comparison | Ranking | Energy):
+            raise TypeError(
+                f"The row {name!r} is {type(measured).__name__}, not one of tare's results."
+            )
         made.add(name, measured)
     return made

@@ -148,8 +148,9 @@ def require_program(path: str) -> None:
     if not shutil.which(path):
         if not Path(path).exists():
             raise ReportError(f"there is no program {path}.")
-        hint = f" Write ./{path} for the one in this folder." if shutil.which(f"./{path}") else ""
-        raise ReportError(f"{path} is not a program that can be run.{hint}")
+        if shutil.which(f"./{path}"):
+            raise ReportError(f"{path} isn't on the PATH. Write ./{path} for the one in this folder.")
+        raise ReportError(f"{path} is {'a folder' if Path(path).is_dir() else 'not executable'}.")
 
 
 @contextmanager

@@ -112,7 +112,7 @@ def test_a_program_that_goes_wrong_is_named_with_the_cause(capsys, code, status,
     ("command", "cause"),
     [
         ("./old ./absent", "there is no program ./absent"),
-        ("./old .", "not a program that can be run"),
+        ("./old .", "is a folder"),
         ("./old old", "Write ./old"),
         ("./old ./old -- --benchmark_out=a.json", "Use --keep"),
         ("./old ./old -- --tare_shard=0/2", "would change the shard"),

@@ -76,6 +76,8 @@ def test_a_report_saves_rows_and_keeps_names_as_text(tmp_path):
     saved = json.loads((tmp_path / "out.json").read_text())["benchmarks"]
     assert [row["tare_name"] for row in saved] == ["a<b>/n:1", "k/variant:x|y", "k/variant:z"]
     assert "<b>" not in tare.report(rows)._repr_markdown_().replace("\\<", "")
+    with pytest.raises(TypeError, match="row 'a' is float"):
+        tare.report({"a": 1.0})
 
 
 @pytest.mark.parametrize("mode", ["cold", "hot", "batch"])
