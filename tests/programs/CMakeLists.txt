@@ -17,3 +17,5 @@ add_dependencies(scripted_program tare_trace)
 
 add_test(NAME programs COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
   $<TARGET_FILE:tare_trace> $<TARGET_FILE:scripted_program>)
+# A user's path to the real CUPTI would win over the program's own path to the scripted one.
+set_tests_properties(programs PROPERTIES ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=unset:)
