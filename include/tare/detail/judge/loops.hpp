@@ -169,13 +169,18 @@ inline double calls_for_chunk(const evidence& body, const call_costs& alone, dou
                    for_host, 1.0});
 }
 
-/// The chunks as they would be had the host kept the pace at which a call takes the `usual` time. A
+/// The chunk as it would be had the host kept the pace at which a call takes the `usual` time. A
 /// host can stay at down to half its pace for whole chunks, whereas a body's slow calls have
 /// quick ones among them.
+inline loop_chunk at_pace(double usual, loop_chunk chunk) noexcept {
+  constexpr double slowest_host = 2;
+  if (chunk.quickest_call < slowest_host * usual)
+    chunk.time -= std::max(chunk.quickest_call - usual, 0.0);
+  return chunk;
+}
+
 inline std::vector<loop_chunk> at_pace(double usual, std::vector<loop_chunk> chunks) {
-  for (loop_chunk& each : chunks) {
-    if (each.quickest_call < 2 * usual) each.time -= std::max(each.quickest_call - usual, 0.0);
-  }
+  for (loop_chunk& each : chunks) each = at_pace(usual, each);
   return chunks;
 }
 
@@ -210,9 +215,10 @@ inline void look_for_slow_calls(evidence& body, const call_costs& alone) {
     loop.span = 0;
   }
   const double usual = distribution(times_of(chunks)).enclosure((chunks.size() + 3) / 4).first;
-  const double pace = mean_of(at_pace(usual, chunks), &loop_chunk::time);
-  if (loop.watched.time > 0) chunks.push_back(std::exchange(loop.watched, {0, loop.watched.calls}));
   chunks = at_pace(usual, chunks);
+  const double pace = mean_of(chunks, &loop_chunk::time);
+  if (loop.watched.time > 0)
+    chunks.push_back(at_pace(usual, std::exchange(loop.watched, {0, loop.watched.calls})));
   if (std::max(pace, mean_of(chunks, &loop_chunk::time)) > usual + margin) {
     const auto slow = static_cast<double>(outside(times_of(chunks), 0, usual + margin).size());
     loop.span = 2 * calls_in(chunks) / (slow + 1);

@@ -99,7 +99,8 @@ inline void discard_samples(evidence& body) {
 inline bool lacks_write_back(const phase_evidence& phase, std::int64_t iteration) {
   const bool begun = !phase.samples.empty() && phase.samples.back().iteration == iteration;
   const std::size_t taken = phase.samples.size() - (begun ? 1 : 0);
-  if (taken < 2) return true;
+  constexpr std::size_t fewest = 2;
+  if (taken < fewest) return true;
   return phase.samples[taken - 1].flushes.calls > 0 &&
          write_back_readings(phase.flushes(taken)).are_too_few();
 }
